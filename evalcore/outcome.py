@@ -1,0 +1,25 @@
+"""What one metric found on one case."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One sentence, statement or context item, with the verdict on it."""
+
+    text: str
+    verdict: str
+    good: bool  # False where this claim cost the case a point.
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A score from 0 to 1 with its reason, an error, or not applicable."""
+
+    score: float | None = None
+    reason: str = ""
+    error: str = ""
+    applicable: bool = True
+    claims: tuple[Claim, ...] = ()
+    method: str = ""  # How the score was read off the reply, such as "weighted" or "plain".

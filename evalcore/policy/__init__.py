@@ -1,0 +1,1 @@
+"""A policy, and the verdicts that it gives on a run."""

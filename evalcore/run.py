@@ -1,0 +1,196 @@
+"""A run: cases with their scores. Numbers are held in columns, and texts are fetched a page at a time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any, Literal, Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalcore.errors import InputError
+from evalcore.scale import Scale
+
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+Rows = NDArray[np.intp]
+
+TEXT_FIELDS = ("input", "actual_output", "expected_output")
+LIST_FIELDS = ("context", "retrieval_context")
+CASE_FIELDS = TEXT_FIELDS + LIST_FIELDS
+
+OVERALL = ""  # The scope of a label on the whole answer; any other scope is a metric's name.
+TAG_LIST = "tags"  # The one tag column whose cells hold several tags, joined by TAG_SEPARATOR.
+TAG_SEPARATOR = "|"
+DEFAULT_THRESHOLD = 0.5
+
+StrictKind = Literal["exact", "asked", "estimate", "locked"]
+
+
+@dataclass(frozen=True)
+class MetricInfo:
+    """What a run says about a metric. `threshold`, `strict` and `flaky` are the file's own settings."""
+
+    name: str
+    scale: Scale = field(default_factory=Scale)
+    threshold: float | None = DEFAULT_THRESHOLD  # From 0 to 1; None is score-only.
+    strict: bool = False
+    flaky: bool = False
+    ratio: bool = False  # Known to be strict exactly when its score is perfect.
+    recorded_strict: bool = False  # The file holds the strict answer and no graded score.
+    judge: str = ""  # The model that gave the scores; empty for arithmetic, or if the file does not say.
+    method: str = ""
+    definition: Mapping[str, Any] = field(default_factory=dict)  # As in a suite: `type`, steps, rubric...
+
+
+@dataclass(frozen=True, eq=False)
+class MetricScores:
+    """One metric on every case. Each array has a row a case, and NaN where there is no value."""
+
+    info: MetricInfo
+    scores: Floats  # From 0 to 1, 1 best; the mean where there are repeats.
+    not_applicable: Bools | None = None
+    strict_answers: Floats | None = None  # The judge's own 0 or 1; the mean where there are repeats.
+    repeats: Floats | None = None  # A column a repeat.
+    recorded: Floats | None = None  # The file's own verdict: 1 pass, 0 fail.
+
+    @property
+    def strict_kind(self) -> StrictKind:
+        if self.info.recorded_strict:
+            return "locked"
+        if self.strict_answers is not None:
+            return "asked"
+        return "exact" if self.info.ratio else "estimate"
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Labels of one scope, a row a case: 1 good, 0 bad, NaN unlabelled."""
+
+    values: Floats
+    source: str = ""  # Who gave them, such as "model-labelled".
+    picked: Bools | None = None  # Chosen by score rather than at random, so unable to certify.
+
+
+class Texts(Protocol):
+    """The words of a run. A case's record has only the keys that it has a value for:
+
+    `input`, `actual_output`, `expected_output`: text. `context`, `retrieval_context`: lists of text.
+    `metadata`: a dict. For each metric, `reason.<metric>`, `error.<metric>` and `strict_reason.<metric>`:
+    text, and `claims.<metric>`: a list of dicts with the fields of `outcome.Claim`.
+    """
+
+    def page(self, rows: Sequence[int] | Rows) -> list[dict[str, Any]]: ...
+
+    def search(self, phrase: str) -> Rows:
+        """The rows with this phrase in any text, in any letter case."""
+        ...
+
+    @property
+    def empty(self) -> bool: ...
+
+
+def record_contains(record: Any, folded_phrase: str) -> bool:
+    if isinstance(record, str):
+        return folded_phrase in record.casefold()
+    parts = record.values() if isinstance(record, dict) else record if isinstance(record, list) else ()
+    return any(record_contains(part, folded_phrase) for part in parts)
+
+
+@dataclass(frozen=True, eq=False)
+class FrameTexts:
+    """Texts in memory: a row a case, a column a key of the record, and None or NaN for no value."""
+
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def empty(self) -> bool:
+        return self.frame.empty
+
+    def page(self, rows: Sequence[int] | Rows) -> list[dict[str, Any]]:
+        if self.empty:
+            return [{} for _ in rows]
+        page = self.frame.iloc[np.asarray(rows, dtype=np.intp)]
+        return [
+            {
+                key: value
+                for key, value in zip(page, cells, strict=True)
+                if isinstance(value, str | list | dict)
+            }
+            for cells in zip(*(page[key].tolist() for key in page), strict=True)
+        ]
+
+    def search(self, phrase: str) -> Rows:
+        records = self.page(np.arange(len(self.frame)))
+        return np.flatnonzero([record_contains(record, phrase.casefold()) for record in records])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """One version of an application on a set of cases. A run with no metrics is a set of cases to score."""
+
+    name: str
+    ids: "pd.Series[str]"  # Unique.
+    metrics: Mapping[str, MetricScores] = field(default_factory=dict)
+    texts: Texts = field(default_factory=FrameTexts)
+    tags: pd.DataFrame = field(default_factory=pd.DataFrame)  # A categorical column of text a tag.
+    groups: "pd.Series[str] | None" = None  # Cases of one group are not independent.
+    labels: Mapping[str, Labels] = field(default_factory=dict)  # By scope.
+    real_ids: bool = True  # False where the ids are positions, which cannot pair cases across runs.
+    source: str = ""  # The format it came in, such as "DeepEval".
+    notes: tuple[str, ...] = ()  # What the user should know about how the file was read.
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.name!r}: {len(self):,} cases; {', '.join(self.metrics) or 'no scores'}>"
+
+    def metric(self, name: str) -> MetricScores:
+        if name in self.metrics:
+            return self.metrics[name]
+        close = get_close_matches(name, list(self.metrics), n=1, cutoff=0.5)
+        advice = f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(self.metrics)}."
+        raise InputError(f"{self.name} has no metric named {name!r}; {advice}")
+
+    def records(self, page_size: int = 2000) -> Iterator[dict[str, Any]]:
+        """Every case's texts, in order."""
+        for start in range(0, len(self), page_size):
+            yield from self.texts.page(np.arange(start, min(start + page_size, len(self))))
+
+    @cached_property
+    def group_codes(self) -> Rows | None:
+        """A number a group. A case with no group is a group of its own."""
+        if self.groups is None:
+            return None
+        codes = pd.factorize(self.groups)[0].astype(np.intp)
+        alone = codes < 0
+        codes[alone] = codes.max() + 1 + np.arange(alone.sum())
+        return codes
+
+    def tag_codes(self, tag: str) -> dict[str, list[int]]:
+        """For each value of a tag, the category codes of the cells that hold it."""
+        if tag not in self.tags:
+            known = ", ".join(self.tags) or "none"
+            raise InputError(f"{self.name} has no tag named {tag!r}; its tags are: {known}.")
+        codes: dict[str, list[int]] = {}
+        for code, cell in enumerate(self.tags[tag].cat.categories):
+            for value in dict.fromkeys(cell.split(TAG_SEPARATOR) if tag == TAG_LIST else [cell]):
+                codes.setdefault(value, []).append(code)
+        return codes
+
+    def has_tag(self, tag: str, value: str) -> Bools:
+        codes = self.tag_codes(tag).get(value, [])
+        return np.isin(self.tags[tag].cat.codes.to_numpy(), codes)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a case: id, group, tags, `score.<metric>` from 0 to 1, and labels as 1, 0 or NaN."""
+        columns: dict[str, Any] = {"id": self.ids}
+        if self.groups is not None:
+            columns["group"] = self.groups
+        columns |= {tag: self.tags[tag] for tag in self.tags}
+        columns |= {f"score.{name}": metric.scores for name, metric in self.metrics.items()}
+        columns |= {f"label.{scope}" if scope else "label": got.values for scope, got in self.labels.items()}
+        return pd.DataFrame(columns)

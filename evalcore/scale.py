@@ -1,0 +1,55 @@
+"""Scores run from 0 to 1, and 1 is best. A Scale converts from and to the numbers in a user's file."""
+
+from dataclasses import dataclass
+from math import isfinite
+from typing import Any, TypeVar
+
+from evalcore.errors import InputError
+
+# Scores and thresholds are rounded before they meet, so that float noise never decides a verdict.
+DECIMALS = 9
+
+Numbers = TypeVar("Numbers", bound=Any)
+
+
+def meets(score: float, threshold: float) -> bool:
+    return round(score * 10**DECIMALS) >= round(threshold * 10**DECIMALS)
+
+
+def show_number(value: float) -> str:
+    """Every digit that counts, and at least two: 0.70, 0.705."""
+    whole, fraction = f"{value:.{DECIMALS}f}".split(".")
+    return f"{whole}.{fraction.rstrip('0').ljust(2, '0')}"
+
+
+def show_score(score: float, threshold: float | None = None) -> str:
+    """Two decimals, or as many more as it takes for the text to fall on the score's side of the line."""
+    for decimals in range(2, DECIMALS):
+        shown = round(score, decimals)
+        if threshold is None or meets(shown, threshold) == meets(score, threshold):
+            return f"{shown:.{decimals}f}"
+    return show_number(score)
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float = 0.0
+    high: float = 1.0
+    lower_is_better: bool = False
+
+    def __post_init__(self) -> None:
+        if not (isfinite(self.low) and isfinite(self.high) and self.low < self.high):
+            raise InputError(
+                f"A scale runs from low to high, as in 1:5; {self.low:g}:{self.high:g} does not."
+            )
+
+    def to_unit(self, own: Numbers) -> Numbers:
+        share = (own - self.low) / (self.high - self.low)
+        return 1 - share if self.lower_is_better else share  # type: ignore[no-any-return]
+
+    def to_own(self, unit: Numbers) -> Numbers:
+        share = 1 - unit if self.lower_is_better else unit
+        return self.low + share * (self.high - self.low)  # type: ignore[no-any-return]
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}" + (", lower is better" if self.lower_is_better else "")

@@ -1,0 +1,1 @@
+"""The workspace: one SQLite file with runs, judge answers, labels and decisions."""

@@ -1,0 +1,64 @@
+"""The workspace's schema. Its version is the number of steps applied; a released step never changes."""
+
+import sqlite3
+
+APPLICATION_ID = 0x45564C43  # "EVLC" in the file's header tells a workspace from other databases.
+
+STEPS: list[tuple[str, ...]] = [
+    (
+        """CREATE TABLE answers (
+            key TEXT PRIMARY KEY,
+            judge TEXT NOT NULL,
+            answer TEXT NOT NULL,
+            created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+        ) WITHOUT ROWID""",
+        """CREATE TABLE runs (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            fingerprint TEXT NOT NULL UNIQUE,
+            name TEXT NOT NULL,
+            cases INTEGER NOT NULL,
+            created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+            header TEXT NOT NULL
+        )""",
+        """CREATE TABLE run_columns (
+            run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+            part TEXT NOT NULL,
+            parquet BLOB NOT NULL,
+            PRIMARY KEY (run, part)
+        )""",
+        """CREATE TABLE texts (
+            run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+            position INTEGER NOT NULL,
+            record TEXT NOT NULL,
+            PRIMARY KEY (run, position)
+        )""",
+        """CREATE TABLE labels (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            case_key INTEGER NOT NULL,
+            scope TEXT NOT NULL,
+            labeller TEXT NOT NULL,
+            verdict TEXT NOT NULL CHECK (verdict IN ('pass', 'fail', 'skip')),
+            draw TEXT NOT NULL CHECK (draw IN ('random', 'picked')),
+            note TEXT NOT NULL,
+            created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+        )""",
+        """CREATE TABLE decisions (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            policy TEXT NOT NULL,
+            created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+        )""",
+    ),
+]
+
+
+def version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """Apply the missing steps, inside the caller's transaction."""
+    for step in STEPS[version(connection) :]:
+        for statement in step:
+            connection.execute(statement)
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {len(STEPS)}")

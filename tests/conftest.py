@@ -1,0 +1,14 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+JUDGE_VARIABLES = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "GROQ_API_KEY", "JUDGE_MODEL")
+
+
+@pytest.fixture(autouse=True)
+def own_workspace_and_no_key(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVALCORE_HOME", str(tmp_path / "home"))
+    for name in JUDGE_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
