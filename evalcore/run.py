@@ -113,13 +113,14 @@ class FrameTexts:
         if self.empty:
             return [{} for _ in rows]
         page = self.frame.iloc[np.asarray(rows, dtype=np.intp)]
+        keys = list(page.columns)
         return [
             {
                 key: value
-                for key, value in zip(page, cells, strict=True)
+                for key, value in zip(keys, cells, strict=True)
                 if isinstance(value, str | list | dict)
             }
-            for cells in zip(*(page[key].tolist() for key in page), strict=True)
+            for cells in zip(*(page[key].tolist() for key in keys), strict=True)
         ]
 
     def search(self, phrase: str) -> Rows:
@@ -173,7 +174,7 @@ class Run:
     def tag_codes(self, tag: str) -> dict[str, list[int]]:
         """For each value of a tag, the category codes of the cells that hold it."""
         if tag not in self.tags:
-            known = ", ".join(self.tags) or "none"
+            known = ", ".join(self.tags.columns) or "none"
             raise InputError(f"{self.name} has no tag named {tag!r}; its tags are: {known}.")
         codes: dict[str, list[int]] = {}
         for code, cell in enumerate(self.tags[tag].cat.categories):
@@ -190,7 +191,7 @@ class Run:
         columns: dict[str, Any] = {"id": self.ids}
         if self.groups is not None:
             columns["group"] = self.groups
-        columns |= {tag: self.tags[tag] for tag in self.tags}
+        columns |= {tag: self.tags[tag] for tag in self.tags.columns}
         columns |= {f"score.{name}": metric.scores for name, metric in self.metrics.items()}
         columns |= {f"label.{scope}" if scope else "label": got.values for scope, got in self.labels.items()}
         return pd.DataFrame(columns)

@@ -82,7 +82,7 @@ class Verdicts:
 
     @property
     def passed(self) -> Bools:
-        return np.equal(self.cases, State.PASS.value)  # type: ignore[no-any-return]
+        return np.equal(self.cases, State.PASS.value)
 
     def alone_blocks(self, metric: str) -> Bools:
         """The cases that this metric fails and no other gating metric does."""
