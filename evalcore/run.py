@@ -72,6 +72,7 @@ class Labels:
     values: Floats
     source: str = ""  # Who gave them, such as "model-labelled".
     picked: Bools | None = None  # Chosen by score rather than at random, so unable to certify.
+    growing: bool = False  # Given in the app, by someone who can watch the result and stop at will.
 
 
 class Texts(Protocol):
