@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import isfinite
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from evalcore.errors import InputError
 
@@ -13,7 +13,7 @@ Numbers = TypeVar("Numbers", bound=Any)
 
 
 def meets(score: float, threshold: float) -> bool:
-    return round(score * 10**DECIMALS) >= round(threshold * 10**DECIMALS)
+    return bool(round(score * 10**DECIMALS) >= round(threshold * 10**DECIMALS))
 
 
 def show_number(value: float) -> str:
@@ -45,11 +45,11 @@ class Scale:
 
     def to_unit(self, own: Numbers) -> Numbers:
         share = (own - self.low) / (self.high - self.low)
-        return 1 - share if self.lower_is_better else share  # type: ignore[no-any-return]
+        return cast(Numbers, 1 - share if self.lower_is_better else share)
 
     def to_own(self, unit: Numbers) -> Numbers:
         share = 1 - unit if self.lower_is_better else unit
-        return self.low + share * (self.high - self.low)  # type: ignore[no-any-return]
+        return cast(Numbers, self.low + share * (self.high - self.low))
 
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}" + (", lower is better" if self.lower_is_better else "")

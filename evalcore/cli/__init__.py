@@ -1,0 +1,70 @@
+"""The `evalcore` command."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from evalcore.errors import EvalcoreError
+
+UNUSABLE = 2
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"evalcore {version('evalcore-tuner')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Choose and defend pass/fail thresholds on LLM evaluations.
+
+    `evalcore` alone opens the app on the sample, and `evalcore FILE...` on your results (see `open --help`).
+    """
+
+
+def _commands() -> typer.Typer:
+    from importlib import import_module
+
+    commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    commands.callback()(_options)
+    for name, module, attribute in [
+        ("open", "app", "open_app"),
+        ("score", "score", "score"),
+        ("check", "check", "check"),
+        ("tune", "tune", "tune"),
+        ("compare", "compare", "compare"),
+        ("report", "report", "report"),
+        ("import", "runs", "import_"),
+        ("export", "runs", "export"),
+        ("runs", "runs", "runs"),
+        ("labels", "labels", "labels"),
+    ]:
+        try:
+            command = getattr(import_module(f"evalcore.cli.{module}"), attribute)
+        except (ImportError, AttributeError):
+            continue
+        if isinstance(command, typer.Typer):
+            commands.add_typer(command, name=name)
+        else:
+            commands.command(name)(command)
+    return commands
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    commands = _commands()
+    names = {entry.name for entry in commands.registered_commands}
+    names |= {entry.name for entry in commands.registered_groups}
+    if not arguments or arguments[0] not in {*names, "--help", "--version"}:
+        arguments = ["open", *arguments]
+    try:
+        commands(arguments, prog_name="evalcore")
+    except EvalcoreError as error:
+        typer.echo(f"evalcore: {error}", err=True)
+        sys.exit(UNUSABLE)

@@ -1,0 +1,79 @@
+"""A decision: a policy with its name, what it was tuned on, and the evidence for it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalcore.policy.rules import Policy
+from evalcore.run import MetricInfo, Run
+from evalcore.scale import Scale
+
+
+def _plain(value: Any) -> Any:
+    """As it would come back from TOML, which has no null and no tuple."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value if item is not None]
+    return value
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a threshold was tuned on. With another judge or rubric the same number means something else."""
+
+    scale: Scale = field(default_factory=Scale)
+    judge: str = ""
+    method: str = ""
+    definition: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, info: MetricInfo) -> "Basis":
+        return cls(info.scale, info.judge, info.method, _plain(info.definition))
+
+    def changes_to(self, now: "Basis") -> list[str]:
+        """A file that does not name its judge or definition is not taken to have changed them."""
+        changes = [
+            f"the {what} was {before} and is now {after}"
+            for what, before, after in [("judge", self.judge, now.judge), ("method", self.method, now.method)]
+            if before and after and before != after
+        ]
+        if self.definition and now.definition:
+            keys = dict.fromkeys([*self.definition, *now.definition])
+            if edited := [key for key in keys if self.definition.get(key) != now.definition.get(key)]:
+                changes.append(f"its {' and '.join(key.replace('_', ' ') for key in edited)} changed")
+        return changes
+
+
+@dataclass(frozen=True)
+class Record:
+    """What the policy did on the run that it was chosen on."""
+
+    run: str
+    passed: int
+    failed: int
+    unscored: int
+    findings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Decision:
+    policy: Policy
+    name: str = ""
+    note: str = ""
+    tuned_on: Mapping[str, Basis] = field(default_factory=dict)
+    evidence: Record | None = None
+
+    @property
+    def scales(self) -> dict[str, Scale]:
+        return {name: basis.scale for name, basis in self.tuned_on.items() if basis.scale != Scale()}
+
+    def stale_on(self, run: Run) -> list[str]:
+        """A sentence for each gating metric that this run scored in another way than the tuning run did."""
+        return [
+            f"{name}: {'; '.join(changes)}."
+            for name in self.policy.gating
+            if name in self.tuned_on
+            and name in run.metrics
+            and (changes := self.tuned_on[name].changes_to(Basis.of(run.metrics[name].info)))
+        ]
