@@ -1,0 +1,118 @@
+"""The threshold with the best balance of the two errors, or the lowest cost."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evalcore.run import Bools, Floats, Rows
+from evalcore.stats.rounding import full_marks, just_above, midway, snapped
+from evalcore.stats.sample import check_cost, scores_and_labels
+from evalcore.stats.smoothing import ScoreLevels, chance_good
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class BestThreshold:
+    threshold: float | None = None
+    reason: str = ""  # Why there is no threshold; empty if there is one.
+    low: float | None = None  # The labels cannot tell the thresholds from `low` to `high` from the best.
+    high: float | None = None
+    false_pass: float | None = None  # Both cross-validated: read on labels that had no part in the choice.
+    false_block: float | None = None
+
+
+def best_threshold(scores: ArrayLike, labels: ArrayLike, cost: float | None = None) -> BestThreshold:
+    """The threshold with the best balanced accuracy, or the lowest cost if `cost` is given.
+
+    `cost` is how many false blocks one false pass is worth. `labels` has one entry a score: 1 good, 0 bad,
+    NaN unlabelled; unlabelled scores help to place the threshold. This does not ask whether the judge
+    beats chance, as `evalcore.recommend` does.
+    """
+    check_cost(cost)
+    return fit_best(*scores_and_labels(scores, labels), cost, None)
+
+
+def fit_best(scores: Floats, labels: Floats, cost: float | None, groups: Rows | None) -> BestThreshold:
+    scores = snapped(scores)
+    rows = np.flatnonzero(~np.isnan(labels) & ~np.isnan(scores))
+    good = labels[rows] == 1
+    if good.all() or not good.any():
+        return BestThreshold(reason="It takes both good and bad labelled answers to place a threshold.")
+    levels = ScoreLevels.of(scores)
+    level = np.searchsorted(levels.values, scores[rows])
+
+    def passes(train: Bools) -> Bools:
+        return level[~train] >= choose_cut(levels, level[train], good[train], cost)[0]
+
+    cut, first, last = choose_cut(levels, level, good, cost)
+    values = levels.values
+    if cut == len(values) and values[-1] >= full_marks(values):
+        return BestThreshold(reason="At this cost, blocking every answer is cheaper than any threshold.")
+    floor = min(0.0, float(values[0]))
+    low = just_above(values[first - 1], values) if first else floor
+    high = float(values[last]) if last < len(values) else full_marks(values)
+    ends = np.append(values, full_marks(values))
+    threshold = midway(float(ends[cut - 1]), float(ends[cut])) if cut else floor
+    held_out = cross_validate(passes, good, None if groups is None else groups[rows])
+    return BestThreshold(threshold, "", min(low, threshold), high, *held_out)
+
+
+def error_weights(goods: float, bads: float, cost: float | None) -> tuple[float, float]:
+    """What one false pass and one false block add to the loss."""
+    return (0.5 / bads, 0.5 / goods) if cost is None else (cost / (goods + bads), 1 / (goods + bads))
+
+
+def losses(good_at: Floats, bad_at: Floats, cost: float | None) -> Floats:
+    """The loss when the lowest 0, 1, 2... levels of score are blocked."""
+    per_pass, per_block = error_weights(good_at.sum(), bad_at.sum(), cost)
+    steps = np.cumsum(per_block * good_at - per_pass * bad_at)
+    return np.append(0.0, steps) + per_pass * float(bad_at.sum())
+
+
+def choose_cut(levels: ScoreLevels, level: Rows, good: Bools, cost: float | None) -> tuple[int, int, int]:
+    """How many levels to block, and the fewest and most that are within a standard error of the best.
+
+    The labels' own minimum jumps with every label, so a smooth curve chooses among those close to it.
+    """
+    good_at, bad_at = (
+        np.bincount(level[kind], minlength=len(levels.values)).astype(float) for kind in (good, ~good)
+    )
+    seen = losses(good_at, bad_at, cost)
+    least, goods, bads = int(seen.argmin()), good_at.sum(), bad_at.sum()
+    per_pass, per_block = error_weights(goods, bads, cost)
+    passed, blocked = bad_at[least:].sum(), good_at[:least].sum()
+    error = np.sqrt(
+        per_pass**2 * passed * (1 - passed / bads) + per_block**2 * blocked * (1 - blocked / goods)
+    )
+    close = np.flatnonzero(seen <= seen[least] + error + 1e-12)
+    first, last = int(close[0]), int(close[-1])
+    chance = chance_good(levels, good_at, bad_at)
+    smooth = losses(levels.counts * chance, levels.counts * (1 - chance), cost)
+    return first + int(smooth[first : last + 1].argmin()), first, last
+
+
+def deal(good: Bools, groups: Rows | None, hands: int) -> Rows:
+    """A seeded split that keeps each group whole and spreads the bad answers evenly."""
+    codes = np.arange(len(good)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    bad_in_group = np.bincount(codes[~good], minlength=codes.max() + 1)
+    shuffled = np.random.default_rng(0).permutation(len(bad_in_group))
+    hand = np.empty(len(shuffled), dtype=np.intp)
+    hand[shuffled[np.argsort(bad_in_group[shuffled], kind="stable")]] = np.arange(len(shuffled)) % hands
+    return hand[codes]
+
+
+def cross_validate(
+    passes: Callable[[Bools], Bools], good: Bools, groups: Rows | None
+) -> tuple[float, float] | tuple[None, None]:
+    """False passes and false blocks, where `passes` tunes on the marked labels and judges the others."""
+    fold = deal(good, groups, FOLDS)
+    passed = np.zeros(len(good), dtype=bool)
+    for held_out in np.unique(fold):
+        train = fold != held_out
+        if good[train].all() or not good[train].any():
+            return None, None
+        passed[~train] = passes(train)
+    return float(passed[~good].mean()), float(1 - passed[good].mean())

@@ -1,0 +1,11 @@
+"""Root finding by halving. scipy.optimize would add a third of a second to every command's start."""
+
+from collections.abc import Callable
+
+
+def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """The furthest point from `inside` towards `outside` at which a condition still holds."""
+    for _ in range(40):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return inside

@@ -1,0 +1,79 @@
+"""The change in pass rate between two runs on the same cases."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import bdtr, ndtr, stdtr, stdtrit
+
+from evalcore.run import Floats
+from evalcore.stats.bisection import boundary
+from evalcore.stats.intervals import design_effect, normal_quantile
+
+MOST_EXACT_CHANGES = 2000  # Past this the normal curve is as good as the exact test, and quicker.
+
+
+@dataclass(frozen=True)
+class Difference:
+    """New minus base. The interval leaves out 0 exactly when `p_value` is under 1 - confidence."""
+
+    estimate: float
+    low: float
+    high: float
+    p_value: float
+
+
+def paired_difference(
+    base_pass: ArrayLike, new_pass: ArrayLike, groups: ArrayLike | None = None, confidence: float = 0.95
+) -> Difference:
+    """Tango's score interval on the effective number of cases, with an exact test that flips whole groups."""
+    changes = np.asarray(new_pass, dtype=float) - np.asarray(base_pass, dtype=float)
+    if not len(changes):
+        return Difference(0.0, -1.0, 1.0, 1.0)
+    codes = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+    totals = changes if codes is None else np.bincount(codes, changes).astype(float)
+    effect = design_effect(changes, codes)
+    fixed, broken = np.count_nonzero(changes > 0) / effect, np.count_nonzero(changes < 0) / effect
+    cases, estimate = len(changes) / effect, float(changes.mean())
+
+    def score(difference: float) -> float:
+        return _tango_score(float(fixed), float(broken), cases, difference)
+
+    if len(totals) < len(changes):  # The dependence is itself estimated, from this many groups.
+        freedom = max(len(totals) - 1, 1)
+        z, score_tail = float(stdtrit(freedom, (1 + confidence) / 2)), stdtr(freedom, -abs(score(0)))
+    else:
+        z, score_tail = normal_quantile(confidence), ndtr(-abs(score(0)))
+    low = boundary(lambda difference: score(difference) <= z, estimate, -1.0)
+    high = boundary(lambda difference: score(difference) >= -z, estimate, 1.0)
+    p_value = min(1.0, max(_sign_flip_p_value(totals), 2 * float(score_tail)))
+    if p_value >= 1 - confidence:
+        low, high = min(low, 0.0), max(high, 0.0)
+    return Difference(estimate, low, high, p_value)
+
+
+def _tango_score(fixed: float, broken: float, cases: float, difference: float) -> float:
+    linear = (2 * cases - fixed + broken) * difference - fixed - broken
+    root = sqrt(max(linear**2 + 8 * cases * broken * difference * (1 - difference), 0))
+    broken_share = (root - linear) / (4 * cases)
+    variance = cases * (2 * broken_share + difference * (1 - difference))
+    return (fixed - broken - cases * difference) / sqrt(max(variance, 1e-18))
+
+
+def _sign_flip_p_value(totals: Floats) -> float:
+    """How often so large a change arises if each group was as likely to move the other way."""
+    sizes = np.abs(totals[totals != 0]).astype(int)
+    rarer = int(min(totals[totals > 0].sum(), -totals[totals < 0].sum()))
+    if not len(sizes):
+        return 1.0
+    if sizes.max() == 1:
+        return 2 * float(bdtr(rarer, len(sizes), 0.5))
+    if len(sizes) > 30 and sizes.sum() > MOST_EXACT_CHANGES:
+        return 2 * float(ndtr(-abs(totals.sum()) / sqrt(sizes @ sizes)))
+    chances = np.zeros(rarer + 1)
+    chances[0] = 1
+    for size in sizes:
+        chances[size:] += chances[:-size].copy()
+        chances /= 2
+    return 2 * float(chances.sum())

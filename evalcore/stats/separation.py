@@ -1,0 +1,53 @@
+"""How well scores tell good answers from bad, and how well two sets of verdicts agree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore.run import Bools, Floats, Rows
+from evalcore.stats.bisection import boundary
+from evalcore.stats.intervals import design_effect, normal_quantile
+
+USEFUL_AUROC = 0.55
+
+
+@dataclass(frozen=True)
+class Auroc:
+    """The chance that a good answer outscores a bad one, a tie counting half."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.low >= USEFUL_AUROC
+
+    @property
+    def backwards(self) -> bool:
+        return self.high < 0.5
+
+
+def auroc(scores: Floats, good: Bools, groups: Rows | None = None, confidence: float = 0.95) -> Auroc:
+    """With Newcombe's score interval, which stays wide when a few labels happen to separate perfectly."""
+    goods, bads = int(good.sum()), int((~good).sum())
+    levels, level = np.unique(scores, return_inverse=True)
+    good_at, bad_at = (np.bincount(level[kind], minlength=len(levels)) for kind in (good, ~good))
+    beats = ((np.cumsum(bad_at) - bad_at / 2) / bads)[level]
+    beaten = (1 - (np.cumsum(good_at) - good_at / 2) / goods)[level]
+    value = float(beats[good].mean())
+    influence = np.where(good, (beats - value) / goods, (beaten - value) / bads) * len(good)
+    reach = normal_quantile(confidence) ** 2 * design_effect(influence, groups) / (goods * bads)
+
+    def plausible(area: float) -> bool:
+        shape = 1 + ((goods + bads) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
+        return (area - value) ** 2 <= reach * area * (1 - area) * shape
+
+    return Auroc(value, boundary(plausible, value, 0.0), boundary(plausible, value, 1.0))
+
+
+def kappa(both_pass: int, only_first: int, only_second: int, both_fail: int) -> float | None:
+    """Cohen's kappa: 0 is the agreement of chance, and 1 is full. None where only one verdict occurs."""
+    first_passes, second_passes = both_pass + only_first, both_pass + only_second
+    room = first_passes * (only_first + both_fail) + second_passes * (only_second + both_fail)
+    return 2 * (both_pass * both_fail - only_first * only_second) / room if room else None
