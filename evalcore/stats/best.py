@@ -23,6 +23,12 @@ class BestThreshold:
     false_pass: float | None = None  # Both cross-validated: read on labels that had no part in the choice.
     false_block: float | None = None
 
+    @property
+    def balanced_accuracy(self) -> float | None:
+        if self.false_pass is None or self.false_block is None:
+            return None
+        return 1 - (self.false_pass + self.false_block) / 2
+
 
 def best_threshold(scores: ArrayLike, labels: ArrayLike, cost: float | None = None) -> BestThreshold:
     """The threshold with the best balanced accuracy, or the lowest cost if `cost` is given.

@@ -1,6 +1,6 @@
 """Several metrics as one score: a chain of ever stricter gates, along which the one-metric rules apply.
 
-At step q of a chain, each metric blocks the lowest-scoring share q × weight of the run. A case's joint score
+At step q of a chain, each metric blocks the lowest-scoring share q * weight of the run. A case's joint score
 is the step that first blocks it. Scores have a column a metric, with +inf where a metric does not apply.
 """
 

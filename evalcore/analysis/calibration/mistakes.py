@@ -1,0 +1,134 @@
+"""False passes and false blocks: a policy's verdicts against the labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evalcore.analysis.calibration.labelled import graded, label_scope, labelled
+from evalcore.analysis.calibration.remembered import per_run
+from evalcore.analysis.rates import GRID
+from evalcore.analysis.wording import counted, percent
+from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import State, apply_policy, metric_states, ticks
+from evalcore.run import OVERALL, Bools, Rows, Run
+from evalcore.stats.intervals import wilson
+from evalcore.stats.separation import kappa
+
+KAPPA_WORDS = [(0.8, "almost fully"), (0.6, "well"), (0.4, "moderately"), (0.2, "weakly")]
+
+
+@dataclass(frozen=True)
+class Rate:
+    """So many of so many, with a 95% Wilson interval."""
+
+    count: int
+    total: int
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, count: int, total: int) -> "Rate":
+        return cls(count, total, *wilson(count, total))
+
+    @property
+    def share(self) -> float | None:
+        return self.count / self.total if self.total else None
+
+    def text(self, noun: str) -> str:
+        if self.share is None:
+            return f"no {noun}, as none is labelled"
+        span = f"{percent(self.low)} to {percent(self.high)}"
+        return f"{self.count:,} of {counted(self.total, noun)} ({percent(self.share)}, likely {span})"
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """The run's rows in each cell."""
+
+    good_passed: Rows
+    good_blocked: Rows
+    bad_passed: Rows
+    bad_blocked: Rows
+    unscored: Rows  # Labelled, but with no verdict: in neither rate.
+
+    @property
+    def false_pass(self) -> Rate:
+        return Rate.of(len(self.bad_passed), len(self.bad_passed) + len(self.bad_blocked))
+
+    @property
+    def false_block(self) -> Rate:
+        return Rate.of(len(self.good_blocked), len(self.good_blocked) + len(self.good_passed))
+
+    @property
+    def balanced_accuracy(self) -> float | None:
+        passed, blocked = self.false_pass.share, self.false_block.share
+        return None if passed is None or blocked is None else 1 - (passed + blocked) / 2
+
+    @property
+    def kappa(self) -> float | None:
+        if self.balanced_accuracy is None:
+            return None
+        return kappa(*map(len, (self.good_passed, self.good_blocked, self.bad_passed, self.bad_blocked)))
+
+    def sentence(self, subject: str) -> str:
+        text = (
+            f"{subject} passes {self.false_pass.text('bad answer')}"
+            f" and blocks {self.false_block.text('good answer')}."
+        )
+        if len(self.unscored):
+            text += f" Left out for lack of a score: {counted(len(self.unscored), 'labelled case')}."
+        return text
+
+    def within(self, cases: Bools) -> "Confusion":
+        return Confusion(*(rows[cases[rows]] for rows in vars(self).values()))
+
+
+def agreement_words(value: float) -> str:
+    words = next((words for least, words in KAPPA_WORDS if value >= least), "hardly better than chance")
+    return f"{words if value >= 0 else 'less than chance would'} (kappa {value:.2f}; 0 is chance, 1 is full)"
+
+
+def confusion(run: Run, policy: Policy, metric: str | None = None) -> Confusion | None:
+    """For one metric, or for the whole gate. None without labels, or without a threshold to judge."""
+    scope = label_scope(run, metric or OVERALL)
+    if scope is None or (policy.rule(metric).line is None if metric else not policy.gating):
+        return None
+    known = labelled(run, scope)
+    if metric:
+        states = metric_states(known.cases.metric(metric), policy.rule(metric))
+    else:
+        states = apply_policy(known.cases, policy).cases
+    passed, failed, good = states == State.PASS.value, states == State.FAIL.value, known.good
+    cells = (good & passed, good & failed, ~good & passed, ~good & failed, ~passed & ~failed)
+    return Confusion(*(known.rows[cell] for cell in cells))
+
+
+def confusion_by_tag(run: Run, whole: Confusion, tag: str, most: int = 30) -> dict[str, Confusion]:
+    """For the values of a tag that have the most labels. One threshold may not suit them all."""
+    codes = run.tags[tag].cat.codes.to_numpy()
+    known = np.concatenate(list(vars(whole).values()))
+    labels_at = np.bincount(codes[known] + 1, minlength=len(run.tags[tag].cat.categories) + 1)[1:]
+    sizes = {value: int(labels_at[cells].sum()) for value, cells in run.tag_codes(tag).items()}
+    values = sorted((value for value in sizes if sizes[value]), key=lambda value: -sizes[value])[:most]
+    return {value: whole.within(run.has_tag(tag, value)) for value in values}
+
+
+@per_run
+def error_curve(run: Run, metric: str) -> pd.DataFrame:
+    """Both errors, with intervals, at each threshold in steps of 0.01. Empty without labels."""
+    scope, points = label_scope(run, metric), []
+    if scope is not None:
+        known, thresholds = labelled(run, scope), GRID
+        scores = ticks(graded(known.cases.metric(metric)))
+        for error, kind in (("False passes", ~known.good), ("False blocks", known.good)):
+            ordered = np.sort(scores[kind & ~np.isnan(scores)])
+            below = np.searchsorted(ordered, ticks(thresholds))
+            wrong = below if error == "False blocks" else len(ordered) - below
+            rates = [Rate.of(int(number), len(ordered)) for number in wrong]
+            points += [
+                (error, threshold, rate.share, rate.low, rate.high, f"{rate.count:,} of {rate.total:,}")
+                for threshold, rate in zip(thresholds, rates, strict=True)
+                if rate.total
+            ]
+    return pd.DataFrame(points, columns=["error", "threshold", "rate", "low", "high", "cases"])

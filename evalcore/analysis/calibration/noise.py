@@ -1,0 +1,82 @@
+"""What the judge's own noise does to verdicts, where a case was scored more than once."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from evalcore.analysis.wording import counted, exact_percent, percent
+from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.verdicts import State, metric_states, ticks
+from evalcore.run import Floats, MetricScores, Rows, Run
+from evalcore.scale import DECIMALS
+from evalcore.stats.noise import chance_of_fewer
+
+THRESHOLDS = np.arange(21) / 20
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    unstable: Rows  # The cases that pass the gate in some repeats and not in others.
+    gate_fails: float  # The chance that the gate does not hold if these answers are judged once more.
+    sentences: tuple[str, ...]
+
+
+def repeated_metrics(run: Run) -> list[str]:
+    return [name for name, got in run.metrics.items() if got.repeats is not None and got.repeats.shape[1] > 1]
+
+
+def _chances(metric: MetricScores, rule: Rule) -> Floats:
+    """For each case, the share of repeats in which this metric lets it through."""
+    if metric.repeats is None:
+        chances = (metric_states(metric, rule) == State.PASS.value) * 1.0
+    elif rule.strict and metric.strict_answers is not None:
+        chances = np.nan_to_num(metric.strict_answers)
+    else:
+        passes, scored = np.zeros(len(metric.scores)), np.zeros(len(metric.scores))
+        for repeat in metric.repeats.T:
+            passes += ticks(repeat) >= ticks(rule.line or 0.0)
+            scored += ~np.isnan(repeat)
+        chances = passes / np.maximum(scored, 1)
+    return chances if metric.not_applicable is None else np.where(metric.not_applicable, 1.0, chances)
+
+
+def _gate_chances(run: Run, policy: Policy, names: list[str], leave_out: str = "") -> Floats:
+    chances, none_applies = np.ones(len(run)), np.ones(len(run), dtype=bool)
+    for name in names:
+        metric = run.metrics[name]
+        none_applies &= False if metric.not_applicable is None else metric.not_applicable
+        if name != leave_out:
+            chances *= _chances(metric, policy.rule(name))
+    return np.where(none_applies, 0.0, chances)
+
+
+def _needed(run: Run, policy: Policy) -> int:
+    return ceil((policy.min_pass_rate - 0.5 / 10**DECIMALS) * len(run))
+
+
+def judge_noise(run: Run, policy: Policy) -> Noise | None:
+    """None unless a gating metric has repeats. Cases and metrics are taken to vary independently."""
+    gating = [name for name in policy.gating if name in run.metrics]
+    if not set(gating) & set(repeated_metrics(run)):
+        return None
+    chances = _gate_chances(run, policy, gating)
+    unstable = np.flatnonzero((chances > 0) & (chances < 1))
+    fails = chance_of_fewer(chances, _needed(run, policy))
+    sentences = (
+        f"The verdict changes between repeats on {len(unstable):,} of {counted(len(run), 'case')}.",
+        f"Judged once more, with nothing changed, these answers miss the needed pass rate of"
+        f" {exact_percent(policy.min_pass_rate)} about {percent(round(fails, 3))} of the time.",
+    )
+    return Noise(unstable, fails, sentences)
+
+
+def failure_curve(run: Run, policy: Policy, metric: str) -> pd.DataFrame:
+    """That chance along one metric's threshold, with the other rules as they are."""
+    names = [name for name in run.metrics if name == metric or policy.rule(name).gates]
+    others, needed = _gate_chances(run, policy, names, metric), _needed(run, policy)
+    chances = [
+        chance_of_fewer(others * _chances(run.metrics[metric], Rule(line)), needed) for line in THRESHOLDS
+    ]
+    return pd.DataFrame({"threshold": THRESHOLDS, "chance": chances})

@@ -1,0 +1,82 @@
+"""What each metric earns on the labels: strict against its best threshold, and its part in the gate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore.analysis.calibration.labelled import label_scope, labelled
+from evalcore.analysis.calibration.mistakes import Confusion, confusion
+from evalcore.analysis.calibration.recommendation import recommend
+from evalcore.analysis.calibration.remembered import per_run
+from evalcore.analysis.wording import counted, percent
+from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.verdicts import apply_policy
+from evalcore.run import OVERALL, Run
+from evalcore.scale import show_number
+
+NOTICEABLE = 0.02  # Of balanced accuracy.
+
+
+@dataclass(frozen=True, eq=False)
+class StrictAgainstBest:
+    strict: Confusion
+    best: Confusion
+    threshold: float
+    sentence: str
+
+
+@per_run
+def strict_against_best(run: Run, metric: str) -> StrictAgainstBest | None:
+    """None where no threshold can be recommended, or the run holds the strict answer alone."""
+    kind, advice = run.metric(metric).strict_kind, recommend(run, metric)
+    strict = confusion(run, Policy({metric: Rule(strict=True)}), metric)
+    best, threshold = advice.confusion, advice.threshold
+    if kind == "locked" or strict is None or best is None or threshold is None:
+        return None
+    if strict.balanced_accuracy is None or best.balanced_accuracy is None:
+        return None
+    # The threshold was chosen on these labels and strict was not, so the fair figure is the held-out one.
+    held_out = advice.best.balanced_accuracy
+    tuned = best.balanced_accuracy if held_out is None else held_out
+    gain, line = tuned - strict.balanced_accuracy, show_number(threshold)
+    finding = f"{line} does better than strict" if gain > 0 else f"strict does better than {line}"
+    if abs(gain) < NOTICEABLE:
+        finding = f"strict and {line} do about equally well"
+    sentence = (
+        f"On {metric}, {finding}: balanced accuracy is {percent(strict.balanced_accuracy)} when strict, and"
+        f" {percent(tuned)} with a tuned threshold{'' if held_out is None else ' (cross-validated)'}."
+    )
+    if kind == "estimate":
+        sentence += " Strict is an estimate here: the top grade stands in for a strict answer."
+    return StrictAgainstBest(strict, best, threshold, sentence)
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """The labelled answers that this metric blocks and no other does."""
+
+    metric: str
+    bad: int
+    good: int
+
+    @property
+    def sentence(self) -> str:
+        good = counted(self.good, "good one")
+        if self.bad:
+            return f"{self.metric} alone blocks {counted(self.bad, 'bad answer')}, and {good}."
+        price = f", and alone blocks {good}" if self.good else ""
+        return (
+            f"{self.metric} adds nothing as it is set: it stops no bad answer that the others let by{price}."
+        )
+
+
+def contributions(run: Run, policy: Policy) -> list[Contribution]:
+    """Empty unless several metrics gate and there are overall labels, some of them bad."""
+    names = [name for name in policy.gating if name in run.metrics]
+    if len(names) < 2 or label_scope(run, OVERALL) is None or (known := labelled(run, OVERALL)).good.all():
+        return []
+    verdicts = apply_policy(known.cases, policy)
+    return [
+        Contribution(name, *map(int, np.bincount(known.good[verdicts.alone_blocks(name)], minlength=2)))
+        for name in names
+    ]

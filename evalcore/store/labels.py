@@ -1,0 +1,116 @@
+"""Labels in the workspace. Rows are only ever added; a labeller's latest on a case and scope counts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from evalcore.run import OVERALL, Labels, Run
+from evalcore.store.keys import Keys, content_keys
+from evalcore.store.random_order import beyond_sample, draw_order
+from evalcore.store.workspace import Workspace
+
+Verdict = Literal["pass", "fail", "skip", "none"]  # "none" takes a label back.
+# "queue": from the app's random queue. "random": an imported table says so. "picked": anything else.
+Draw = Literal["queue", "random", "picked"]
+THE_FILE = "the file"
+
+
+@dataclass(frozen=True)
+class Label:
+    case_key: int
+    scope: str
+    labeller: str
+    verdict: Verdict
+    draw: Draw
+    note: str = ""
+
+
+COLUMNS = [column.name for column in fields(Label)]
+
+
+def add_labels(workspace: Workspace, labels: Iterable[Label]) -> None:
+    """All are saved by the time this returns, or none."""
+    with workspace.transaction() as db:
+        db.executemany(
+            f"INSERT INTO labels ({', '.join(COLUMNS)}) VALUES (?, ?, ?, ?, ?, ?)",
+            (tuple(vars(label).values()) for label in labels),
+        )
+
+
+def labels_revision(workspace: Workspace) -> int:
+    """Changes whenever the labels do."""
+    with workspace.connect() as db:
+        return int(db.execute("SELECT coalesce(max(id), 0) FROM labels").fetchone()[0])
+
+
+def standing_labels(workspace: Workspace, run: Run) -> pd.DataFrame:
+    """Each labeller's latest word on this run's cases, oldest first: a Label's fields, `created`, `looks`.
+
+    A second look at a case does not change how the case was drawn, so `draw` is that of the first.
+    """
+    with workspace.connect() as db:
+        rows = db.execute(f"SELECT {', '.join(COLUMNS)}, created FROM labels ORDER BY id").fetchall()
+    table = pd.DataFrame(rows, columns=[*COLUMNS, "created"]).astype({"case_key": np.int64})
+    if table.empty:
+        return table.assign(looks=0)
+    keys = pd.Index(content_keys(run))
+    table = table[table["case_key"].isin(keys[keys.isin(table["case_key"])])]
+    table = table[table["scope"].isin([OVERALL, *run.metrics])]
+    identity = ["case_key", "scope", "labeller"]
+    undone = table["verdict"] == "none"
+    taken_back = undone[::-1].groupby([table[part] for part in identity]).cummax()[::-1]
+    table = table[~taken_back]
+    history = table.groupby(identity)["draw"]
+    table = table.assign(draw=history.transform("first"), looks=history.transform("size"))
+    return table.drop_duplicates(identity, keep="last").reset_index(drop=True)
+
+
+def with_workspace_labels(workspace: Workspace, run: Run) -> Run:
+    """The run with the workspace's labels laid over its file's."""
+    labels, notes = dict(run.labels), list(run.notes)
+    standing = standing_labels(workspace, run)
+    for scope in standing["scope"].unique():
+        given = standing[standing["scope"] == scope]
+        if (given["verdict"] != "skip").any():
+            labels[scope], disputed = _merge(content_keys(run), run.labels.get(scope), given)
+            if disputed:
+                notes.append(
+                    f"Labellers disagree on {disputed:,} of the cases{f' for {scope}' if scope else ''}. The"
+                    " majority counts, and a tie counts as fail; the Label screen lists them."
+                )
+    return run if standing.empty else replace(run, labels=labels, notes=tuple(notes))
+
+
+def _merge(keys: Keys, from_file: Labels | None, given: pd.DataFrame) -> tuple[Labels, int]:
+    voted = given["verdict"] != "skip"
+    tally = pd.DataFrame(
+        {"passes": given["verdict"] == "pass", "votes": voted, "random": voted & (given["draw"] == "random")}
+    )
+    tally = tally.groupby(given["case_key"]).sum()
+    found = tally.index.get_indexer(pd.Index(keys))
+    rows = np.flatnonzero(found >= 0)
+    passes, votes, declared = (tally[column].to_numpy()[found[rows]] for column in tally)
+
+    values = np.full(len(keys), np.nan) if from_file is None else from_file.values.copy()
+    sampled = ~np.isnan(values)
+    if from_file is not None and from_file.picked is not None:
+        sampled &= ~from_file.picked
+    # One label covers every copy of a case, but was one draw.
+    sampled[rows[(declared > 0) & ~pd.Index(keys[rows]).duplicated()]] = True
+    values[rows[votes > 0]] = (2 * passes > votes)[votes > 0]
+    known = ~np.isnan(values)
+    seen = known.copy()
+    seen[rows] = True
+    drawn = known & ~sampled & ~beyond_sample(draw_order(keys), seen)
+    if not (given["draw"] == "queue").any() and not seen.all():
+        drawn[:] = False
+
+    sources = list(given["labeller"][voted].unique())
+    if from_file is not None and not np.isnan(from_file.values).all():
+        sources.insert(0, from_file.source or THE_FILE)
+    growing = bool((drawn[rows] & (declared == 0)).any()) or (from_file is not None and from_file.growing)
+    merged = Labels(values, ", ".join(sources), known & ~sampled & ~drawn, growing)
+    return merged, int(((tally["passes"] > 0) & (tally["passes"] < tally["votes"])).sum())
