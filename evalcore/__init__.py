@@ -10,6 +10,7 @@ _HOMES = {
     "assert_test": "evalcore.scoring.evaluation",
     "evaluate": "evalcore.scoring.evaluation",
     "load": "evalcore.importers",
+    "recommend": "evalcore.analysis.calibration",
 }
 
 

@@ -37,8 +37,8 @@ STEPS: list[tuple[str, ...]] = [
             case_key INTEGER NOT NULL,
             scope TEXT NOT NULL,
             labeller TEXT NOT NULL,
-            verdict TEXT NOT NULL CHECK (verdict IN ('pass', 'fail', 'skip')),
-            draw TEXT NOT NULL CHECK (draw IN ('random', 'picked')),
+            verdict TEXT NOT NULL CHECK (verdict IN ('pass', 'fail', 'skip', 'none')),
+            draw TEXT NOT NULL CHECK (draw IN ('queue', 'random', 'picked')),
             note TEXT NOT NULL,
             created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
         )""",

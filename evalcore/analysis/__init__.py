@@ -1,0 +1,1 @@
+"""Scores, labels and a policy in; out come the numbers that the app, the commands and the report show."""

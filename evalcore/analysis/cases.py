@@ -1,0 +1,130 @@
+"""Choosing which cases to show, and what to say of each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.verdicts import State, Verdicts, deciding_scores
+from evalcore.run import CASE_FIELDS, Floats, MetricScores, Rows, Run
+from evalcore.scale import show_number, show_score
+
+MARKS = {State.PASS: "✓", State.FAIL: "✕", State.UNSCORED: "?", State.NO_VERDICT: ""}
+
+
+def flipped(now: Verdicts, pinned: Verdicts) -> Rows:
+    return np.flatnonzero(now.cases != pinned.cases)
+
+
+def lowest_first(rows: Rows, rank: Floats, most: int) -> Rows:
+    """The `most` rows of lowest rank, in order, with ties in the run's order."""
+    ranks = rank[rows]
+    if len(rows) > most:
+        bound = np.partition(ranks, most - 1)[most - 1]
+        below = np.flatnonzero(ranks < bound)
+        kept = np.concatenate([below, np.flatnonzero(ranks == bound)[: most - len(below)]])
+        rows, ranks = rows[kept], ranks[kept]
+    return rows[np.argsort(ranks, kind="stable")]
+
+
+def margins(run: Run, policy: Policy) -> Floats:
+    """How far each case is above the line of the gating metric that it does worst on; inf with no score."""
+    margin = np.full(len(run), np.inf)
+    for name in policy.gating:
+        if name in run.metrics:
+            rule = policy.rule(name)
+            np.fmin(margin, deciding_scores(run.metrics[name], rule.strict) - (rule.line or 0), out=margin)
+    return margin
+
+
+def worst(run: Run, policy: Policy, verdicts: Verdicts, most: int) -> Rows:
+    return lowest_first(np.flatnonzero(verdicts.cases == State.FAIL.value), margins(run, policy), most)
+
+
+def matching(run: Run, phrase: str) -> Rows:
+    in_ids = run.ids.str.contains(phrase, case=False, regex=False).to_numpy(dtype=bool)
+    return np.union1d(np.flatnonzero(in_ids), run.texts.search(phrase))
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One metric on one case, ready to show."""
+
+    metric: str
+    state: State
+    score: str
+    rule: Rule
+    reason: str
+    asides: tuple[str, ...]
+    claims: tuple[dict[str, Any], ...]
+
+    @property
+    def marked(self) -> str:
+        return f"{MARKS[self.state]} {self.score}".strip()
+
+
+@dataclass(frozen=True)
+class Case:
+    row: int
+    id: str
+    state: State
+    texts: dict[str, Any]
+    findings: tuple[Finding, ...]
+
+    @property
+    def marked(self) -> str:
+        return f"{MARKS[self.state]} {self.state.word}"
+
+    @property
+    def causes(self) -> list[Finding]:
+        """The gating findings that keep the case from passing."""
+        blocking = [found for found in self.findings if found.rule.gates and found.state is self.state]
+        return [] if self.state is State.PASS else blocking
+
+
+def describe_cases(run: Run, policy: Policy, verdicts: Verdicts, rows: Rows) -> list[Case]:
+    cases = []
+    for row, case_id, record in zip(rows.tolist(), run.ids.iloc[rows], run.texts.page(rows), strict=True):
+        findings = tuple(
+            _finding(metric, policy.rule(name), State(verdicts.by_metric[name][row]), row, record)
+            for name, metric in run.metrics.items()
+        )
+        texts = {field: record[field] for field in CASE_FIELDS if field in record}
+        cases.append(Case(row, case_id, State(verdicts.cases[row]), texts, findings))
+    return cases
+
+
+def _finding(metric: MetricScores, rule: Rule, state: State, row: int, record: dict[str, Any]) -> Finding:
+    name, graded = metric.info.name, float(metric.scores[row])
+    reason = record.get(f"error.{name}") or record.get(f"reason.{name}", "")
+    asides = [] if np.isnan(graded) else _asides(metric, rule, state, row)
+    if metric.not_applicable is not None and metric.not_applicable[row]:
+        score = "n/a"
+    elif state is State.UNSCORED or (np.isnan(graded) and not rule.strict):
+        score = "no score"
+    elif rule.strict:
+        score = "1" if state is State.PASS else "0"
+        reason = record.get(f"strict_reason.{name}") or reason
+    else:
+        score = show_score(graded, rule.line)
+    return Finding(name, state, score, rule, reason, tuple(asides), tuple(record.get(f"claims.{name}", ())))
+
+
+def _asides(metric: MetricScores, rule: Rule, state: State, row: int) -> list[str]:
+    graded, scale = float(metric.scores[row]), metric.info.scale
+    asides = []
+    if rule.strict and metric.strict_kind != "locked":
+        asides.append(f"graded {show_score(graded, 1.0)}")
+    elif metric.strict_answers is not None and not np.isnan(answer := metric.strict_answers[row]):
+        asides.append(f"strict answer {answer:g}")
+    if scale.to_own(0.0) != 0 or scale.to_own(1.0) != 1:
+        asides.append(f"{show_number(round(scale.to_own(graded), 6))} on {scale}")
+    if metric.repeats is not None:
+        repeats = [show_score(score, rule.line) for score in metric.repeats[row] if not np.isnan(score)]
+        asides.append(f"mean of {', '.join(repeats)}")
+    if metric.recorded is not None and not np.isnan(recorded := metric.recorded[row]):
+        theirs = State.PASS if recorded else State.FAIL
+        if theirs is not state and state is not State.NO_VERDICT:
+            asides.append(f"the file recorded {theirs.word}")
+    return asides

@@ -1,0 +1,101 @@
+"""Pass rates along the threshold, in strict mode, and by tag."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from evalcore.memo import once_per_object
+from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.verdicts import Counts, State, Verdicts, metric_states, ticks
+from evalcore.run import DEFAULT_THRESHOLD, Floats, MetricScores, Rows, Run
+
+GRID = np.arange(101) / 100
+
+
+@once_per_object
+def _sorted_ticks(metric: MetricScores) -> Floats:
+    return np.sort(ticks(metric.scores[~np.isnan(metric.scores)]))
+
+
+@once_per_object
+def _strict_passes(metric: MetricScores) -> int:
+    return Counts.of(metric_states(metric, Rule(strict=True))).passed
+
+
+@once_per_object
+def applicable_cases(metric: MetricScores) -> int:
+    return len(metric.scores) - (0 if metric.not_applicable is None else int(metric.not_applicable.sum()))
+
+
+def passes_at(metric: MetricScores, thresholds: Floats) -> Rows:
+    ordered = _sorted_ticks(metric)
+    return len(ordered) - np.searchsorted(ordered, ticks(thresholds))
+
+
+@once_per_object
+def only_scores(metric: MetricScores) -> tuple[float, ...] | None:
+    """The scores that occur, if there are at most two: between them a threshold changes nothing."""
+    ordered = _sorted_ticks(metric)
+    if np.count_nonzero(np.diff(ordered)) > 1:
+        return None
+    return tuple((np.unique(ordered) / ticks(1.0)).tolist())
+
+
+def _passes(metric: MetricScores, rule: Rule) -> int:
+    return _strict_passes(metric) if rule.strict else int(passes_at(metric, np.array([rule.threshold]))[0])
+
+
+def _share(metric: MetricScores) -> float:
+    return 1 / max(applicable_cases(metric), 1)
+
+
+def threshold_curves(run: Run, names: list[str]) -> pd.DataFrame:
+    """Each metric's own pass rate at every step of its slider."""
+    rates = [passes_at(run.metrics[name], GRID) * _share(run.metrics[name]) for name in names]
+    return pd.DataFrame(
+        {
+            "metric": np.repeat(names, len(GRID)),
+            "threshold": np.tile(GRID, len(names)),
+            "rate": np.ravel(rates),
+        }
+    )
+
+
+def current_points(run: Run, policy: Policy, names: list[str]) -> pd.DataFrame:
+    rules = [(run.metrics[name], policy.rule(name)) for name in names]
+    points = [
+        (metric.info.name, rule.line, _passes(metric, rule) * _share(metric), str(rule))
+        for metric, rule in rules
+        if rule.line is not None
+    ]
+    return pd.DataFrame(points, columns=["metric", "threshold", "rate", "rule"])
+
+
+def graded_against_strict(run: Run, policy: Policy, names: list[str]) -> pd.DataFrame:
+    """A score-only metric is shown at the default threshold. One recorded in strict mode has no grade."""
+    rows = []
+    for name in names:
+        metric, graded = run.metrics[name], replace(policy.rule(name), strict=False)
+        if graded.threshold is None:
+            graded = Rule(DEFAULT_THRESHOLD)
+        strict = "strict, estimated" if metric.strict_kind == "estimate" else "strict"
+        modes = [("strict", strict, _strict_passes(metric))]
+        if metric.strict_kind != "locked":
+            modes.insert(0, ("graded", str(Rule(graded.threshold)), _passes(metric, graded)))
+        rows += [(name, mode, rule, passed, passed * _share(metric)) for mode, rule, passed in modes]
+    return pd.DataFrame(rows, columns=["metric", "mode", "rule", "passed", "rate"])
+
+
+def rates_by_tag(run: Run, verdicts: Verdicts, tag: str) -> pd.DataFrame:
+    """A row a value of the tag, the lowest pass rate first."""
+    values = run.tag_codes(tag)
+    cells = run.tags[tag].cat.codes.to_numpy().astype(np.intp) + 1  # No value is -1.
+    slots = (len(run.tags[tag].cat.categories) + 1) * len(State)
+    by_cell = np.bincount(cells * len(State) + verdicts.cases, minlength=slots).reshape(-1, len(State))[:, :3]
+    tallies = [by_cell[1:][codes].sum(axis=0) for codes in values.values()] + [by_cell[0]]
+    rates = pd.DataFrame(np.array(tallies), columns=["passed", "failed", "unscored"])
+    rates["total"] = rates.sum(axis=1)
+    rates["value"] = [*values, "(none)"]
+    rates["rate"] = rates["passed"] / rates["total"]
+    return rates[rates["total"] > 0].sort_values(["rate", "value"], ignore_index=True)

@@ -1,0 +1,41 @@
+"""Numbers as they are written in sentences."""
+
+from collections.abc import Sequence
+
+from evalcore.policy.verdicts import Counts
+
+
+def percent(share: float, line: float | None = None) -> str:
+    """Whole percent, unless that would read as 0%, 100% or the line that it is held against, and is not."""
+    lines = [0.0, 1.0] if line is None else [0.0, 1.0, line]
+    for decimals in range(6):
+        shown = round(share * 100, decimals)
+        if all(_side(shown, mark * 100) == _side(share * 100, mark * 100) for mark in lines):
+            break
+    return f"{shown:.{decimals}f}%"
+
+
+def _side(value: float, mark: float) -> int:
+    difference = round(value - mark, 7)
+    return (difference > 0) - (difference < 0)
+
+
+def exact_percent(share: float) -> str:
+    return f"{round(share * 100, 7):g}%"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def headline(counts: Counts) -> str:
+    return f"{counts.passed:,} of {counts.total:,} pass"
+
+
+def shortened(text: str, length: int) -> str:
+    line = " ".join(text[: length * 4].split())
+    return line if len(line) <= length else line[: length - 1] + "…"

@@ -1,0 +1,97 @@
+"""Pass rates: against the threshold, graded against strict, and by tag."""
+
+import altair as alt
+import pandas as pd
+
+from evalcore.charts.theme import INK, SERIES_COLORS, VERDICT_COLORS, Figure, layout
+
+HEIGHT = 270
+RATE_SCALE = alt.Scale(domain=[0, 1])
+RATE_AXIS = alt.Axis(format="%", tickCount=5)
+RATE_TIP = alt.Tooltip("rate:Q", title="pass rate", format=".1%")
+LEGEND = alt.Legend(title=None, orient="bottom", columns=3, labelLimit=130)
+THRESHOLD = alt.X(
+    "threshold:Q", title="Threshold", scale=RATE_SCALE, axis=alt.Axis(tickCount=5, format=".1f")
+)
+
+
+@layout
+def _curves_layout(metrics: tuple[str, ...]) -> alt.TopLevelMixin:
+    color = alt.Color("metric:N", scale=alt.Scale(domain=list(metrics), range=SERIES_COLORS), legend=LEGEND)
+    rate = alt.Y("rate:Q", title="Pass rate", scale=RATE_SCALE, axis=RATE_AXIS)
+    curves = alt.Chart(alt.NamedData("curves")).mark_line(interpolate="step-before", strokeWidth=2)
+    points = alt.Chart(alt.NamedData("points")).mark_circle(size=150, opacity=1, stroke="white")
+    return alt.layer(
+        curves.encode(THRESHOLD, rate, color, tooltip=["metric:N", "threshold:Q", RATE_TIP]),
+        points.encode(THRESHOLD, rate, color, tooltip=["metric:N", "rule:N", RATE_TIP]),
+        height=HEIGHT,
+    )
+
+
+def threshold_chart(curves: pd.DataFrame, points: pd.DataFrame) -> Figure:
+    return Figure(_curves_layout(tuple(curves["metric"].unique())), {"curves": curves, "points": points})
+
+
+@layout
+def _strict_layout(metrics: int) -> alt.TopLevelMixin:
+    modes = ["graded", "strict"]
+    base = alt.Chart(alt.NamedData("modes")).encode(
+        x=alt.X("rate:Q", title="Pass rate", scale=RATE_SCALE, axis=RATE_AXIS),
+        y=alt.Y("metric:N", title=None, sort=None, axis=alt.Axis(labelLimit=120)),
+        tooltip=["metric:N", "rule:N", "passed:Q", RATE_TIP],
+    )
+    gap = base.mark_line(color=INK, opacity=0.5, strokeWidth=2).encode(detail="metric:N")
+    ends = base.mark_point(filled=True, size=130, opacity=1).encode(
+        color=alt.Color(
+            "mode:N", scale=alt.Scale(domain=modes, range=[SERIES_COLORS[1], INK]), legend=LEGEND
+        ),
+        shape=alt.Shape("mode:N", scale=alt.Scale(domain=modes, range=["circle", "diamond"]), legend=LEGEND),
+    )
+    return alt.layer(gap, ends, height=max(HEIGHT, 24 * metrics))
+
+
+def strict_chart(modes: pd.DataFrame) -> Figure:
+    return Figure(_strict_layout(modes["metric"].nunique()), {"modes": modes})
+
+
+@layout
+def _tag_layout(values: int) -> alt.TopLevelMixin:
+    colors = alt.Scale(domain=list(VERDICT_COLORS), range=list(VERDICT_COLORS.values()))
+    value = alt.Y(
+        "value:N", title=None, sort=alt.EncodingSortField("rank", op="min"), axis=alt.Axis(labelLimit=120)
+    )
+    bars = (
+        alt.Chart(alt.NamedData("shares"))
+        .mark_bar(height=alt.RelativeBandSize(0.8 if values > 3 else 0.5))
+        .encode(
+            x=alt.X("share:Q", title="Share of cases", scale=RATE_SCALE, axis=RATE_AXIS),
+            y=value,
+            color=alt.Color("verdict:N", scale=colors, legend=LEGEND),
+            order="order:Q",
+            tooltip=["value:N", "verdict:N", "cases:Q", alt.Tooltip("share:Q", format=".1%")],
+        )
+    )
+    counts = (
+        alt.Chart(alt.NamedData("totals"))
+        .mark_text(align="left", dx=6, color="white", fontWeight="bold")
+        .encode(x=alt.datum(0), y=value, text="text:N")
+    )
+    return alt.layer(bars, counts, height=max(HEIGHT, 24 * values + 70))
+
+
+def tag_chart(rates: pd.DataFrame) -> Figure:
+    """`rates` is from `rates_by_tag`."""
+    rows = list(
+        enumerate(zip(rates["value"], rates["passed"], rates["failed"], rates["unscored"], strict=True))
+    )
+    shares = [
+        (rank, value, order, verdict, cases, cases / sum(counts))
+        for rank, (value, *counts) in rows
+        for order, (verdict, cases) in enumerate(zip(VERDICT_COLORS, counts, strict=True))
+    ]
+    totals = [(rank, value, f"{counts[0]:,} of {sum(counts):,} pass") for rank, (value, *counts) in rows]
+    frames = {
+        "shares": pd.DataFrame(shares, columns=["rank", "value", "order", "verdict", "cases", "share"]),
+        "totals": pd.DataFrame(totals, columns=["rank", "value", "text"]),
+    }
+    return Figure(_tag_layout(len(rates)), frames)

@@ -1,0 +1,129 @@
+// One metric on the board: its slider, switches and counts. Names are only ever set as text.
+
+const ROW = `
+  <div class="about">
+    <div class="name"></div>
+    <div class="judge"></div>
+    <div class="switches">
+      <label><input type="checkbox" data-switch="strict"><span>strict</span></label>
+      <label title="Keep the score, give no verdict."><input type="checkbox" data-switch="score-only"><span>score-only</span></label>
+      <label title="Give a verdict, but never fail a case on it."><input type="checkbox" data-switch="flaky"><span>flaky</span></label>
+    </div>
+  </div>
+  <div class="dial">
+    <div class="plot">
+      <div class="above"><span class="side">good</span>${HISTOGRAM}</div>
+      <div class="track"></div>
+      <div class="below"><span class="side">bad</span>${HISTOGRAM}</div>
+      <div class="line"></div>
+      <input type="range" min="0" max="1" step="0.01">
+    </div>
+    <div class="hint"></div>
+  </div>
+  <div class="entry"><input type="number" min="0" max="1" step="0.01" placeholder="none"><div class="own"></div></div>
+  <div class="tally">
+    <div><span class="pass-text" data-count="pass"></span> <span class="fail-text" data-count="fail"></span>
+      <span class="unscored-text" data-count="unscored"></span></div>
+    <div class="role"></div>
+    <div class="mistakes"><div></div><div></div></div>
+  </div>`;
+
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+class MetricRow {
+  /** `change(rule)` is called on every step of a drag, and `commit()` when the user lets go. */
+  constructor(metric, tally, change, commit) {
+    Object.assign(this, { metric, tally, lastThreshold: 0.5, complaint: "" });
+    this.element = Object.assign(document.createElement("div"), { className: "metric", innerHTML: ROW });
+    this.element.setAttribute("role", "group");
+    this.element.setAttribute("aria-label", metric.name);
+    const found = {};
+    this.part = (selector) => (found[selector] ??= this.element.querySelector(selector));
+    this.element.classList.toggle("labelled", metric.labels !== null);
+    this.part(".name").textContent = this.part(".name").title = metric.name;
+    this.part(".judge").textContent = this.part(".judge").title = metric.judge && `judged by ${metric.judge}`;
+    this.slider = this.part("[type=range]");
+    this.box = this.part("[type=number]");
+    this.slider.setAttribute("aria-label", `${metric.name} threshold`);
+    this.box.setAttribute("aria-label", `${metric.name} threshold, typed`);
+    this.switch("strict").parentElement.title = metric.strictHint;
+    this.listen((changes) => change({ ...tally.rule, ...changes }), commit);
+  }
+
+  switch(name) {
+    return this.part(`[data-switch="${name}"]`);
+  }
+
+  get locked() {
+    return this.metric.strictKind === "locked";
+  }
+
+  listen(change, commit) {
+    const set = (changes) => {
+      this.complaint = "";
+      change(changes);
+    };
+    const settle = (changes) => (set(changes), commit());
+    let keyHeld = false;
+    const release = () => ((keyHeld = false), commit());
+    this.slider.oninput = () => set({ threshold: +this.slider.value });
+    this.slider.onkeydown = (event) => void (keyHeld = event.key !== "Tab");
+    this.slider.onkeyup = this.slider.onblur = this.slider.onpointerup = release;
+    this.slider.onchange = () => void (keyHeld || commit());
+    this.box.onchange = () => {
+      const typed = this.box.valueAsNumber;
+      if (typed >= 0 && typed <= 1) return settle({ threshold: Math.round(typed * ONE) / ONE });
+      this.complaint = "A threshold is a number from 0 to 1.";
+      this.draw();
+    };
+    this.switch("strict").onchange = ({ target }) => settle({ strict: target.checked });
+    this.switch("flaky").onchange = ({ target }) => settle({ flaky: target.checked });
+    this.switch("score-only").onchange = ({ target }) =>
+      settle({ threshold: target.checked ? null : this.lastThreshold, strict: this.locked && !target.checked });
+  }
+
+  draw() {
+    const { rule } = (this.drawn = { rule: this.tally.rule });
+    const line = lineOf(rule);
+    this.lastThreshold = rule.threshold ?? this.lastThreshold;
+    this.element.classList.toggle("score-only", line === null);
+    this.element.style.setProperty("--line", line ?? this.lastThreshold);
+    this.slider.value = line ?? this.lastThreshold;
+    this.slider.setAttribute("aria-valuetext", line === null ? "score-only" : thresholdText(line));
+    this.box.value = line === null ? "" : thresholdText(line);
+    this.slider.disabled = this.box.disabled = rule.strict || this.locked;
+    this.switch("strict").checked = rule.strict;
+    this.switch("strict").disabled = this.locked;
+    this.switch("score-only").checked = line === null;
+    this.switch("flaky").checked = rule.flaky;
+    setText(this.part(".own"), ownScaleText(this.metric.scale, line));
+    const strictHint = rule.strict || this.locked ? this.metric.strictHint : "";
+    const cannotFail = line === 0 ? "Every score passes a threshold of 0, so this metric cannot fail." : "";
+    setText(this.part(".hint"), this.complaint || strictHint || cannotFail || this.metric.stuck);
+    this.part(".hint").classList.toggle("fail-text", Boolean(this.complaint));
+    drawHistogram(this.part(".above svg"), this.metric.labels !== null && this.part(".below svg"), this.tally);
+    this.drawCounts(line !== null);
+  }
+
+  drawCounts(judging) {
+    const unscored = this.tally.count(UNSCORED);
+    setText(this.part("[data-count=pass]"), judging ? `✓ ${whole(this.tally.count(PASS))} pass` : "");
+    setText(this.part("[data-count=fail]"), judging ? `✕ ${whole(this.tally.count(FAIL))} fail` : "");
+    setText(this.part("[data-count=unscored]"), unscored ? `? ${whole(unscored)} unscored` : "");
+    errorsOf(this.tally).forEach((error, index) => {
+      const { count, of, kind, fate } = error;
+      const text = of ? `${whole(count)} of ${whole(of)} ${kind} ${fate} (${intervalText(error)})` : "";
+      setText(this.part(".mistakes").children[index], text);
+    });
+  }
+
+  /** Any other metric's slider can change how many cases this one alone blocks. */
+  refresh(aloneBlocks) {
+    const { rule } = this.tally;
+    if (this.drawn?.rule !== rule) this.draw();
+    const idle = lineOf(rule) === null ? "score-only: gives no verdict" : "flaky: blocks nothing";
+    setText(this.part(".role"), gates(rule) ? `alone blocks ${whole(aloneBlocks)}` : idle);
+  }
+}

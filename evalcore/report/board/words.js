@@ -1,0 +1,41 @@
+// Numbers as the board writes them. They match analysis/wording.py and stats/intervals.py.
+
+const whole = new Intl.NumberFormat("en-US").format;
+
+function percent(share) {
+  for (let decimals = 0; ; decimals++) {
+    const shown = (share * 100).toFixed(decimals);
+    const misleading = (+shown === 0 && share > 0) || (+shown === 100 && share < 1);
+    if (!misleading || decimals === 5) return `${shown}%`;
+  }
+}
+
+/** Every digit that counts, and at least two. */
+const thresholdText = (value) => value.toFixed(9).replace(/0{1,7}$/, "");
+
+function wilson(successes, trials) {
+  const z2 = 1.959963984540054 ** 2;
+  const centre = (successes + z2 / 2) / (trials + z2);
+  const half = Math.sqrt(z2 * ((successes * (trials - successes)) / trials + z2 / 4)) / (trials + z2);
+  return [Math.max(0, centre - half), Math.min(1, centre + half)];
+}
+
+/** False passes and false blocks, of a metric's tally or the whole gate's. */
+function errorsOf(tally) {
+  const judged = (label) => tally.count(PASS, [label]) + tally.count(FAIL, [label]);
+  return [
+    { count: tally.count(PASS, [BAD]), of: judged(BAD), kind: "bad", fate: "pass" },
+    { count: tally.count(FAIL, [GOOD]), of: judged(GOOD), kind: "good", fate: "blocked" },
+  ];
+}
+
+function intervalText({ count, of }) {
+  const [low, high] = wilson(count, of).map((end) => Math.round(end * 100));
+  return `${low}–${high}%`;
+}
+
+function ownScaleText({ low, high, lower_is_better }, line) {
+  if (line === null || (low === 0 && high === 1 && !lower_is_better)) return "";
+  const own = low + (lower_is_better ? 1 - line : line) * (high - low);
+  return `${lower_is_better ? "≤" : "≥"} ${+own.toFixed(6)} on ${low} to ${high}`;
+}
