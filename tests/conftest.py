@@ -1,10 +1,12 @@
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.support.browser"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-JUDGE_VARIABLES = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "GROQ_API_KEY", "JUDGE_MODEL")
+JUDGE_VARIABLES = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "GROQ_API_KEY", "JUDGE_MODEL", "JUDGE_TIMEOUT")
 
 
 @pytest.fixture(autouse=True)

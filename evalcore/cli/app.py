@@ -1,0 +1,79 @@
+"""`evalcore [FILE...]`: open the app."""
+
+import socket
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evalcore.cli.options import PolicyOption, read_decision
+from evalcore.cli.reading import Reading, with_reading_options
+from evalcore.errors import InputError
+
+if TYPE_CHECKING:
+    from evalcore.policy.decision import Decision
+
+LOOPBACK, EVERY_ADDRESS = "127.0.0.1", "0.0.0.0"
+
+
+@with_reading_options
+def open_app(
+    reading: Reading,
+    files: Annotated[list[Path] | None, typer.Argument(help="Results to open.", metavar="[FILE...]")] = None,
+    policy: PolicyOption = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Default: the first free from 8501.")
+    ] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
+    share: Annotated[
+        bool, typer.Option("--share", help="Let others on the network view these runs.")
+    ] = False,
+) -> None:
+    """Open the app, on these files or on the sample. The word `open` can be left out."""
+    from evalcore.store.workspace import Workspace
+    from evalcore.ui.launch import LAUNCH
+
+    address = EVERY_ADDRESS if share else LOOPBACK
+    decision = read_decision(policy)
+    LAUNCH.shared, LAUNCH.wants_sample, LAUNCH.policy = share, not files, decision and decision.policy
+    if files:
+        _take_in(files, reading, decision)
+    with Workspace().connect():
+        pass  # A workspace that cannot be used is reported here, not on a page.
+
+    settings: dict[str, Any] = {"server.address": address, "server.headless": no_browser}
+    if port is not None:
+        _require_free(address, port)
+        settings["server.port"] = port
+    if share:
+        # With a name given, Streamlit does not ask an outside service for this machine's address.
+        settings |= {"browser.serverAddress": socket.gethostname(), "client.showErrorDetails": "none"}
+        typer.echo("Shared: anyone who can reach this machine can read these runs, texts included.", err=True)
+
+    from evalcore.ui.server import serve
+
+    serve(settings)
+
+
+def _take_in(files: list[Path], reading: Reading, decision: "Decision | None") -> None:
+    from evalcore.importers import OpenQuestionError
+    from evalcore.store.runs import save_runs
+    from evalcore.store.workspace import Workspace
+    from evalcore.ui.launch import LAUNCH
+
+    runs = []
+    for path in files:
+        try:
+            runs += reading.runs(path, decision and decision.scales)
+        except OpenQuestionError:
+            if LAUNCH.shared:
+                raise
+            LAUNCH.pending.append(path)
+    LAUNCH.run_ids = save_runs(Workspace(), runs)
+
+
+def _require_free(address: str, port: int) -> None:
+    try:
+        socket.create_server((address, port)).close()
+    except OSError as error:
+        raise InputError(f"Port {port} is taken or not allowed; choose another with --port.") from error

@@ -1,0 +1,28 @@
+"""Runs in memory, shared by every browser tab."""
+
+import streamlit as st
+
+from evalcore.run import Run
+from evalcore.store.labels import labels_revision, with_workspace_labels
+from evalcore.store.runs import RunEntry, load_run
+from evalcore.store.workspace import Workspace
+
+RUNS_KEPT = 6
+
+
+@st.cache_resource(max_entries=RUNS_KEPT, show_spinner=False)
+def _saved_run(path: str, run_id: int, name: str, _workspace: Workspace) -> Run:
+    return load_run(_workspace, run_id)
+
+
+@st.cache_resource(max_entries=RUNS_KEPT, show_spinner=False)
+def _labelled_run(path: str, run_id: int, name: str, revision: object, _workspace: Workspace) -> Run:
+    return with_workspace_labels(_workspace, _saved_run(path, run_id, name, _workspace))
+
+
+def saved_run(workspace: Workspace, entry: RunEntry) -> Run:
+    return _saved_run(str(workspace.path), entry.id, entry.name, workspace)
+
+
+def labelled_run(workspace: Workspace, entry: RunEntry) -> Run:
+    return _labelled_run(str(workspace.path), entry.id, entry.name, labels_revision(workspace), workspace)

@@ -1,0 +1,40 @@
+"""The screens, and moving between them."""
+
+from importlib import import_module
+
+import streamlit as st
+
+from evalcore.ui import session
+
+ICONS = {
+    "tune": "tune",
+    "label": "checklist",
+    "compare": "compare_arrows",
+    "decide": "gavel",
+    "data": "database",
+    "score": "play_circle",
+}
+HOME = "tune"
+FOR_VISITORS = ("tune", "compare", "decide")
+FOR_A_MEETING = ("tune", "compare")
+
+
+def page(name: str) -> st.Page:
+    """For `st.page_link`."""
+
+    def show() -> None:
+        import_module(f"evalcore.ui.screens.{name}").show()
+
+    icon = f":material/{ICONS[name]}:"
+    return st.Page(show, title=name.title(), icon=icon, url_path=name, default=name == HOME)
+
+
+def pages() -> list[st.Page]:
+    """A screen that is left out here cannot be reached by its address either."""
+    names = FOR_A_MEETING if session.presenting() else ICONS if session.is_owner() else FOR_VISITORS
+    return [page(name) for name in names]
+
+
+def go_to(name: str) -> None:
+    """Not from a callback."""
+    st.switch_page(page(name))

@@ -1,0 +1,51 @@
+"""A list of cases, a page at a time, with one of them chosen by mouse or keyboard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+
+import streamlit as st
+
+from evalcore.policy.verdicts import State
+
+PAGE_SIZE = 10
+STATIC = Path(__file__).parent / "static"
+
+_list = st.components.v2.component(
+    "evalcore_case_list",
+    html='<div class="cases" role="listbox" aria-label="Cases">\n</div>',
+    css=(STATIC / "case_list.css").read_text(encoding="utf-8"),
+    js=(STATIC / "case_list.js").read_text(encoding="utf-8"),
+)
+
+
+@dataclass(frozen=True)
+class Item:
+    row: int
+    state: State
+    verdict: str
+    title: str
+    detail: str
+    scores: str
+
+
+def current_page(total: int, key: str) -> slice:
+    """Which of the `total` cases to pass to `choose`."""
+    page = st.session_state[f"{key} page"] = min(
+        st.session_state.get(f"{key} page", 1), ceil(total / PAGE_SIZE)
+    )
+    return slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)
+
+
+def choose(items: Sequence[Item], total: int, key: str) -> int:
+    """Show the page, and give the row of the chosen item."""
+    list_key = f"list-{key}".replace("__", "-")
+    rows = [item.row for item in items]
+    picked = st.session_state.get(list_key, {}).get("row")
+    chosen = picked if picked in rows else rows[0]
+    shown = [{**vars(item), "state": item.state.name.lower()} for item in items]
+    _list(key=list_key, data={"items": shown, "chosen": chosen}, on_row_change=lambda: None)
+    if total > PAGE_SIZE:
+        st.pagination(ceil(total / PAGE_SIZE), key=f"{key} page")
+    return int(chosen)

@@ -1,0 +1,65 @@
+"""Tune: the live board, then its charts, what the labels say, and the cases behind it all."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from evalcore.analysis.gate import missing_metrics
+from evalcore.analysis.wording import listed
+from evalcore.ui import navigation, session
+from evalcore.ui.empty import show_no_run
+from evalcore.ui.text import plain
+from evalcore.ui.tune.board import show_board
+
+
+def show() -> None:
+    if session.entry() is None:
+        show_no_run()
+        return
+    show_board()
+    with st.container():
+        _show_remarks()
+
+    # Imported only now, so that on the first visit the board does not wait for Altair and SciPy.
+    from evalcore.ui.tune.cases import show_case_section
+    from evalcore.ui.tune.rate_charts import show_rate_charts
+
+    with st.container():
+        show_rate_charts()
+    with st.container():
+        try:
+            from evalcore.ui.calibration import show_calibration
+        except ImportError:
+            pass
+        else:
+            show_calibration()
+    with st.container():
+        show_case_section()
+
+
+def _show_remarks() -> None:
+    run, policy = session.run(), session.policy()
+    if missing := missing_metrics(run, policy):
+        st.warning(
+            plain(f"The policy gates on {listed(missing)}, which this run lacks, so no case can pass.")
+        )
+        rules = {name: rule for name, rule in policy.rules.items() if name not in missing}
+        st.button(
+            "Take what is missing out of the policy",
+            on_click=session.set_policy,
+            args=[replace(policy, rules=rules)],
+        )
+    if session.presenting():
+        return
+    for note in run.notes:
+        st.caption(f":material/info: {plain(note)}")
+    can_ask = any(
+        metric.strict_kind == "estimate"
+        and metric.info.definition.get("type") == "geval"
+        and policy.rule(name).strict
+        for name, metric in run.metrics.items()
+    )
+    if can_ask and session.is_owner():
+        st.page_link(
+            navigation.page("score"), label="Fetch the judge's strict answers, to replace the estimate"
+        )

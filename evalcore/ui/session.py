@@ -1,0 +1,127 @@
+"""One browser tab's state: the open run, its policy and the pinned one."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import streamlit as st
+
+from evalcore.errors import InputError
+from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import Verdicts, apply_policy
+from evalcore.run import Run
+from evalcore.store.runs import RunEntry, list_runs
+from evalcore.store.workspace import Workspace
+from evalcore.ui import cache
+from evalcore.ui.launch import LAUNCH, launched_run_ids
+from evalcore.ui.link import encode_policy
+
+
+@dataclass
+class _Tuning:
+    policy: Policy
+    pinned: Policy
+
+
+@dataclass
+class _Tab:
+    entries: list[RunEntry] = field(default_factory=list)
+    entry: RunEntry | None = None
+    run: Run | None = None
+    tunings: dict[str, _Tuning] = field(default_factory=dict)
+    verdicts: list[tuple[Run, Policy, Verdicts]] = field(default_factory=list)
+    presenting: bool = False
+
+
+def _tab() -> _Tab:
+    tab: _Tab = st.session_state.setdefault("tab", _Tab())
+    return tab
+
+
+def workspace() -> Workspace:
+    return Workspace()
+
+
+def is_owner() -> bool:
+    """When the app is shared, everyone is a visitor: behind a proxy, an address proves nothing."""
+    return not LAUNCH.shared
+
+
+def require_owner() -> None:
+    """Call before any write, judge call or reading of a file."""
+    if not is_owner():
+        raise InputError("This app is shared for viewing: sliders move, but nothing is saved or judged.")
+
+
+def presenting() -> bool:
+    return _tab().presenting
+
+
+def set_presenting(on: bool) -> None:
+    _tab().presenting = on
+
+
+def pending_files() -> list[Path]:
+    """Files from the command line that wait for an answer on the Data screen. Remove one once it is saved."""
+    return LAUNCH.pending
+
+
+def refresh(wanted_id: int | None = None) -> None:
+    """Catch up with the workspace. The shell calls this at the start of every rerun."""
+    tab, launched = _tab(), launched_run_ids()
+    tab.entries = [entry for entry in list_runs(workspace()) if is_owner() or entry.id in launched]
+    by_id = {entry.id: entry for entry in reversed(tab.entries) if entry.metrics}
+    choices = [wanted_id, tab.entry and tab.entry.id, *launched, *by_id]
+    tab.entry = next((by_id[choice] for choice in choices if choice in by_id), None)
+    tab.run = tab.entry and cache.labelled_run(workspace(), tab.entry)
+
+
+def runs() -> list[RunEntry]:
+    """Oldest first. One with no metrics is a set of cases that has yet to be scored."""
+    return _tab().entries
+
+
+def open_run(run_id: int) -> None:
+    refresh(run_id)
+
+
+def entry() -> RunEntry | None:
+    """The open run's entry, or None while the workspace has no scored run."""
+    return _tab().entry
+
+
+def run() -> Run:
+    """The open run with all its labels: the same object in every tab, until a label changes."""
+    if (open_now := _tab().run) is None:
+        raise InputError("No run is open yet. Import results on the Data screen, or score cases on Score.")
+    return open_now
+
+
+def _tuning() -> _Tuning:
+    # Runs that came with the same settings, such as two versions of one bot, are tuned together.
+    own, opened = Policy.of(run()), entry()
+    start = LAUNCH.policy if LAUNCH.policy and opened and opened.id in LAUNCH.run_ids else own
+    return _tab().tunings.setdefault(encode_policy(own), _Tuning(start, start))
+
+
+def policy() -> Policy:
+    return _tuning().policy
+
+
+def set_policy(new: Policy) -> None:
+    _tuning().policy = new
+
+
+def pinned() -> Policy:
+    return _tuning().pinned
+
+
+def pin(new: Policy) -> None:
+    _tuning().pinned = new
+
+
+def verdicts(under: Policy | None = None) -> Verdicts:
+    """On the open run, under the current policy unless another is given."""
+    recent, wanted = _tab().verdicts, (run(), under or policy())
+    found = next((kept for kept in recent if kept[:2] == wanted), None) or (*wanted, apply_policy(*wanted))
+    recent[:] = [found, *(kept for kept in recent if kept is not found and kept[0] is wanted[0])][:2]
+    return found[2]

@@ -1,0 +1,84 @@
+"""What surrounds every screen: navigation, the open run, and the count of judge calls."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import streamlit as st
+
+from evalcore.errors import EvalcoreError
+from evalcore.report.assets import VERDICT_VARIABLES, asset
+from evalcore.scoring.meter import judge_calls_made
+from evalcore.ui import navigation, session
+from evalcore.ui.address import restore_from_address, write_address
+from evalcore.ui.text import plain
+
+STATIC = Path(__file__).parent / "static"
+
+
+@cache
+def _style(presenting: bool) -> str:
+    sheets = ["app.css", "presenting.css"] if presenting else ["app.css"]
+    own = "".join((STATIC / sheet).read_text(encoding="utf-8") for sheet in sheets)
+    return f"<style>:root {{{VERDICT_VARIABLES}}} {asset('templates/case.css')} {own}</style>"
+
+
+@contextmanager
+def _errors_explained() -> Iterator[None]:
+    try:
+        yield
+    except EvalcoreError as error:
+        st.error(plain(error), icon=":material/error:")
+
+
+def show() -> None:
+    st.set_page_config("evalcore", STATIC / "icon.svg", layout="wide")
+    st.logo(STATIC / "logo.svg")
+    arriving = "tab" not in st.session_state
+    # A container of its own, so that a message coming or going does not shift what is below it.
+    with st.container(), _errors_explained():
+        session.refresh()
+        if arriving:
+            restore_from_address()
+    screen = st.navigation(navigation.pages(), position="top")
+    st.html(_style(session.presenting()))
+    if arriving and session.pending_files():
+        navigation.go_to("data")
+    _header()
+    with _errors_explained():
+        screen.run()
+    write_address()
+
+
+def _header() -> None:
+    entries = {entry.id: entry for entry in reversed(session.runs()) if entry.metrics}
+    with st.container(key="header", horizontal=True, vertical_alignment="center"):
+        if (opened := session.entry()) and session.presenting():
+            st.subheader(plain(opened.name), anchor=False, width="content")
+        elif opened:
+            st.session_state["run picker"] = opened.id
+            st.selectbox(
+                "Run",
+                entries,
+                format_func=lambda run_id: entries[run_id].name,
+                key="run picker",
+                on_change=lambda: session.open_run(st.session_state["run picker"]),
+                label_visibility="collapsed",
+                icon=":material/dataset:",
+                width=320,
+            )
+        st.space("stretch")
+        if not session.is_owner():
+            st.badge("Shared for viewing", icon=":material/visibility:", color="gray")
+        st.caption(f"Judge calls since opening: **{judge_calls_made():,}**", width="content")
+        if opened:
+            _present_button()
+
+
+def _present_button() -> None:
+    if session.presenting():
+        st.button("Leave", icon=":material/close_fullscreen:", on_click=session.set_presenting, args=[False])
+    elif st.button("Present", icon=":material/co_present:", help="Large type and no set-up controls"):
+        session.set_presenting(True)
+        navigation.go_to("tune")

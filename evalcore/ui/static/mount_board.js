@@ -1,0 +1,38 @@
+// Joins the board to Streamlit, which calls this on every rerun with Python's view of the policy.
+
+const mounts = new WeakMap();
+
+async function openBoard(element, mount) {
+  const { address, layout } = mount.data;
+  const reply = await fetch(address);
+  if (!reply.ok) throw new Error(reply.statusText);
+  const buffer = await reply.arrayBuffer();
+  if (mount.address !== address) return;
+  const onCommit = (rules, pin) => {
+    mount.sent = Math.random();
+    mount.send("edit", { id: mount.sent, rules, pin });
+  };
+  const words = { pinName: "the pinned policy", restoreText: "Back to the pin" };
+  mount.board = element.board = new Board(element, buffer, layout, { ...words, onCommit });
+  mount.board.show(mount.data.policy, mount.data.pinned);
+}
+
+export default function ({ data, parentElement, setStateValue }) {
+  const element = parentElement.querySelector(".board");
+  const mount = mounts.get(element) ?? mounts.set(element, {}).get(element);
+  Object.assign(mount, { data, send: setStateValue });
+  element.classList.toggle("presenting", data.presenting);
+  const ink = getComputedStyle(element).color.match(/\d+/g);
+  element.style.colorScheme = ink?.[1] > 128 ? "dark" : "light";
+  if (mount.address !== data.address) {
+    Object.assign(mount, { address: data.address, board: null, sent: null });
+    openBoard(element, mount).catch(() => {
+      mount.address = null;
+      element.textContent = "The scores could not be fetched. Reload the page.";
+    });
+    return;
+  }
+  // An answer to an earlier edit must not pull the thumb back from under the user's hand.
+  if (data.heard === mount.sent) mount.sent = null;
+  if (mount.board && !mount.board.held && mount.sent === null) mount.board.show(data.policy, data.pinned);
+}

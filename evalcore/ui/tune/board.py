@@ -1,0 +1,50 @@
+"""The live board in the app. The browser counts during a drag, and tells Python on release."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import streamlit as st
+
+from evalcore.analysis.board import board_policy, board_scores
+from evalcore.policy.rules import Rule
+from evalcore.report.assets import asset, board_script
+from evalcore.ui import session
+from evalcore.ui.score_route import offer
+
+STATIC = Path(__file__).parents[1] / "static"
+
+_board = st.components.v2.component(
+    "evalcore_board",
+    html='<div class="board">\n<p class="loading">Loading scores…</p></div>',
+    css=asset("board/board.css") + (STATIC / "board_host.css").read_text(encoding="utf-8"),
+    js=board_script() + (STATIC / "mount_board.js").read_text(encoding="utf-8"),
+)
+
+
+def show_board() -> None:
+    run, pinned = session.run(), session.pinned()
+    scores = board_scores(run)
+    key = f"board-{scores.digest[:16]}"
+    names = list(run.metrics)
+
+    def take_edit() -> None:
+        edit, policy = st.session_state[key].edit, session.policy()
+        rules = dict(policy.rules)
+        for name, fields in zip(names, edit["rules"], strict=True):
+            # A metric that the policy does not name stays unnamed until the user changes it.
+            if (rule := Rule(**fields)) != policy.rule(name):
+                rules[name] = rule
+        session.set_policy(replace(policy, rules=rules))
+        if edit["pin"]:
+            session.pin(session.policy())
+        st.session_state["board heard"] = edit["id"]
+
+    data = {
+        "address": offer(scores),
+        "layout": scores.layout,
+        "policy": board_policy(run, session.policy()),
+        "pinned": board_policy(run, pinned) | {"passed": session.verdicts(pinned).counts.passed},
+        "heard": st.session_state.get("board heard", 0),
+        "presenting": session.presenting(),
+    }
+    _board(key=key, data=data, on_edit_change=take_edit)

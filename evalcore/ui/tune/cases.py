@@ -1,0 +1,98 @@
+"""The cases behind the counts: which to list, and how to narrow them."""
+
+import numpy as np
+import streamlit as st
+
+from evalcore.analysis import cases
+from evalcore.analysis.wording import counted
+from evalcore.policy.verdicts import State
+from evalcore.run import Rows, Run
+from evalcore.ui import session
+from evalcore.ui.case_table import show_cases
+
+NEAREST, FLIPPED, ALL = "Nearest the line", "Flipped since the pin", "All"
+MOST_TAG_CHOICES = 200
+
+
+@st.cache_resource(max_entries=8, show_spinner="Searching…")
+def _search(fingerprint: str, phrase: str, _run: Run) -> Rows:
+    return cases.matching(_run, phrase)
+
+
+def _first_page() -> None:
+    st.session_state["tune cases page"] = 1
+
+
+def show_case_section() -> None:
+    run, now = session.run(), session.verdicts()
+    moved = cases.flipped(now, session.verdicts(session.pinned()))
+    st.subheader(_finding(moved), anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = st.segmented_control(
+            "Cases to list",
+            [NEAREST, FLIPPED, ALL],
+            default=NEAREST,
+            required=True,
+            key="case view",
+            on_change=_first_page,
+            label_visibility="collapsed",
+        )
+        rows = _narrowed(moved if view == FLIPPED else np.arange(len(run)))
+        st.caption(counted(len(rows), "case"), width="content")
+    rank = np.abs(cases.margins(run, session.policy())) if view == NEAREST else None
+    empty = "No case matches. Clear the search or a filter."
+    if view == FLIPPED and not len(moved):
+        empty = "No case has flipped since the pin. Move a slider, and those that do are listed here."
+    show_cases(rows, "tune cases", rank=rank, empty=empty)
+
+
+def _finding(moved: Rows) -> str:
+    if not len(moved):
+        return "The cases"
+    states = session.verdicts().cases[moved]
+    tallies = [(int(np.count_nonzero(states == state.value)), state.word) for state in State]
+    parts = ", ".join(f"{number:,} to {word}" for number, word in tallies if number)
+    return f"{counted(len(moved), 'case')} flipped since the pin: {parts}"
+
+
+def _narrowed(rows: Rows) -> Rows:
+    run, now, entry = session.run(), session.verdicts(), session.entry()
+    phrase = st.text_input(
+        "Search",
+        type="search",
+        placeholder="Search texts and ids",
+        on_change=_first_page,
+        label_visibility="collapsed",
+    ).strip()
+    if phrase and entry:
+        rows = np.intersect1d(rows, _search(entry.fingerprint, phrase, run), assume_unique=True)
+
+    verdicts = {state.word: state for state in (State.PASS, State.FAIL, State.UNSCORED)}
+    blockers = {f"blocked by {name} alone": name for name in run.metrics}
+    verdict = _filter("Any verdict", [*verdicts, *blockers])
+    if verdict in verdicts:
+        rows = rows[now.cases[rows] == verdicts[verdict].value]
+    elif verdict:
+        rows = rows[now.alone_blocks(blockers[verdict])[rows]]
+
+    values = {
+        f"{tag}: {value}": (tag, value)
+        for tag in run.tags.columns
+        for value in list(run.tag_codes(tag))[:MOST_TAG_CHOICES]
+    }
+    if values and (choice := _filter("Any tag", list(values))):
+        rows = rows[run.has_tag(*values[choice])[rows]]
+    return rows
+
+
+def _filter(label: str, options: list[str]) -> str:
+    choice = st.selectbox(
+        label,
+        options,
+        None,
+        placeholder=label,
+        on_change=_first_page,
+        label_visibility="collapsed",
+        width=210,
+    )
+    return choice or ""
