@@ -1,0 +1,145 @@
+"""The flags that say how to read a file, shared by every command that reads one."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import wraps
+from math import isfinite
+from os import PathLike
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evalcore.errors import InputError
+from evalcore.scale import Scale
+
+if TYPE_CHECKING:
+    from evalcore.importers import ImportOptions
+    from evalcore.run import Run
+
+File = str | PathLike[str]
+
+
+def _flag(name: str, help_text: str, metavar: str | None = None) -> Any:
+    return typer.Option(
+        name, help=help_text, metavar=metavar, show_default=False, rich_help_panel="Reading the file"
+    )
+
+
+@dataclass(frozen=True)
+class Reading:
+    scale: Annotated[
+        list[str] | None, _flag("--scale", "The scale of one metric or of all, as in 1:5.", "[NAME=]LOW:HIGH")
+    ] = None
+    lower_is_better: Annotated[
+        list[str] | None, _flag("--lower-is-better", "This metric counts faults.", "NAME")
+    ] = None
+    higher_is_better: Annotated[
+        list[str] | None, _flag("--higher-is-better", "This metric does not count faults.", "NAME")
+    ] = None
+    word: Annotated[
+        list[str] | None, _flag("--word", "What a category word is worth; none is unscored.", "WORD=SCORE")
+    ] = None
+    column: Annotated[
+        list[str] | None, _flag("--column", "A column's role: score, id, input, label, tag...", "HEADER=ROLE")
+    ] = None
+    ignore: Annotated[list[str] | None, _flag("--ignore", "Leave this metric out.", "NAME")] = None
+    which_run: Annotated[
+        str | None, _flag("--run", "Which of the file's runs: its name or number.", "RUN")
+    ] = None
+    sheet: Annotated[str | None, _flag("--sheet", "Which sheet of a workbook.", "NAME")] = None
+    encoding: Annotated[str | None, _flag("--encoding", "The text's encoding, as in cp1250.", "NAME")] = None
+    merge_repeats: Annotated[bool, _flag("--merge-repeats", "Average the rows that share an id.")] = False
+    unscore_outside: Annotated[
+        bool, _flag("--unscore-outside", "Leave a score that is outside its scale unscored.")
+    ] = False
+
+    def options(self) -> "ImportOptions":
+        from evalcore.importers import ImportOptions
+
+        scales = dict(map(_scale, self.scale or ()))
+        common = scales.pop("", None)
+        return ImportOptions(
+            scales=scales,
+            common_scale=common,
+            lower_is_better=dict.fromkeys(self.lower_is_better or (), True)
+            | dict.fromkeys(self.higher_is_better or (), False),
+            words={word: _worth(score) for word, score in _pairs(self.word, "--word", "good=1")},
+            columns=dict(_pairs(self.column, "--column", "accuracy=score")),
+            ignored=frozenset(self.ignore or ()),
+            sheet=self.sheet,
+            run=self.which_run,
+            encoding=self.encoding,
+            merge_repeats=self.merge_repeats,
+            unscore_outside=self.unscore_outside,
+        )
+
+    def run(self, path: File, scales: Mapping[str, Scale] | None = None) -> "Run":
+        """`scales` are a policy's. Flags overrule them, and so does a format that states its own."""
+        from evalcore.importers import read_run
+
+        run = read_run(path, replace(self.options(), default_scales=scales or {}))
+        _print_notes([run])
+        return run
+
+    def runs(self, path: File, scales: Mapping[str, Scale] | None = None) -> list["Run"]:
+        from evalcore.importers import read_runs
+
+        runs = read_runs(path, replace(self.options(), default_scales=scales or {}))
+        _print_notes(runs)
+        return runs
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reading flags in place of its `reading` parameter, which receives them as one."""
+    flags = [p.replace(kind=p.KEYWORD_ONLY) for p in inspect.signature(Reading).parameters.values()]
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own if p.name != "reading"] + flags
+
+    @wraps(command)
+    def with_flags(**given: Any) -> None:
+        reading = Reading(**{flag.name: given.pop(flag.name, flag.default) for flag in fields(Reading)})
+        command(**given, reading=reading)
+
+    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_flags
+
+
+def _print_notes(runs: Sequence["Run"]) -> None:
+    for note in dict.fromkeys(note for run in runs for note in run.notes):
+        about = [run.name for run in runs if note in run.notes]
+        subject = "" if len(about) == len(runs) else f" on {', '.join(about)}"
+        typer.echo(printable(f"Note{subject}: {note}"), err=True)
+
+
+def printable(text: str) -> str:
+    """A file's text cannot move the terminal's cursor or set its colours."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _scale(given: str) -> tuple[str, Scale]:
+    name, _, bounds = given.rpartition("=")
+    try:
+        low, high = map(float, bounds.split(":"))
+    except ValueError:
+        raise InputError(f"--scale takes LOW:HIGH or NAME=LOW:HIGH, as in 1:5; not {given!r}.") from None
+    return name, Scale(low, high)
+
+
+def _pairs(given: list[str] | None, flag: str, example: str) -> list[tuple[str, str]]:
+    for text in given or ():
+        if "=" not in text:
+            raise InputError(f"{flag} takes a pair, as in {flag} {example}; not {text!r}.")
+    return [text.rpartition("=")[::2] for text in given or ()]
+
+
+def _worth(text: str) -> float | None:
+    if text.lower() == "none":
+        return None
+    try:
+        if isfinite(float(text)):
+            return float(text)
+    except ValueError:
+        pass
+    raise InputError(f"--word gives a word a number or none, not {text!r}.")

@@ -1,0 +1,66 @@
+"""CSV and Excel. A cell that begins like a formula stays text in both."""
+
+import codecs
+import csv
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from evalcore.errors import InputError
+from evalcore.exporters.columns import FORMULA_START, SETTINGS_COLUMN, Export
+from evalcore.policy.rules import Policy
+from evalcore.run import Run
+
+EXCEL_ROWS = 1_048_576
+EXCEL_CELL_CHARACTERS = 32_767
+_FORMULA = re.compile(FORMULA_START)
+
+
+def write_csv(run: Run, policy: Policy | None, file: IO[bytes]) -> None:
+    # Without the byte-order mark, Excel takes the file for a Windows code page.
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(file, errors="replace"))
+    for row in _rows(run, policy, quoted_formulas=True):
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row
+        )
+
+
+def write_excel(run: Run, policy: Policy | None, file: IO[bytes]) -> None:
+    from xlsxwriter import Workbook
+
+    if len(run) >= EXCEL_ROWS:
+        raise InputError(f"Excel holds {EXCEL_ROWS - 1:,} cases at most. Export to CSV or JSON Lines.")
+    with Workbook(file, {"constant_memory": True}) as workbook:
+        sheet = workbook.add_worksheet("Cases")
+        rows = _rows(run, policy, quoted_formulas=False)
+        headers, bold = next(rows), workbook.add_format({"bold": True})
+        sheet.freeze_panes(1, 1)
+        sheet.autofilter(0, 0, len(run), len(headers) - 1)
+        for column, header in enumerate(headers):
+            sheet.set_column(column, column, max(14, len(header) + 4))
+            sheet.write_string(0, column, header, bold)
+        for number, row in enumerate(rows, 1):
+            for column, cell in enumerate(row):
+                if isinstance(cell, float):
+                    sheet.write_number(number, column, cell)
+                elif cell and len(cell) > EXCEL_CELL_CHARACTERS:
+                    raise InputError(
+                        f"The {headers[column]} of case {row[0]!r} is longer than the "
+                        f"{EXCEL_CELL_CHARACTERS:,} characters of an Excel cell. Export to CSV or JSON Lines."
+                    )
+                elif cell:
+                    sheet.write_string(number, column, cell)
+
+
+def _rows(run: Run, policy: Policy | None, quoted_formulas: bool) -> Iterator[list[Any]]:
+    """The header, then the cases. The first case carries the settings, in the last column."""
+    export = Export(run, policy, thresholds=True)
+    yield [*export.headers, SETTINGS_COLUMN]
+    settings: dict[str, Any] | None = export.settings() | {"quoted_formulas": quoted_formulas}
+    for row in export.rows():
+        yield [
+            json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else cell
+            for cell in (*row, settings)
+        ]
+        settings = None

@@ -1,0 +1,185 @@
+"""Reading results, whichever tool wrote them. The app, the commands and `evalcore.load` all start here."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from os import PathLike
+
+import pandas as pd
+
+from evalcore.errors import InputError
+from evalcore.importers.builder import RunBuilder
+from evalcore.importers.cautions import cautions_on
+from evalcore.importers.options import ImportOptions
+from evalcore.importers.preview import Preview, Question
+from evalcore.importers.recognise import drafts_of
+from evalcore.importers.scaling import on_unit_scale
+from evalcore.importers.source import Upload
+from evalcore.run import Run
+from evalcore.scale import Scale
+
+__all__ = [
+    "ImportOptions",
+    "OpenQuestionError",
+    "Preview",
+    "Question",
+    "Source",
+    "Upload",
+    "load",
+    "read",
+    "read_cases",
+    "read_run",
+    "read_runs",
+]
+
+Source = str | PathLike[str] | Upload | pd.DataFrame
+Bounds = tuple[float, float]
+
+
+class OpenQuestionError(InputError):
+    """The file can be read once the user has answered a question about it."""
+
+
+_AS_FOUND = ImportOptions()
+_IN_PYTHON = {
+    "scale": "State the scale, as in scale=(1, 5) or scale={'name': (1, 5)}.",
+    "direction": "Say which, as in lower_is_better={'Bias': True}.",
+    "words": "Correct it, or say what each word is worth, as in words={'good': 1, 'unsure': None}.",
+    "mapping": "Name the score columns, as in columns={'accuracy': 'score'}.",
+    "columns": "Give each its role, as in columns={'notes': 'ignore'}.",
+    "repeats": "Remove the copy, or name the column that tells them apart, as in columns={'try': 'repeat'}.",
+    "sheet": "Choose one, as in sheet='Results'.",
+}
+
+
+def load(
+    source: Source,
+    *,
+    scale: Bounds | Mapping[str, Bounds] | None = None,
+    lower_is_better: Mapping[str, bool] | Iterable[str] = (),
+    columns: Mapping[str, str] | None = None,
+    words: Mapping[str, float | None] | None = None,
+    sheet: str | None = None,
+    run: str | int | None = None,
+) -> Run:
+    """Read a results file, in any format that evalcore knows, or a pandas DataFrame.
+
+    `scale` is (low, high), for every metric or by name. `lower_is_better` names metrics that count faults.
+    `columns` gives a table's headers their roles, and `words` gives category words their scores.
+    `sheet` and `run` choose among several. Raises InputError, saying what to pass, rather than guess.
+    """
+    if not isinstance(lower_is_better, Mapping):
+        names = [lower_is_better] if isinstance(lower_is_better, str) else lower_is_better
+        lower_is_better = dict.fromkeys(names, True)
+    options = ImportOptions(
+        scales={name: Scale(*bounds) for name, bounds in scale.items()} if isinstance(scale, Mapping) else {},
+        common_scale=None if scale is None or isinstance(scale, Mapping) else Scale(*scale),
+        lower_is_better=lower_is_better,
+        columns=columns or {},
+        words=words or {},
+        sheet=sheet,
+        run=None if run is None else str(run),
+    )
+    preview = read(source, options)
+    questions = [replace(question, advice=_IN_PYTHON[question.topic]) for question in preview.questions]
+    return _only_run(_scored_runs(replace(preview, questions=questions)), preview.file, "run=")
+
+
+def read(source: Source, options: ImportOptions = _AS_FOUND) -> Preview:
+    """Read as far as the file allows. What only the user can settle is left as a question."""
+    preview = Preview(_name(source), options)
+    try:
+        content = source if isinstance(source, Upload | pd.DataFrame) else Upload.of(source)
+        for draft in drafts_of(content, preview):
+            if len(draft.run) == 0:
+                raise InputError("it holds no cases.")
+            run = on_unit_scale(draft, preview)
+            cautions = () if preview.questions else cautions_on(run, draft, preview)
+            preview.runs.append(
+                replace(run, notes=tuple(dict.fromkeys((*preview.notes, *run.notes, *cautions))))
+            )
+        _check_metric_names(preview)
+    except InputError as error:
+        raise InputError(f"{preview.file}: {error}") from error
+    return preview
+
+
+def read_runs(source: Source, options: ImportOptions = _AS_FOUND) -> list[Run]:
+    return _scored_runs(read(source, options))
+
+
+def read_run(source: Source, options: ImportOptions = _AS_FOUND) -> Run:
+    return _only_run(read_runs(source, options), _name(source), "--run ")
+
+
+def read_cases(source: Source, options: ImportOptions = _AS_FOUND) -> Run:
+    """Cases to score. Any scores that the file has are left behind, with the questions about them."""
+    preview = read(source, options)
+    _raise_first(
+        [asked for asked in preview.questions if not asked.metric and asked.topic != "mapping"], preview
+    )
+    run = _only_run(_chosen(preview), preview.file, "--run ")
+    return RunBuilder.from_cases(run, source=run.source).build() if run.metrics else run
+
+
+def _name(source: Source) -> str:
+    if isinstance(source, pd.DataFrame):
+        return "DataFrame"
+    return source.name if isinstance(source, Upload) else str(source)
+
+
+def _raise_first(questions: list[Question], preview: Preview) -> None:
+    if questions:
+        first = questions[0]
+        others = [asked.metric for asked in questions[1:] if asked.topic == first.topic]
+        also = f" The same goes for {', '.join(others)}." if others else ""
+        met = preview.words.get(first.metric, []) if first.topic == "words" else []
+        listed = f" Its words are: {', '.join(met)}." if len(met) > 1 else ""
+        raise OpenQuestionError(f"{preview.file}: {first.problem}{listed}{also} {first.advice}")
+
+
+def _scored_runs(preview: Preview) -> list[Run]:
+    _raise_first(preview.questions, preview)
+    runs = [run for run in _chosen(preview) if run.metrics]
+    if not runs:
+        hint = ", or name its score columns score.<metric>" if preview.columns else ""
+        raise InputError(f"{preview.file}: it has no scores. Judge its cases with `evalcore score`{hint}.")
+    return runs
+
+
+def _chosen(preview: Preview) -> list[Run]:
+    runs, wanted = preview.runs, preview.options.run
+    if wanted is None or len(runs) == 1:
+        return runs
+    matches = (
+        [run for run in runs if run.name == wanted]
+        or [run for number, run in enumerate(runs, 1) if str(number) == wanted]
+        or [run for run in runs if wanted.casefold() in run.name.casefold()]
+    )
+    if not matches:
+        raise InputError(f"{preview.file}: it has no run {wanted!r}. Its runs are {_listed(runs)}.")
+    return matches
+
+
+def _only_run(runs: list[Run], file: str, argument: str) -> Run:
+    if len(runs) > 1:
+        raise InputError(
+            f"{file}: it holds {len(runs)} runs, {_listed(runs)}. "
+            f"Choose one by its name or, in the whole file, its number, as in {argument}1."
+        )
+    return runs[0]
+
+
+def _listed(runs: list[Run]) -> str:
+    return ", ".join(repr(run.name) for run in runs)
+
+
+def _check_metric_names(preview: Preview) -> None:
+    """A misspelt name would leave a metric on the wrong scale without a word."""
+    options = preview.options
+    known = sorted({name for run in preview.runs for name in run.metrics} | preview.ignored)
+    for name in (*options.scales, *options.lower_is_better, *options.ignored):
+        if name not in known and known:
+            close = get_close_matches(name, known, n=1, cutoff=0.5)
+            advice = f"did you mean {close[0]!r}?" if close else f"its metrics are {', '.join(known)}."
+            raise InputError(f"it has no metric named {name!r}; {advice}")

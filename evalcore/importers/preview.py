@@ -1,0 +1,76 @@
+"""What was understood of a file, and what only its owner can settle."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import nan
+from typing import Literal
+
+from evalcore.importers.options import ImportOptions
+from evalcore.importers.words import BLANK_WORDS, VERDICT_WORDS, plain_word, shorten
+from evalcore.run import Run
+from evalcore.scale import Scale
+
+Topic = Literal["scale", "direction", "words", "mapping", "columns", "repeats", "sheet"]
+
+
+@dataclass(frozen=True)
+class Question:
+    topic: Topic
+    problem: str
+    advice: str  # How to answer on the command line.
+    metric: str = ""
+    likely_scale: Scale | None = None
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A run as its file has it. Scales are yet to be confirmed, so a score may lie outside 0 to 1."""
+
+    run: Run
+    place: Callable[[str, int], str]  # Where the file has this metric's score for this case.
+    stated_scales: frozenset[str] = frozenset()  # The metrics whose scale and direction the format gives.
+    stated_thresholds: frozenset[str] = frozenset()  # These are on the metric's scale; the default is not.
+    lower_is_better: frozenset[str] = frozenset()  # Known to count faults, and yet to be reversed.
+    reported_passes: int | None = None  # The other tool's own count.
+
+
+@dataclass
+class Preview:
+    """Importers fill this in as they read. Its runs are fit for use once no question is open."""
+
+    file: str
+    options: ImportOptions
+    runs: list[Run] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # About the whole file; each run gets a copy.
+    columns: dict[str, str] = field(default_factory=dict)  # A table's headers, with the role each was given.
+    sheets: list[str] = field(default_factory=list)
+    words: dict[str, list[str]] = field(default_factory=dict)  # By metric, the category words that were met.
+    ignored: set[str] = field(default_factory=set)
+
+    def ask(self, question: Question) -> None:
+        if not self.is_open(question.topic, question.metric):
+            self.questions.append(question)
+
+    def is_open(self, topic: Topic, metric: str = "") -> bool:
+        return any((asked.topic, asked.metric) == (topic, metric) for asked in self.questions)
+
+    def wants(self, metric: str) -> bool:
+        if metric in self.options.ignored:
+            self.ignored.add(metric)
+        return metric not in self.ignored
+
+    def word_score(self, word: str, metric: str, place: str) -> float:
+        """The number that a word stands for. A word with no known meaning opens a question."""
+        plain = plain_word(word)
+        answers = {plain_word(given): score for given, score in self.options.words.items()}
+        if plain not in answers and (plain in VERDICT_WORDS or plain in BLANK_WORDS):
+            return VERDICT_WORDS.get(plain, nan)
+        if plain not in self.words.setdefault(metric, []):
+            self.words[metric].append(plain)
+        if plain not in answers:
+            problem = f"{place} has {shorten(word)!r} for {metric}, which is not a score or a pass or fail."
+            advice = "Correct it, or say what each word is worth, as in --word good=1 --word unsure=none."
+            self.ask(Question("words", problem, advice, metric))
+        score = answers.get(plain)
+        return nan if score is None else score

@@ -1,0 +1,109 @@
+"""From a file's own numbers to scores from 0 to 1. A scale is never guessed, and a score never clamped."""
+
+import shlex
+from dataclasses import replace
+
+import numpy as np
+
+from evalcore.importers.builder import mean_of_repeats
+from evalcore.importers.options import ImportOptions
+from evalcore.importers.preview import Draft, Preview, Question
+from evalcore.importers.words import counted
+from evalcore.run import Bools, Floats, MetricScores, Run
+from evalcore.scale import DECIMALS, Scale
+
+NOISE = 1e-6  # A cosine in single precision can be 1.0000001.
+COMMON_SCALES = (Scale(1, 5), Scale(0, 5), Scale(-1, 1), Scale(1, 10), Scale(0, 10), Scale(0, 100))
+
+
+def on_unit_scale(draft: Draft, preview: Preview) -> Run:
+    notes = list(draft.run.notes)
+    metrics = {}
+    for name, metric in draft.run.metrics.items():
+        if preview.wants(name):
+            scale = _chosen_scale(metric, draft, preview.options)
+            if scale.lower_is_better and name in draft.lower_is_better:
+                notes.append(f"{name} counts faults in this file, so it is reversed: here 1 is best.")
+            converted = _converted(metric, scale, name in draft.stated_thresholds)
+            metrics[name] = _inside_scale(converted, draft, preview, notes)
+    return replace(draft.run, metrics=metrics, notes=tuple(notes))
+
+
+def _every_score(metric: MetricScores) -> Floats:
+    return metric.scores[:, np.newaxis] if metric.repeats is None else metric.repeats
+
+
+def _outside(unit: Floats) -> Bools:
+    return (unit < -NOISE) | (unit > 1 + NOISE)
+
+
+def _chosen_scale(metric: MetricScores, draft: Draft, options: ImportOptions) -> Scale:
+    name, own = metric.info.name, metric.info.scale
+    candidates = [options.scales.get(name)]
+    if name not in draft.stated_scales or _outside(_every_score(metric)).any():
+        candidates += [options.common_scale, options.default_scales.get(name)]
+    scales = [*filter(None, candidates), own]
+    known = name in draft.lower_is_better or any(scale.lower_is_better for scale in scales)
+    return replace(scales[0], lower_is_better=options.lower_is_better.get(name, known))
+
+
+def _converted(metric: MetricScores, scale: Scale, with_threshold: bool) -> MetricScores:
+    info = metric.info
+    if scale == info.scale:
+        return metric
+
+    def convert(unit: Floats) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.round(scale.to_unit(info.scale.to_own(unit)), DECIMALS + 3)
+
+    threshold = info.threshold
+    if with_threshold and threshold is not None:
+        threshold = round(scale.to_unit(info.scale.to_own(threshold)), DECIMALS)
+    return replace(
+        metric,
+        info=replace(info, scale=scale, threshold=threshold),
+        scores=convert(metric.scores),
+        repeats=None if metric.repeats is None else convert(metric.repeats),
+    )
+
+
+def _inside_scale(metric: MetricScores, draft: Draft, preview: Preview, notes: list[str]) -> MetricScores:
+    info, scores = metric.info, _every_score(metric)
+    outside = _outside(scores)
+    if outside.any():
+        row, repeat = np.argwhere(outside)[0]
+        problem = (
+            f"{draft.place(info.name, int(row))} has {info.scale.to_own(scores[row, repeat]):.10g} for "
+            f"{info.name}, outside its scale of {info.scale} ({counted(int(outside.sum()), 'such score')})."
+        )
+        if preview.options.unscore_outside:
+            notes.append(f"Left unscored: {problem}")
+        else:
+            preview.ask(_scale_question(problem, info.name, info.scale.to_own(scores)))
+    elif info.scale.high >= 10 and np.fmax.reduce(info.scale.to_own(metric.scores), initial=np.nan) <= 1:
+        notes.append(f"No score of {info.name} is above 1, on a scale of {info.scale}. Check the scale.")
+    if info.threshold is not None and not 0 <= info.threshold <= 1:
+        if not outside.any():
+            own = info.scale.to_own(info.threshold)
+            notes.append(f"The file's threshold for {info.name}, {own:g}, is off its scale; 0.5 is used.")
+        info = replace(info, threshold=0.5)
+    if not ((scores < 0) | (scores > 1)).any():
+        return replace(metric, info=info)
+    scores = np.where(outside, np.nan, scores.clip(0, 1))
+    repeats = None if metric.repeats is None else scores
+    return replace(metric, info=info, scores=mean_of_repeats(scores), repeats=repeats)
+
+
+def _scale_question(problem: str, metric: str, own: Floats) -> Question:
+    low, high = np.nanmin(own), np.nanmax(own)
+    likely = next((scale for scale in COMMON_SCALES if scale.low <= low and high <= scale.high), None)
+    example = likely or COMMON_SCALES[0]
+    flag = shlex.quote(f"{metric}={example.low:g}:{example.high:g}")
+    return Question(
+        "scale",
+        f"{problem} Its scores run from {low:.10g} to {high:.10g}.",
+        f"State the scale, as in --scale {flag} (with no name, for every metric), "
+        "or leave such scores unscored with --unscore-outside.",
+        metric,
+        likely,
+    )

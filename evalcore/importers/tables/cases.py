@@ -1,0 +1,60 @@
+"""Which case each row of a table belongs to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore import limits
+from evalcore.importers.preview import Question
+from evalcore.importers.tables.cells import as_names, as_text
+from evalcore.importers.tables.layout import Layout
+from evalcore.importers.words import shorten
+from evalcore.run import TEXT_FIELDS, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    ids: "pd.Series[str]"
+    real_ids: bool
+    of_row: Rows | None = None  # None where each row is a case.
+
+
+def find_cases(layout: Layout) -> Cases:
+    column = layout.column("id")
+    if column is None or column.isna().all():
+        cases = _unnamed_cases(layout)
+    else:
+        ids = as_text(column) if layout.exported else as_names(column)
+        complete = not ids.hasnans
+        if not complete:
+            ids = ids.fillna(f"{layout.table.row_word} " + ids.index.to_series().astype("str"))
+        codes, unique = pd.factorize(ids)
+        cases = Cases(pd.Series(unique, dtype="str"), complete, None if len(unique) == len(ids) else codes)
+    limits.check_count(len(cases.ids), limits.MAX_CASES, "cases")
+    return cases
+
+
+def _unnamed_cases(layout: Layout) -> Cases:
+    """Where a case takes several rows and has no id, its texts tell which rows are its own."""
+    size, codes = len(layout.table.frame), None
+    several_rows = layout.headers("metric") or layout.headers("repeat")
+    fields = TEXT_FIELDS if layout.headers("metric") and not layout.headers("repeat") else ("input",)
+    texts = {name: as_text(column) for name in fields if (column := layout.column(name)) is not None}
+    if several_rows and texts:
+        codes = pd.DataFrame(texts).groupby(list(texts), sort=False, dropna=False).ngroup().to_numpy()
+        size = int(codes.max()) + 1
+    limits.check_count(size, limits.MAX_CASES, "cases")
+    positions = pc.cast(pa.array(np.arange(1, size + 1)), pa.large_string())
+    return Cases(positions.to_pandas(), False, codes)
+
+
+def repeated_id_question(case_id: str, first: str, second: str, in_table: bool = True) -> Question:
+    other_cause = " If a column tells runs apart, name it, as in --column system=run." if in_table else ""
+    return Question(
+        "repeats",
+        f"{second} repeats the id {shorten(case_id)!r} of {first}, so that case would count twice.",
+        f"Remove the copy, or average them as repeats of one case with --merge-repeats.{other_cause}",
+    )

@@ -1,0 +1,128 @@
+"""CSV and TSV. Only the head of the file is studied; a regular body is then read in columns."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from evalcore import limits
+from evalcore.errors import InputError
+from evalcore.importers.preview import Preview
+from evalcore.importers.tables.roles import is_known_header
+from evalcore.importers.tables.table import (
+    HEADER_SEARCH_ROWS,
+    Table,
+    check_size,
+    filled,
+    header_position,
+    is_total,
+    without_margins,
+)
+from evalcore.importers.words import counted
+
+_HEAD_CHARACTERS = 2**20
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Head:
+    separator: str
+    headers: list[str]
+    rows: int  # Down to the header, and with it.
+    lines: int
+    spaced: bool  # A space follows each separator.
+    fit: tuple[int, bool, int]
+
+
+def read_delimited(text: str, preview: Preview) -> Table:
+    csv.field_size_limit(limits.MAX_FILE_BYTES)
+    declared = _SEPARATOR_LINE.match(text)
+    separators = declared[1] if declared and declared[1] not in '" ' else ",;\t|"
+    head = max((_head(text[:_HEAD_CHARACTERS], one) for one in separators), key=lambda head: head.fit)
+    check_size(1, len(head.headers))
+    frame = None if head.spaced or text.count('"') % 2 else _regular_body(text, head)
+    if frame is None:
+        frame = _irregular_body(text, head, preview)
+    frame.index = pd.RangeIndex(head.rows + 1, head.rows + 1 + len(frame))
+    return without_margins(Table.of(frame, head.headers), preview)
+
+
+def _head(text: str, separator: str) -> _Head:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    rows, line_ends = [], []
+    for row in islice(reader, HEADER_SEARCH_ROWS):
+        rows.append(row)
+        line_ends.append(reader.line_num)
+    at = header_position(rows)
+    headers = rows[at]
+    usual_width = Counter(len(row) for row in rows[at:] if row).most_common(1)
+    regular = len(headers) > 1 and usual_width[0][0] == len(headers)
+    line = next(islice(io.StringIO(text, newline=""), line_ends[at] - 1, None))
+    spaced = len(headers) > 1 and line.count(separator + " ") >= len(headers) - 1
+    known = sum(map(is_known_header, headers[: limits.MAX_COLUMNS])) if len(headers) > 1 else 0
+    return _Head(separator, headers, at + 1, line_ends[at], spaced, (known, regular, len(headers)))
+
+
+def _regular_body(text: str, head: _Head) -> pd.DataFrame | None:
+    names = [str(position) for position in range(len(head.headers))]
+    try:
+        body = arrow_csv.read_csv(
+            pa.BufferReader(text.encode()),
+            arrow_csv.ReadOptions(column_names=names, skip_rows=head.lines, block_size=2**22),
+            arrow_csv.ParseOptions(
+                delimiter=head.separator, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    frame: pd.DataFrame = body.to_pandas()
+    return frame
+
+
+def _irregular_body(text: str, head: _Head, preview: Preview) -> pd.DataFrame:
+    """Row by row, which can pad a short row and say where a broken one is."""
+    lines = islice(io.StringIO(text, newline=""), head.lines, None)
+    width = len(head.headers)
+    rows: list[list[str]] = []
+    short: list[int] = []
+    last = 0
+    try:
+        for row in csv.reader(lines, delimiter=head.separator, skipinitialspace=head.spaced, strict=True):
+            number = head.rows + len(rows) + 1
+            if len(row) > width and filled(row[width:]):
+                raise InputError(
+                    f"row {number} has {len(row)} cells, and the header has {width}. A text or a decimal "
+                    f"number with {head.separator!r} in it needs double quotes around it."
+                )
+            if any(map(str.strip, row)):
+                last = number
+                if len(row) < len(filled(head.headers)) and not is_total(filled(row)):
+                    short.append(number)
+            rows.append(row[:width] + [""] * (width - len(row)))
+            check_size(len(rows), width)
+    except csv.Error as error:
+        cause = "never closes; the file may be cut off" if "end of data" in str(error) else "is not doubled"
+        raise InputError(f"row {head.rows + len(rows) + 1} has a quotation mark that {cause}.") from None
+    if short == [last]:
+        raise InputError(
+            f"row {last}, the last, has fewer cells than the header, so the file seems to be cut off. "
+            "Export it again, or complete or remove that row."
+        )
+    if short:
+        preview.notes.append(
+            f"{counted(len(short), 'row')} ended early, first row {short[0]}; missing cells count as empty."
+        )
+    frame = pd.DataFrame(rows, columns=range(width), dtype="str")
+    return frame.mask(frame == "")

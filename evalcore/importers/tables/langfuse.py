@@ -1,0 +1,34 @@
+"""Langfuse's scores, from its bulk export or its API: one row a trace and metric."""
+
+from dataclasses import replace
+
+from evalcore.importers.tables.cells import as_names, as_text
+from evalcore.importers.tables.layout import Layout
+from evalcore.importers.tables.roles import Role, by_key
+from evalcore.importers.tables.table import Table
+
+_ROLES = {"trace_id": "id", "name": "metric", "value": "score", "comment": "reason", "source": "annotator"}
+_CASE_COLUMNS = ("input", "output", "environment", "trace_name")  # The rest describe a score, not a case.
+
+
+def layout(table: Table) -> Layout | None:
+    keys = by_key(table.frame.columns)
+    if not keys.keys() >= {"trace_id", "name", "value"}:
+        return None
+    frame = table.frame.copy()
+    trace, value = keys["trace_id"], keys["value"]
+    frame[trace] = as_names(frame[trace])
+    if "session_id" in keys:
+        frame[trace] = frame[trace].fillna(as_names(frame[keys["session_id"]]))
+    if "observation_id" in keys:
+        frame[trace] = (frame[trace] + "/" + as_names(frame[keys["observation_id"]])).fillna(frame[trace])
+    if "data_type" in keys:
+        kinds = as_names(frame[keys["data_type"]]).str.upper()
+        if "string_value" in keys:  # A category's `value` is only its place in a list.
+            words = as_text(frame[keys["string_value"]])
+            frame[value] = as_text(frame[value]).mask((kinds == "CATEGORICAL") & words.notna(), words)
+        frame = frame[~kinds.isin(("TEXT", "CORRECTION"))]
+    roles = {
+        header: Role(_ROLES.get(key, "ignore")) for key, header in keys.items() if key not in _CASE_COLUMNS
+    }
+    return Layout(replace(table, frame=frame), "Langfuse", roles)

@@ -1,0 +1,133 @@
+"""promptfoo's CSV, which has a column, or a block of columns, for each prompt and provider."""
+
+import re
+from dataclasses import dataclass
+
+from evalcore.importers.builder import RunBuilder, numbered
+from evalcore.importers.preview import Draft, Preview
+from evalcore.importers.promptfoo_checks import is_crash
+from evalcore.importers.tables.cells import as_text, is_number, sample
+from evalcore.importers.tables.roles import header_key
+from evalcore.importers.tables.table import Table
+from evalcore.importers.tables.texts import parse_cell
+from evalcore.importers.words import shorten
+from evalcore.outcome import Outcome
+from evalcore.run import MetricInfo
+
+OVERALL_SCORE = "score"
+_INLINE = re.compile(r"\s*\[(PASS|FAIL|ERROR)\] ?(?:\((-?[\d.]+)(?:, ([^)\n]*))?\))?\s?(.*)", re.DOTALL)
+_TRAILING_REASON = re.compile(r"\s*\n(?:Pass|Fail) Reason: ")
+_BLOCK = ("status", "score", "named_scores", "grader_reason", "comment")
+
+
+@dataclass(frozen=True)
+class _Cell:
+    output: str
+    status: str
+    score: str
+    named: dict[str, str]
+    reason: str
+
+
+def _key(header: str) -> str:
+    return header_key(re.sub(r" #\d+$", "", header))
+
+
+def _output_columns(table: Table) -> list[int]:
+    keys = [_key(header) for header in table.frame.columns]
+    blocks = [at for at in range(len(keys)) if keys[at + 1 : at + 4] == list(_BLOCK[:3])]
+    return blocks or [
+        at
+        for at in range(len(keys))
+        if (cells := sample(table.frame.iloc[:20, at])) and all(map(_INLINE.match, cells))
+    ]
+
+
+def recognises(table: Table) -> bool:
+    ours = any(header.lower().startswith("score.") for header in table.frame.columns)
+    return not ours and bool(_output_columns(table))
+
+
+def read(table: Table, preview: Preview) -> list[Draft]:
+    headers = list(table.frame.columns)
+    columns = [as_text(table.frame[header]).fillna("").tolist() for header in headers]
+    outputs = _output_columns(table)
+    variables = [at for at, header in enumerate(headers) if at not in outputs and _key(header) not in _BLOCK]
+    cases = [{headers[at]: columns[at][row] for at in variables} for row in range(len(table.frame))]
+    drafts = []
+    for name, at in zip(numbered(_run_name(headers[at]) for at in outputs), outputs, strict=True):
+        width = next((n for n, header in enumerate(headers[at + 1 :]) if _key(header) not in _BLOCK), None)
+        block = {_key(h): c for h, c in zip(headers[at + 1 :][:width], columns[at + 1 :], strict=False)}
+        cells = [
+            _cell(output, {key: column[row] for key, column in block.items()})
+            for row, output in enumerate(columns[at])
+        ]
+        drafts.append(_draft(name, cases, cells, table, preview))
+    return drafts
+
+
+def _run_name(header: str) -> str:
+    prompt = parse_cell(header)
+    if isinstance(prompt, dict):
+        header = str(prompt.get("label") or prompt.get("display") or prompt.get("raw") or header)
+    return shorten(" ".join(header.split()), 100)
+
+
+def _cell(output: str, block: dict[str, str]) -> _Cell:
+    reason = block.get("grader_reason", "")
+    if "status" in block:
+        named = parse_cell(block.get("named_scores", ""))
+        scores = {name: str(score) for name, score in named.items()} if isinstance(named, dict) else {}
+        return _Cell(output, block["status"].strip().upper(), block.get("score", ""), scores, reason)
+    found = _INLINE.match(output)
+    if not found:
+        return _Cell(output, "", "", {}, reason)
+    status, score, named, rest = found.groups("")
+    scores = dict(pair.rpartition(": ")[::2] for pair in named.split(", ") if ": " in pair)
+    output, *trailing = _TRAILING_REASON.split(rest, maxsplit=1)
+    if status != "PASS" and "\n---\n" in output.replace("\r\n", "\n"):
+        reason, output = re.split(r"\r?\n---\r?\n", output, maxsplit=1)
+    return _Cell(output.lstrip("\r\n"), status, score, scores, trailing[0] if trailing else reason)
+
+
+def _draft(
+    name: str, cases: list[dict[str, str]], cells: list[_Cell], table: Table, preview: Preview
+) -> Draft:
+    builder = RunBuilder(name, source="promptfoo", real_ids=False, absent_applies=False)
+    builder.add_metric(MetricInfo(OVERALL_SCORE))
+    builder.notes.append(
+        "promptfoo's CSV has no thresholds and rounds scores to two places; its JSON has both in full."
+    )
+
+    def number(text: str, metric: str, position: int) -> float:
+        if is_number(text) and "%" not in text:
+            return float(text.replace(",", "."))
+        return preview.word_score(text, metric, table.place(position))
+
+    for position, (variables, cell) in enumerate(zip(cases, cells, strict=True)):
+        if not (cell.status or cell.output):
+            continue  # This prompt was not run on this test.
+        shown = {key: value for key, value in variables.items() if header_key(key) != "description"}
+        text = next(iter(shown.values())) if len(shown) == 1 else "\n".join(map(": ".join, shown.items()))
+        row = builder.add_case(
+            str(position + 1), {"input": text, "actual_output": cell.output, "metadata": variables}
+        )
+        broke = cell.status == "ERROR" or is_crash(cell.reason)
+        outcome = (
+            Outcome(error=cell.reason or cell.output or "promptfoo recorded an error.")
+            if broke
+            else Outcome(number(cell.score, OVERALL_SCORE, position), cell.reason)
+        )
+        builder.add_outcome(
+            row, OVERALL_SCORE, outcome, recorded={"PASS": True, "FAIL": False}.get(cell.status)
+        )
+        for metric, score in cell.named.items():
+            if metric != OVERALL_SCORE and not broke:
+                builder.add_metric(MetricInfo(metric, threshold=None))
+                builder.add_outcome(row, metric, Outcome(number(score, metric, position)))
+    return Draft(
+        builder.build(),
+        place=lambda _, row: table.place(int(builder.ids[row]) - 1),
+        stated_scales=frozenset(builder.infos),
+        reported_passes=sum(cell.status == "PASS" for cell in cells),
+    )

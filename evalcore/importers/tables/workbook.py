@@ -1,0 +1,82 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+from typing import Any
+
+import pandas as pd
+
+from evalcore import limits
+from evalcore.errors import InputError
+from evalcore.importers.archive import Archive
+from evalcore.importers.preview import Preview, Question
+from evalcore.importers.tables.cells import cell_text
+from evalcore.importers.tables.roles import is_known_header
+from evalcore.importers.tables.table import Table, header_position, without_margins
+
+_CELL_WITH_VALUE = re.compile(rb"""<(?:\w+:)?c [^>]*?r=["']([A-Za-z]{1,7})(\d{1,12})["'][^>]*(?<!/)>""")
+
+
+def read_workbook(data: bytes, archive: Archive | None, preview: Preview) -> Table | None:
+    """The sheet with the cases, or None where the user has to choose."""
+    if archive:
+        if not any(name.startswith("xl/") or name == "content.xml" for name in archive.names):
+            raise InputError("it is a zip archive, but not a workbook or an Inspect log. Unpack it first.")
+        _check_extent(archive)
+    sheets = {name: rows for name, rows in _sheets(data).items() if rows}
+    preview.sheets = list(sheets)
+    if not sheets:
+        raise InputError("every sheet is empty.")
+    chosen = preview.options.sheet
+    if chosen is not None and chosen not in sheets:
+        raise InputError(f"it has no sheet {chosen!r}. Its sheets are: {', '.join(sheets)}.")
+    likely = [name for name, rows in sheets.items() if _known_headers(rows) > 1]
+    candidates = [chosen] if chosen else likely or list(sheets)
+    if len(candidates) > 1:
+        problem = f"several sheets could hold the cases: {', '.join(candidates)}."
+        preview.ask(Question("sheet", problem, "Choose one with --sheet."))
+        return None
+    if len(sheets) > 1 and not chosen:
+        preview.notes.append(f"Of {len(sheets)} sheets, {candidates[0]!r} was read.")
+    rows = sheets[candidates[0]]
+    at = header_position(rows)
+    body = [[cell_text(cell) or None for cell in row] for row in rows[at + 1 :]]
+    frame = pd.DataFrame(body, range(at + 2, len(rows) + 1), range(len(rows[at])), dtype="str")
+    return without_margins(Table.of(frame, rows[at]), preview)
+
+
+def _known_headers(rows: list[list[Any]]) -> int:
+    return sum(is_known_header(str(cell)) for cell in rows[header_position(rows)])
+
+
+def _sheets(data: bytes) -> dict[str, list[list[Any]]]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
+
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+            return {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    except (KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except BaseException as error:  # A panic in the Rust reader is not an Exception.
+        raise InputError("it is a workbook that is damaged or has a password. Save it again.") from error
+
+
+def _check_extent(archive: Archive) -> None:
+    """The reader fills in every gap, so one stray cell far from the table would take all memory."""
+    cells = 0
+    for name in archive.names:
+        last_row, columns, tail = 0, {b""}, b""
+        for chunk in archive.chunks(name):
+            found = _CELL_WITH_VALUE.findall(tail + chunk)
+            columns.update(column for column, _ in found)
+            last_row = max(last_row, max((int(row) for _, row in found), default=0))
+            tail = chunk[-500:]
+        cells += last_row * max(map(_column_number, columns))
+    limits.check_count(
+        cells, limits.MAX_SHEET_CELLS, "cells, counting the empty ones above and beside any value"
+    )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
