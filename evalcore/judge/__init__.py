@@ -1,0 +1,1 @@
+"""Judges: what a question is, who answers it, and what is done when they fail."""

@@ -1,0 +1,47 @@
+"""A user's own DeepEvalBaseLLM as a judge."""
+
+import asyncio
+import inspect
+from typing import Any
+
+from pydantic import BaseModel
+
+from evalcore.judge.faults import UnusableReply
+from evalcore.judge.question import Answer, Question, R
+from evalcore.judge.replies import check_reply, read_reply
+from evalcore.judge.spending import Spending
+from evalcore.models import DeepEvalBaseLLM
+
+
+class OwnJudge:
+    def __init__(self, model: DeepEvalBaseLLM, spending: Spending, async_mode: bool = True) -> None:
+        self.name = str(model.get_model_name())
+        self.identity = f"{type(model).__qualname__} {self.name}"
+        self._spending = spending
+        self._is_async = async_mode and type(model).a_generate is not DeepEvalBaseLLM.a_generate
+        self._generate = model.a_generate if self._is_async else model.generate
+        self._takes_schema = any(
+            parameter.name == "schema" or parameter.kind is parameter.VAR_KEYWORD
+            for parameter in inspect.signature(self._generate).parameters.values()
+        )
+        self._one_at_a_time = asyncio.Lock()
+
+    async def answer(self, question: Question[R]) -> Answer[R]:
+        given = await self._call(question.prompt, {"schema": question.shape} if self._takes_schema else {})
+        if isinstance(given, str):
+            return Answer(read_reply(given, question.shape))
+        if isinstance(given, BaseModel | dict):
+            fields = given if isinstance(given, dict) else given.model_dump(warnings=False)
+            return Answer(check_reply(fields, question.shape))
+        raise UnusableReply(f"was a {type(given).__name__}, not text or an instance of the schema")
+
+    async def _call(self, prompt: str, keywords: dict[str, Any]) -> Any:
+        if self._is_async:
+            self._spending.charge()
+            return await self._generate(prompt, **keywords)
+        async with self._one_at_a_time:
+            self._spending.charge()
+            return await asyncio.to_thread(self._generate, prompt, **keywords)
+
+    async def close(self) -> None:
+        """The model is the user's to close."""

@@ -1,0 +1,33 @@
+from evalcore.judge.panel import Asker
+from evalcore.metrics.base import Metric
+from evalcore.metrics.claims import Option, judge_items, list_items, share_of_good
+from evalcore.metrics.scorer import Scorer
+from evalcore.outcome import Outcome
+from evalcore.test_case import LLMTestCase
+
+SPLIT = "Split the answer into its separate statements. A bare word or number is one statement."
+TASK = "Each item is a statement from an answer to the input. Does it help to answer the input?"
+OPTIONS = {
+    "yes": Option("it addresses the input", "relevant", True),
+    "borderline": Option("it is background that may help", "borderline", True),
+    "no": Option("it is beside the point", "irrelevant", False),
+}
+
+
+class AnswerRelevancy(Scorer):
+    type = "answer_relevancy"
+    title = "Answer Relevancy"
+    summary = "The share of the output's statements that address the input."
+    asks_judge = True
+
+    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+        statements = await list_items(asker, SPLIT, "statements", answer=case.actual_output)
+        claims = await judge_items(asker, TASK, OPTIONS, statements, input=case.input)
+        return share_of_good(claims, "statements", if_none=1.0)
+
+    def calls(self, case: LLMTestCase) -> int:
+        return 2
+
+
+class AnswerRelevancyMetric(Metric):
+    scorer_type = AnswerRelevancy

@@ -1,0 +1,155 @@
+"""DeepEval's stateful metric object, as a thin surface over a scorer."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, ClassVar
+
+from evalcore.errors import InputError
+from evalcore.judge.loop import wait_for
+from evalcore.judge.panel import Asker, Model, Panel
+from evalcore.metrics.scorer import Scorer
+from evalcore.outcome import Claim
+from evalcore.scale import meets
+from evalcore.test_case import LLMTestCase
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A scorer as one metric of a run: its name, its judge, its questions and its starting rule."""
+
+    name: str
+    scorer: Scorer
+    threshold: float | None
+    strict: bool = False
+    flaky: bool = False
+    model: Model = None
+    async_mode: bool = True
+    ask_graded: bool = True
+    ask_strict: bool = True
+    skip_on_missing_params: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise InputError("A metric needs a name.")
+        line = self.threshold
+        if line is not None and (isinstance(line, bool) or not isinstance(line, Real) or not 0 <= line <= 1):
+            raise InputError(f"The threshold of {self.name!r} must be from 0 to 1, or none; {line!r} is not.")
+
+    def asker(self, panel: Panel, repeat: int = 0) -> Asker:
+        judge = panel.judge(self.model, self.async_mode) if self.scorer.asks_judge else None
+        return Asker(panel, judge, repeat)
+
+    def judge_name(self, panel: Panel) -> str:
+        judge = self.asker(panel).judge
+        return judge.name if judge else self.scorer.local_judge
+
+
+class Metric:
+    """Subclasses name a `scorer_type`. Its settings are keywords here, and attributes afterwards."""
+
+    scorer_type: ClassVar[type[Scorer]]
+
+    def __init__(
+        self,
+        threshold: float | None = 0.5,
+        model: Model = None,
+        include_reason: bool = True,
+        async_mode: bool = True,
+        strict_mode: bool = False,
+        verbose_mode: bool = False,
+        flaky: bool = False,
+        **settings: Any,
+    ) -> None:
+        self.scorer = self.scorer_type(**settings)
+        self._prepared = self.scorer  # With the steps that `measure` made from criteria, to make them once.
+        self.name = self.scorer.default_name
+        self.threshold = threshold
+        self.model = model
+        self.include_reason = include_reason
+        self.async_mode = async_mode
+        self.strict_mode = strict_mode
+        self.verbose_mode = verbose_mode
+        self.flaky = flaky
+        self.evaluation_model: str | None = None
+        self._forget()
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self.scorer_type.model_fields:
+            return getattr(self._prepared, name)
+        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.scorer_type.model_fields:
+            self.scorer = self._prepared = self.scorer_type(**dict(self.scorer) | {name: value})
+        else:
+            super().__setattr__(name, value)
+
+    @property
+    def __name__(self) -> str:
+        return self.name
+
+    @property
+    def threshold(self) -> float | None:
+        """1 in strict mode; leaving strict mode brings the earlier threshold back."""
+        return 1 if self.strict_mode else self._threshold
+
+    @threshold.setter
+    def threshold(self, value: float | None) -> None:
+        Assignment(self.name, self.scorer, value)  # Refuses one that is out of range.
+        self._threshold = value
+
+    @property
+    def success(self) -> bool | None:
+        return None if self.score is None and self.error is None else self.is_successful()
+
+    def is_successful(self) -> bool | None:
+        """Arithmetic on the last score and the present threshold; it never asks the judge."""
+        if self.threshold is None:
+            return None
+        return self.error is None and self.score is not None and meets(self.score, self.threshold)
+
+    def measure(self, test_case: LLMTestCase, **_display: Any) -> float | None:
+        return wait_for(self.a_measure(test_case))
+
+    async def a_measure(self, test_case: LLMTestCase, **_display: Any) -> float | None:
+        self._forget()
+        panel = Panel()
+        try:
+            self.scorer.require_settings()
+            self.scorer.require_fields(test_case)
+            asker = self.assignment().asker(panel)
+            self.evaluation_model = self.assignment().judge_name(panel) or None
+            scorer = self._prepared = await self._prepared.prepared(asker)
+            outcome = await ((self.strict_mode and scorer.strict_form()) or scorer).score(test_case, asker)
+        except Exception as error:
+            self.error = str(error) or type(error).__name__
+            raise
+        finally:
+            await panel.close()
+        self.score, self.claims, self.error = outcome.score, outcome.claims, outcome.error or None
+        if self.strict_mode and outcome.score is not None:
+            self.score = int(meets(outcome.score, 1))
+        self.reason = outcome.reason if self.include_reason else None
+        if self.verbose_mode:
+            print(f"{self.__name__}: {self.score}. {outcome.reason}")
+        return self.score
+
+    def assignment(self) -> Assignment:
+        """For `evaluate`, which asks only the question that the verdict needs."""
+        return Assignment(
+            self.__name__,
+            self.scorer,
+            self._threshold,
+            strict=self.strict_mode,
+            flaky=self.flaky,
+            model=self.model,
+            async_mode=self.async_mode,
+            ask_graded=not (self.strict_mode and self.scorer.strict_form()),
+            ask_strict=self.strict_mode,
+        )
+
+    def _forget(self) -> None:
+        self.score: float | None = None
+        self.reason: str | None = None
+        self.error: str | None = None
+        self.claims: tuple[Claim, ...] = ()

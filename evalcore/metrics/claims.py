@@ -1,0 +1,134 @@
+"""What the claim-by-claim metrics share: the judge picks a verdict for each item, and code does the sums."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, create_model
+
+from evalcore.judge.panel import Asker
+from evalcore.judge.question import Question, Reason, Reply
+from evalcore.metrics.scorer import DATA_WARNING, quote, quoted
+from evalcore.outcome import Claim, Outcome
+
+FAULTS_IN_REASON = 3
+LONGEST_QUOTE = 160
+
+LIST_PROMPT = """{task}
+{warning}
+
+{shown}
+
+Reply in JSON with "{noun}", a list of strings, which is empty if there are none."""
+
+VERDICTS_PROMPT = """{task}
+{options}
+{warning}
+
+{shown}
+
+Reply in JSON with "verdicts", {how_many}. Each is an object with {fields}"verdict" and \
+"reason", a few words."""
+
+
+@dataclass(frozen=True)
+class Option:
+    """A verdict that the judge may give."""
+
+    meaning: str  # As told to the judge.
+    word: str  # As shown to the user.
+    good: bool
+
+
+def _first_word(verdict: Any) -> Any:
+    found = re.search(r"[a-z]+", verdict.lower()) if isinstance(verdict, str) else None
+    return {"idk": "borderline"}.get(found[0], found[0]) if found else verdict
+
+
+@cache
+def _list_shape(noun: str) -> type[Reply]:
+    fields: dict[str, Any] = {noun: (list[str], ...)}
+    return create_model(noun.capitalize(), __base__=Reply, **fields)
+
+
+@cache
+def _verdicts_shape(options: tuple[str, ...], count: int | None) -> type[Reply]:
+    """A reply with too few or too many verdicts does not fit. With no count, the judge names the items."""
+    fields: dict[str, Any] = {} if count else {"statement": (str, ...)}
+    fields["verdict"] = (Annotated[Literal[options], BeforeValidator(_first_word)], ...)
+    verdict: Any = create_model("Verdict", __base__=Reply, **fields, reason=(Reason, ""))
+    verdicts = (list[verdict], Field(min_length=count or 1, max_length=count))
+    return create_model("Verdicts", __base__=Reply, verdicts=verdicts)
+
+
+async def list_items(asker: Asker, task: str, noun: str, **fields: Any) -> list[str]:
+    prompt = LIST_PROMPT.format(task=task, warning=DATA_WARNING, shown=quoted(**fields), noun=noun)
+    answer = await asker.ask(Question(prompt, _list_shape(noun)))
+    return [item.strip() for item in getattr(answer.reply, noun) if item.strip()]
+
+
+async def judge_items(
+    asker: Asker, task: str, options: Mapping[str, Option], items: Sequence[str], **fields: Any
+) -> list[Claim]:
+    """A verdict on each of these items, in one call; or in none, if there are no items."""
+    if not items:
+        return []
+    numbered = "\n".join(f"{number}. {quote(item)}" for number, item in enumerate(items, 1))
+    shown = f"{quoted(**fields)}\n\nItems:\n{numbered}".strip()
+    verdicts = await _verdicts(asker, task, options, shown, len(items))
+    return [_claim(item, verdict, options) for item, verdict in zip(items, verdicts, strict=True)]
+
+
+async def split_and_judge(
+    asker: Asker, task: str, options: Mapping[str, Option], **fields: Any
+) -> list[Claim]:
+    """The judge splits a text into statements and gives each its verdict, in one call."""
+    verdicts = await _verdicts(asker, task, options, quoted(**fields), None)
+    return [_claim(verdict.statement, verdict, options) for verdict in verdicts]
+
+
+async def _verdicts(
+    asker: Asker, task: str, options: Mapping[str, Option], shown: str, count: int | None
+) -> list[Any]:
+    prompt = VERDICTS_PROMPT.format(
+        task=task,
+        options="\n".join(f'"{name}": {option.meaning}' for name, option in options.items()),
+        warning=DATA_WARNING,
+        shown=shown,
+        how_many=f"a list of exactly {count}, one an item, in order" if count else "a list, one a statement",
+        fields="" if count else '"statement", ',
+    )
+    answer = await asker.ask(Question(prompt, _verdicts_shape(tuple(options), count)))
+    return list(dict(answer.reply)["verdicts"])
+
+
+def _claim(text: str, verdict: Any, options: Mapping[str, Option]) -> Claim:
+    option = options[verdict.verdict]
+    return Claim(text, option.word, option.good, verdict.reason)
+
+
+def share_of_good(claims: Sequence[Claim], noun: str, if_none: float) -> Outcome:
+    if not claims:
+        return Outcome(if_none, f"There are no {noun} to judge.")
+    return Outcome(
+        sum(claim.good for claim in claims) / len(claims), tally(claims, noun), claims=tuple(claims)
+    )
+
+
+def tally(claims: Sequence[Claim], noun: str) -> str:
+    """A reason built from the verdicts: their counts, and the first few that cost a point."""
+    words = [claim.verdict for claim in sorted(claims, key=lambda claim: not claim.good)]
+    counts = ", ".join(f"{words.count(word)} {word}" for word in dict.fromkeys(words))
+    faults = [
+        f"{claim.verdict.capitalize()}: “{_shorten(claim.text)}”"
+        + (f" ({claim.reason.rstrip('.')})." if claim.reason else ".")
+        for claim in claims
+        if not claim.good
+    ]
+    return " ".join([f"{noun.capitalize()}: {counts}.", *faults[:FAULTS_IN_REASON]])
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}…"

@@ -1,0 +1,37 @@
+from evalcore.judge.panel import Asker
+from evalcore.metrics.base import Metric
+from evalcore.metrics.claims import Option, share_of_good, split_and_judge
+from evalcore.metrics.scorer import Scorer
+from evalcore.outcome import Outcome
+from evalcore.test_case import LLMTestCase
+
+TASK = "Split the passage into its statements. Does each bear on the input?"
+OPTIONS = {
+    "yes": Option("it helps to answer the input", "relevant", True),
+    "no": Option("it does not", "irrelevant", False),
+}
+
+
+class ContextualRelevancy(Scorer):
+    type = "contextual_relevancy"
+    title = "Contextual Relevancy"
+    summary = "The share of the retrieved context's statements that bear on the input."
+    needs = ("input", "retrieval_context")
+    asks_judge = True
+
+    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+        claims = []
+        for passage in _passages(case):
+            claims += await split_and_judge(asker, TASK, OPTIONS, input=case.input, passage=passage)
+        return share_of_good(claims, "statements", if_none=0.0)
+
+    def calls(self, case: LLMTestCase) -> int:
+        return len(_passages(case))
+
+
+def _passages(case: LLMTestCase) -> list[str]:
+    return [passage for passage in case.retrieval_context or [] if passage.strip()]
+
+
+class ContextualRelevancyMetric(Metric):
+    scorer_type = ContextualRelevancy

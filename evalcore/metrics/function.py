@@ -1,0 +1,71 @@
+"""A user's own metric: a plain function. It is run afresh each time, so an edit never meets a stale score."""
+
+import asyncio
+import hashlib
+import inspect
+from collections.abc import Callable
+from typing import Any, SupportsFloat
+
+from pydantic import field_serializer
+
+from evalcore.judge.panel import Asker
+from evalcore.metrics.base import Metric
+from evalcore.metrics.scorer import Scorer
+from evalcore.outcome import Outcome
+from evalcore.scale import DECIMALS
+from evalcore.test_case import LLMTestCase
+
+
+class Function(Scorer):
+    type = "function"
+    title = "Function"
+    summary = "A Python function of your own."
+    needs = ()
+
+    function: Callable[[LLMTestCase], Any]
+
+    @property
+    def default_name(self) -> str:
+        return getattr(self.function, "__name__", self.title)
+
+    @field_serializer("function")
+    def _as_name(self, function: Callable[..., Any]) -> str:
+        return self.default_name
+
+    @property
+    def definition(self) -> dict[str, Any]:
+        """With a digest of the source, by which a policy can tell that the function has changed."""
+        try:
+            source = inspect.getsource(self.function)
+        except (OSError, TypeError):
+            return super().definition
+        return super().definition | {"source": hashlib.sha256(source.encode()).hexdigest()[:12]}
+
+    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+        result = await asyncio.to_thread(self.function, case)
+        if inspect.isawaitable(result):
+            result = await result
+        score, reason = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
+        if score is None:
+            return Outcome(reason=str(reason), applicable=False)
+        if not (isinstance(score, SupportsFloat) and 0 <= round(float(score), DECIMALS) <= 1):
+            return Outcome(
+                error=f"{self.default_name} returned {score!r:.60}, which is not a score from 0 to 1."
+            )
+        return Outcome(round(float(score), DECIMALS), str(reason))
+
+
+class FunctionMetric(Metric):
+    scorer_type = Function
+
+    def __init__(
+        self,
+        function: Callable[[LLMTestCase], Any],
+        threshold: float | None = 0.5,
+        *,
+        name: str | None = None,
+        strict_mode: bool = False,
+        flaky: bool = False,
+    ) -> None:
+        super().__init__(threshold, strict_mode=strict_mode, flaky=flaky, function=function)
+        self.name = name or self.name

@@ -1,0 +1,213 @@
+"""G-Eval: a judge follows your steps and grades the case."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    WithJsonSchema,
+    create_model,
+    model_validator,
+)
+
+from evalcore.errors import InputError
+from evalcore.judge.panel import Asker, Model
+from evalcore.judge.question import Question, Reason, Reply
+from evalcore.metrics.base import Metric
+from evalcore.metrics.scorer import DATA_WARNING, Scorer, quoted
+from evalcore.metrics.weighting import weighted_grade
+from evalcore.outcome import Outcome
+from evalcore.scale import DECIMALS
+from evalcore.test_case import LLMTestCase, SingleTurnParams
+
+__all__ = ["GEval", "Rubric"]
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+STEPS_PROMPT = """A judge will grade cases that have these fields: {fields}.
+Criteria: {criteria}
+
+Write 3 or 4 short steps that the judge should follow to apply the criteria to any such case.
+Reply in JSON with "steps", a list of strings."""
+
+# What all cases share comes first and the question last, so that a server can reuse the prefix.
+CASE_PROMPT = """Grade the case below by these steps:
+{steps}
+{warning}
+
+{case}
+
+{question}"""
+GRADED = (
+    '{rubric}How well does the case meet the steps? Reply in JSON with "score", a whole number from {low} '
+    '(not at all) to {high} (fully), then "reason" in under 15 words.'
+)
+STRICT = (
+    'Does the case fully meet every step? Reply in JSON with "score", 1 for yes or 0 for no, '
+    'then "reason" in under 15 words.'
+)
+
+
+class Rubric(BaseModel):
+    """What a band of grades, within 0 to 10, stands for."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    score_range: tuple[int, int]
+    expected_outcome: Text
+
+    @model_validator(mode="after")
+    def _in_range(self) -> Self:
+        if not 0 <= self.score_range[0] <= self.score_range[1] <= 10:
+            raise ValueError("a score_range runs from low to high, within 0 to 10")
+        return self
+
+
+class Steps(Reply):
+    steps: list[str] = Field(min_length=1)
+
+
+class Grade(Reply):
+    score: float
+    reason: Reason = ""
+
+
+@cache
+def grade_shape(low: int, high: int) -> type[Grade]:
+    """A whole number is asked for, and 7.5 is accepted. `true` is a grade only on a scale of 0 to 1."""
+    score = Annotated[
+        float,
+        Field(ge=low, le=high, allow_inf_nan=False),
+        BeforeValidator(lambda given: str(given) if isinstance(given, bool) and high > 1 else given),
+        WithJsonSchema({"type": "integer", "minimum": low, "maximum": high}),
+    ]
+    return create_model("Grade", __base__=Grade, score=(score, ...))
+
+
+class GradedEval(Scorer):
+    type = "geval"
+    title = "G-Eval"
+    summary = "A judge follows steps that you write, and grades the case from 0 to 10."
+    ratio = False
+    asks_judge = True
+
+    evaluation_params: tuple[SingleTurnParams, ...]
+    criteria: Text | None = None
+    evaluation_steps: list[Text] | None = Field(default=None, min_length=1)
+    rubric: list[Rubric] | None = Field(default=None, min_length=1)
+    top_logprobs: int = Field(default=20, ge=0, le=20)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if not self.evaluation_params:
+            raise ValueError("evaluation_params must name at least one field to show the judge")
+        if any(lower.score_range[1] >= upper.score_range[0] for lower, upper in pairwise(self._bands)):
+            raise ValueError("The rubric's score ranges overlap")
+        if self._bounds[0] == self._bounds[1]:
+            raise ValueError("A rubric must span more than one grade")
+        return self
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return tuple(param.value for param in self.evaluation_params)
+
+    @property
+    def definition(self) -> dict[str, Any]:
+        unused = "criteria" if self.evaluation_steps else ""
+        return {name: value for name, value in super().definition.items() if name != unused}
+
+    @property
+    def _bands(self) -> list[Rubric]:
+        return sorted(self.rubric or [], key=lambda band: band.score_range)
+
+    @property
+    def _bounds(self) -> tuple[int, int]:
+        return (self._bands[0].score_range[0], self._bands[-1].score_range[1]) if self.rubric else (0, 10)
+
+    def require_settings(self) -> None:
+        if not (self.evaluation_steps or self.criteria):
+            raise InputError("G-Eval needs evaluation_steps, or criteria to make them from.")
+
+    async def prepared(self, asker: Asker) -> Self:
+        if self.evaluation_steps:
+            return self
+        prompt = STEPS_PROMPT.format(fields=", ".join(self.reads).replace("_", " "), criteria=self.criteria)
+        answer = await asker.ask(Question(prompt, Steps))
+        return self.model_copy(update={"evaluation_steps": answer.reply.steps})
+
+    def strict_form(self) -> Scorer:
+        return StrictEval.model_construct(**dict(self))
+
+    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+        low, high = self._bounds
+        rubric = "".join(
+            f"Score {' to '.join(map(str, dict.fromkeys(band.score_range)))}: {band.expected_outcome}\n"
+            for band in self._bands
+        )
+        prompt = self._prompt(case, GRADED.format(rubric=rubric, low=low, high=high))
+        answer = await asker.ask(Question(prompt, grade_shape(low, high), self.top_logprobs))
+        weighted = weighted_grade(answer.score_tokens, low, high) if answer.score_tokens else None
+        grade = answer.reply.score if weighted is None else weighted
+        score = round((grade - low) / (high - low), DECIMALS)
+        return Outcome(score, answer.reply.reason, method="plain" if weighted is None else "weighted")
+
+    def _prompt(self, case: LLMTestCase, question: str) -> str:
+        steps = "\n".join(f"{number}. {step}" for number, step in enumerate(self.evaluation_steps or [], 1))
+        shown = quoted(**{name: getattr(case, name) for name in self.reads})
+        return CASE_PROMPT.format(steps=steps, warning=DATA_WARNING, case=shown, question=question)
+
+
+class StrictEval(GradedEval):
+    """All or nothing: a question of its own, whose answer can differ from "graded 10"."""
+
+    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+        answer = await asker.ask(Question(self._prompt(case, STRICT), grade_shape(0, 1)))
+        return Outcome(int(answer.reply.score), answer.reply.reason)
+
+
+class GEval(Metric):
+    scorer_type = GradedEval
+
+    def __init__(
+        self,
+        name: str,
+        evaluation_params: Sequence[SingleTurnParams] = (
+            SingleTurnParams.INPUT,
+            SingleTurnParams.ACTUAL_OUTPUT,
+        ),
+        criteria: str | None = None,
+        evaluation_steps: Sequence[str] | None = None,
+        rubric: Sequence[Rubric] | None = None,
+        model: Model = None,
+        threshold: float | None = 0.5,
+        top_logprobs: int = 20,
+        async_mode: bool = True,
+        strict_mode: bool = False,
+        verbose_mode: bool = False,
+        *,
+        flaky: bool = False,
+    ) -> None:
+        super().__init__(
+            threshold,
+            model,
+            async_mode=async_mode,
+            strict_mode=strict_mode,
+            verbose_mode=verbose_mode,
+            flaky=flaky,
+            evaluation_params=evaluation_params,
+            criteria=criteria,
+            evaluation_steps=evaluation_steps,
+            rubric=rubric,
+            top_logprobs=top_logprobs,
+        )
+        self.name = name
+
+    @property
+    def __name__(self) -> str:
+        return f"{self.name} [GEval]"

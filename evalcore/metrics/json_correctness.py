@@ -1,0 +1,85 @@
+import json
+from typing import Any
+
+from pydantic import BaseModel, ValidationError, field_serializer, field_validator
+from pydantic_core import from_json
+
+from evalcore.judge.panel import Asker, Model
+from evalcore.metrics.base import Metric
+from evalcore.metrics.scorer import Scorer
+from evalcore.outcome import Outcome
+from evalcore.test_case import LLMTestCase
+
+Schema = type[BaseModel] | dict[str, Any]  # A pydantic class, or a JSON Schema.
+
+
+class JsonCorrectness(Scorer):
+    type = "json_correctness"
+    title = "Json Correctness"
+    summary = "The output is JSON that fits a schema."
+    needs = ("actual_output",)
+    default_threshold = 1.0
+
+    expected_schema: Schema
+
+    @field_validator("expected_schema", mode="before")
+    @classmethod
+    def _is_a_schema(cls, schema: Any) -> Any:
+        from jsonschema import Draft202012Validator, SchemaError
+        from jsonschema.validators import validator_for
+
+        schema = json.loads(schema) if isinstance(schema, str) else schema
+        if isinstance(schema, dict):
+            try:
+                validator_for(schema, Draft202012Validator).check_schema(schema)
+            except SchemaError as error:
+                raise ValueError(f"this is not a JSON Schema ({error.message})") from None
+        return schema
+
+    @field_serializer("expected_schema")
+    def _as_text(self, schema: Schema) -> str:
+        # Text, because TOML has no null.
+        return json.dumps(schema if isinstance(schema, dict) else schema.model_json_schema(), default=str)
+
+    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+        fault = _fault(str(case.actual_output), self.expected_schema)
+        return Outcome(0, fault) if fault else Outcome(1, "The output is JSON that fits the schema.")
+
+
+def _fault(output: str, schema: Schema) -> str:
+    try:
+        value = from_json(output, allow_inf_nan=False)
+    except ValueError as error:
+        return f"The output is not JSON: {error}."
+    if isinstance(schema, dict):
+        from jsonschema import Draft202012Validator
+        from jsonschema.validators import validator_for
+        from referencing import Registry
+
+        # With an empty registry, a `$ref` to a URL is an error rather than a download.
+        validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+        problem = next(validator.iter_errors(value), None)
+        return f"The output does not fit at {problem.json_path}: {problem.message[:200]}." if problem else ""
+    try:
+        schema.model_validate_json(output)
+    except ValidationError as error:
+        first = error.errors()[0]
+        return f"The output does not fit at {'.'.join(map(str, ('$', *first['loc'])))}: {first['msg']}."
+    return ""
+
+
+class JsonCorrectnessMetric(Metric):
+    scorer_type = JsonCorrectness
+
+    def __init__(
+        self,
+        expected_schema: Schema,
+        model: Model = None,
+        threshold: float | None = 0.5,
+        *,
+        strict_mode: bool = True,
+        **options: Any,
+    ) -> None:
+        super().__init__(
+            threshold, model, strict_mode=strict_mode, expected_schema=expected_schema, **options
+        )

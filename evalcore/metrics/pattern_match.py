@@ -1,0 +1,51 @@
+import re
+
+from pydantic import field_validator
+
+from evalcore.judge.panel import Asker
+from evalcore.metrics.base import Metric
+from evalcore.metrics.scorer import Scorer
+from evalcore.outcome import Outcome
+from evalcore.test_case import LLMTestCase
+
+
+class PatternMatch(Scorer):
+    type = "pattern_match"
+    title = "Pattern Match"
+    summary = "The whole output matches a regular expression."
+    needs = ("actual_output",)
+    default_threshold = 1.0
+
+    pattern: str
+    ignore_case: bool = False
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, pattern: str) -> str:
+        try:
+            return re.compile(pattern.strip()).pattern
+        except (re.error, OverflowError) as error:
+            raise ValueError(f"this is not a regular expression ({error})") from None
+
+    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+        if re.fullmatch(
+            self.pattern, str(case.actual_output).strip(), re.IGNORECASE if self.ignore_case else 0
+        ):
+            return Outcome(1.0, "The output matches the pattern.")
+        return Outcome(0.0, "The output, taken whole, does not match the pattern.")
+
+
+class PatternMatchMetric(Metric):
+    scorer_type = PatternMatch
+
+    def __init__(
+        self,
+        pattern: str,
+        ignore_case: bool = False,
+        threshold: float | None = 1.0,
+        verbose_mode: bool = False,
+        flaky: bool = False,
+    ) -> None:
+        super().__init__(
+            threshold, verbose_mode=verbose_mode, flaky=flaky, pattern=pattern, ignore_case=ignore_case
+        )

@@ -1,0 +1,47 @@
+import re
+import unicodedata
+from collections import Counter
+
+from evalcore.judge.panel import Asker
+from evalcore.metrics.base import Metric
+from evalcore.metrics.scorer import Scorer
+from evalcore.outcome import Outcome
+from evalcore.test_case import LLMTestCase
+
+ARTICLES = {"a", "an", "the"}
+# Chinese and Japanese have no spaces, so each of their characters counts as a word.
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+# Marks that end a word. Others vanish, so that "1,000" is "1000"; a decimal point stays.
+BREAK = re.compile(r"[-‐–—/]")
+MARK = re.compile(r"(?!(?<=\d)\.\d)[^\w\s]|_")
+
+
+def words(text: str) -> Counter[str]:
+    text = BREAK.sub(" ", unicodedata.normalize("NFKC", text).casefold())
+    # To `\w`, the vowel signs of Indic scripts are not letters.
+    text = MARK.sub(lambda mark: mark[0] if unicodedata.category(mark[0])[0] == "M" else "", text)
+    found = WORD.findall(text)
+    return Counter([word for word in found if word not in ARTICLES] or found)
+
+
+class WordOverlap(Scorer):
+    type = "word_overlap"
+    title = "Word Overlap"
+    summary = "The words that the output shares with the expected output (token F1)."
+    needs = ("actual_output", "expected_output")
+
+    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+        actual, expected = words(str(case.actual_output)), words(str(case.expected_output))
+        if not actual and not expected:
+            same = str(case.actual_output).strip() == str(case.expected_output).strip()
+            return Outcome(float(same), f"Neither text has a word, and they {'match' if same else 'differ'}.")
+        shared = (actual & expected).total()
+        return Outcome(
+            2 * shared / (actual.total() + expected.total()),
+            f"Words in common: {shared}, of {actual.total()} in the output and {expected.total()} expected.",
+        )
+
+
+class WordOverlapMetric(Metric):
+    scorer_type = WordOverlap

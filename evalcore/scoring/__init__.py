@@ -1,0 +1,1 @@
+"""The only place that spends judge calls."""

@@ -1,0 +1,165 @@
+"""`evaluate` and `assert_test`: DeepEval's entry points, over the cache."""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from math import isnan
+from typing import Any
+
+from evalcore.errors import InputError
+from evalcore.judge.faults import RunStopped
+from evalcore.judge.loop import wait_for
+from evalcore.judge.spending import Spending
+from evalcore.metrics.base import Metric
+from evalcore.metrics.function import FunctionMetric
+from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import State, apply_policy, deciding_scores
+from evalcore.run import Run
+from evalcore.scale import show_score
+from evalcore.scoring.cases import RECORD_FIELDS, run_of
+from evalcore.scoring.console import run_with_progress, summary
+from evalcore.scoring.job import DEFAULT_CONCURRENCY, Job
+from evalcore.store.runs import save_run
+from evalcore.test_case import LLMTestCase
+
+Metrics = Iterable[Metric | Callable[[LLMTestCase], Any]]
+
+
+@dataclass(frozen=True)
+class MetricData:
+    name: str
+    threshold: float | None
+    success: bool | None  # None if score-only. False with `error` set is a gap, not a low score.
+    score: float | None
+    reason: str | None
+    strict_mode: bool
+    flaky: bool
+    evaluation_model: str | None
+    error: str | None
+
+
+@dataclass(frozen=True)
+class TestResult:
+    __test__ = False  # Not for pytest to collect.
+
+    name: str
+    index: int
+    verdict: str  # "pass", "fail" or "unscored".
+    metrics_data: list[MetricData]
+    input: str
+    actual_output: str | None
+    expected_output: str | None
+    context: list[str] | None
+    retrieval_context: list[str] | None
+    metadata: dict[str, Any] | None
+
+    @property
+    def success(self) -> bool:
+        return self.verdict == State.PASS.word
+
+
+@dataclass(frozen=True)
+class EvaluationResult:
+    test_results: list[TestResult] = field(repr=False)  # In the order of the cases.
+    run: Run
+
+
+def evaluate(
+    test_cases: Iterable[LLMTestCase],
+    metrics: Metrics,
+    *,
+    identifier: str | None = None,
+    hyperparameters: Mapping[str, Any] | None = None,
+    max_concurrent: int = DEFAULT_CONCURRENCY,
+    max_calls: int | None = None,
+    skip_on_missing_params: bool = False,
+    print_results: bool = True,
+) -> EvaluationResult:
+    """Score the cases, paying only for answers that are not cached, and save the run in the workspace."""
+    job = _job(list(test_cases), metrics, identifier or "evaluate", skip_on_missing_params)
+    job = replace(job, concurrency=max_concurrent, spending=Spending(max_calls))
+    run = run_with_progress(job)
+    if hyperparameters:
+        settings = ", ".join(f"{name} = {value}" for name, value in hyperparameters.items())
+        run = replace(run, notes=(*run.notes, f"Hyperparameters: {settings}."))
+    if job.answers_used or not job.spending.stopped:
+        save_run(job.workspace, run)
+    results = _results(job, run)
+    if print_results:
+        print(summary(run, job))
+    return EvaluationResult(results, run)
+
+
+def assert_test(test_case: LLMTestCase, metrics: Metrics, *, run_async: bool = True) -> None:
+    """Raise AssertionError unless the case passes. Answers are cached; no run is saved."""
+    __tracebackhide__ = True
+    job = _job([test_case], metrics, "assert_test", skip_on_missing_params=False)
+    job.concurrency = job.concurrency if run_async else 1
+    (result,) = _results(job, wait_for(job.run()))
+    if result.success:
+        return
+    faults = [_fault(data) for data in result.metrics_data if data.success is False and not data.flaky]
+    message = " ".join(faults) or "No metric with a threshold applies to the case."
+    if not test_case.flaky:
+        raise AssertionError(message)
+    warnings.warn(f"A flaky case did not pass. {message}", stacklevel=2)
+
+
+def _fault(data: MetricData) -> str:
+    if data.score is None:
+        return f"{data.name} is unscored: {data.error}"
+    score = show_score(data.score, data.threshold)
+    return f"{data.name} failed with {score}, under its threshold of {data.threshold:g}: {data.reason}"
+
+
+def _job(cases: list[LLMTestCase], metrics: Metrics, name: str, skip_on_missing_params: bool) -> Job:
+    if not all(isinstance(case, LLMTestCase) for case in cases):
+        raise InputError("Every case must be an LLMTestCase from evalcore.test_case.")
+    assignments, names = [], []
+    for metric in metrics:
+        if isinstance(metric, type) or not (isinstance(metric, Metric) or callable(metric)):
+            raise InputError(
+                f"{metric!r} is not a metric; pass an instance from evalcore.metrics, or a function."
+            )
+        each = (metric if isinstance(metric, Metric) else FunctionMetric(metric)).assignment()
+        names.append(each.name)
+        # One metric at several thresholds is a common script, and a run's metrics need distinct names.
+        suffix = f" ({names.count(each.name)})" if names.count(each.name) > 1 else ""
+        assignments.append(
+            replace(each, name=each.name + suffix, skip_on_missing_params=skip_on_missing_params)
+        )
+    if not any((each.strict or each.threshold is not None) and not each.flaky for each in assignments):
+        raise InputError("No case could fail: give at least one metric that is not flaky a threshold.")
+    return Job(run_of(cases, name), assignments, given=cases)
+
+
+def _results(job: Job, run: Run) -> list[TestResult]:
+    if job.spending.stopped:
+        raise RunStopped(job.spending.stopped)
+    policy = Policy.of(run)
+    verdicts = apply_policy(run, policy)
+    scores = {name: deciding_scores(metric, policy.rule(name).strict) for name, metric in run.metrics.items()}
+
+    def metric_data(name: str, row: int, record: dict[str, Any]) -> MetricData:
+        metric, rule, score = run.metrics[name], policy.rule(name), float(scores[name][row])
+        said = record.get(f"reason.{name}") or record.get(f"error.{name}")
+        if rule.strict and metric.strict_answers is not None:
+            said = record.get(f"strict_reason.{name}")
+        passed = None if rule.line is None else bool(verdicts.by_metric[name][row] == State.PASS)
+        given, reason, error = (None, None, said) if isnan(score) else (score, said, None)
+        return MetricData(
+            name, rule.line, passed, given, reason, rule.strict, rule.flaky, metric.info.judge or None, error
+        )
+
+    results = []
+    for row, (case, record) in enumerate(zip(job.test_cases(), run.records(), strict=True)):
+        data = [
+            metric_data(name, row, record)
+            for name, metric in run.metrics.items()
+            if metric.not_applicable is None or not metric.not_applicable[row]
+        ]
+        fields = {name: getattr(case, name) for name in RECORD_FIELDS}
+        results.append(
+            TestResult(case.name or f"test_case_{row}", row, State(verdicts.cases[row]).word, data, **fields)
+        )
+    return results
