@@ -5,15 +5,26 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path, PurePath
 
-from charset_normalizer import from_bytes
+import chardet
 
 from evalcore import limits
 from evalcore.errors import InputError
 from evalcore.importers.preview import Preview
 
 # What spreadsheets and shells write. Among all known encodings, a short file is often taken for a rare one.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
-ENCODINGS += ["cp932", "gb18030", "cp949", "cp950"]
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ENCODINGS = (
+    *_UNICODE,
+    "ascii",
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "cp1253",
+    "cp932",
+    "gb18030",
+    "cp949",
+    "big5hkscs",
+)
 _FENCE = re.compile(r"\s*```[\w-]*\r?\n")
 
 
@@ -45,18 +56,26 @@ def run_name(preview: Preview) -> str:
 
 
 def text_of(data: bytes, preview: Preview) -> str:
-    chosen = preview.options.encoding
-    allowed = [chosen] if chosen else ENCODINGS
-    match = from_bytes(data, cp_isolation=allowed, threshold=10, preemptive_behaviour=False).best()
-    if match is None:
+    encoding = preview.options.encoding or _encoding(data, preview)
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(f"there is no encoding named {encoding!r}. Try utf-8, utf-16 or cp1252.") from None
+    except UnicodeError as error:
         raise InputError(
-            f"it is not {chosen} text." if chosen else "it is not text, a workbook or any known results file."
-        )
-    if not chosen and not match.encoding.startswith("utf"):
-        preview.notes.append(
-            f"The file is not Unicode, and was read as {match.encoding}. "
-            "If letters look wrong, name its encoding (--encoding)."
-        )
-    text = str(match).removeprefix("\ufeff")
+            f"it is cut off, or is not {encoding} text ({error}). Save it as UTF-8, or name its --encoding."
+        ) from None
     fence = _FENCE.match(text)
     return text[fence.end() :].rstrip().removesuffix("```") if fence else text
+
+
+def _encoding(data: bytes, preview: Preview) -> str:
+    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise InputError("it is not text, a workbook or any results file that evalcore knows.")
+    if not encoding.lower().startswith("utf") and not data.isascii():
+        preview.notes.append(
+            f"The file is not Unicode, and was read as {encoding}. "
+            "If letters look wrong, name its encoding (--encoding)."
+        )
+    return encoding
