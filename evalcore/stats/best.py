@@ -75,7 +75,7 @@ def losses(good_at: Floats, bad_at: Floats, cost: float | None) -> Floats:
     """The loss when the lowest 0, 1, 2... levels of score are blocked."""
     per_pass, per_block = error_weights(good_at.sum(), bad_at.sum(), cost)
     steps = np.cumsum(per_block * good_at - per_pass * bad_at)
-    return np.append(0.0, steps) + per_pass * float(bad_at.sum())
+    return np.add(np.append(0.0, steps), per_pass * float(bad_at.sum()), dtype=np.float64)
 
 
 def choose_cut(levels: ScoreLevels, level: Rows, good: Bools, cost: float | None) -> tuple[int, int, int]:
@@ -89,10 +89,10 @@ def choose_cut(levels: ScoreLevels, level: Rows, good: Bools, cost: float | None
     seen = losses(good_at, bad_at, cost)
     least, goods, bads = int(seen.argmin()), good_at.sum(), bad_at.sum()
     per_pass, per_block = error_weights(goods, bads, cost)
-    passed, blocked = bad_at[least:].sum(), good_at[:least].sum()
-    error = np.sqrt(
-        per_pass**2 * passed * (1 - passed / bads) + per_block**2 * blocked * (1 - blocked / goods)
-    )
+    # One more error of each kind, since a few labels that show none do not rule them out.
+    passed, blocked = (bad_at[least:].sum() + 1) / (bads + 2), (good_at[:least].sum() + 1) / (goods + 2)
+    variance = per_pass**2 * bads * passed * (1 - passed) + per_block**2 * goods * blocked * (1 - blocked)
+    error = np.sqrt(variance) if seen[least] > 1e-12 else 0.0  # Labels that separate cleanly are obeyed.
     close = np.flatnonzero(seen <= seen[least] + error + 1e-12)
     first, last = int(close[0]), int(close[-1])
     chance = chance_good(levels, good_at, bad_at)

@@ -1,4 +1,4 @@
-"""Root finding by halving. scipy.optimize would add a third of a second to every command's start."""
+"""Root finding by halving. scipy.optimize is slow to import, and every command would wait for it."""
 
 from collections.abc import Callable
 

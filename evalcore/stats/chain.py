@@ -113,7 +113,7 @@ def best_gate(
 
     def loss(joint: Floats, kinds: Bools) -> float:
         level = np.unique(joint, return_inverse=True)[1]
-        return float(losses(np.bincount(level, kinds) * 1.0, np.bincount(level, ~kinds) * 1.0, cost).min())
+        return float(losses(np.bincount(level, kinds), np.bincount(level, ~kinds), cost).min())
 
     def fit(train: Bools) -> tuple[Floats, float]:
         weights = chain.steer(rows[train], good[train], loss)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
 from evalcore.errors import InputError
 from evalcore.run import Floats, Rows
-from evalcore.stats.intervals import design_effect, wilson
+from evalcore.stats.intervals import design_effect, normal_quantile, wilson
 from evalcore.stats.sample import check_share, scores_and_labels
 
 FEWEST_OF_A_KIND = 5  # With fewer good or bad labels, a fitted line would claim more than it knows.
@@ -26,7 +27,7 @@ def estimate_pass_rate(scores: ArrayLike, labels: ArrayLike, confidence: float =
     """The share of answers that are truly good, which is not the share that the judge passes.
 
     `labels` has one entry a score: 1 good, 0 bad, NaN unlabelled. The labelled cases must be a random
-    sample of all the cases. The judge need not be good: a poor one only leaves the interval wider.
+    sample of all the cases. A poor judge does no harm: the interval is then that of labels alone.
     """
     check_share(confidence, "The confidence", 0.95)
     scores, labels = scores_and_labels(scores, labels)
@@ -50,13 +51,13 @@ def regression_estimate(scores: Floats, labels: Floats, groups: Rows | None, con
         estimate = float(np.clip(estimate - slope * drift, 0.5 / count, 1 - 0.5 / count))
         unexplained = _cautious_sum(float(residuals @ residuals)) / (count - 2)
         variance = unexplained * (1 / count + drift**2 / spread) + slope**2 * centred.var() / len(labels)
-        effective = float(np.clip(estimate * (1 - estimate) / variance, count, len(labels)))
+        variance *= (stdtrit(count - 2, (1 + confidence) / 2) / normal_quantile(confidence)) ** 2
+        effective = float(min(estimate * (1 - estimate) / variance, len(labels)))
     if groups is not None:
-        # Each case's part in the estimate: its own residual if labelled, and its score through the line.
-        effective /= design_effect(good if count == len(labels) else residuals, groups[known])
+        effective /= design_effect(residuals, groups[known])
     return PassRate(estimate, *wilson(estimate * effective, effective, confidence), count, effective)
 
 
 def _cautious_sum(squared_errors: float) -> float:
     """A judge that made no mistake on the sample still makes some; the allowance fades as mistakes show."""
-    return squared_errors + 2 / (1 + squared_errors / 2)
+    return squared_errors + 2 / (1 + (squared_errors / 2) ** 2)

@@ -7,12 +7,13 @@ import numpy as np
 from evalcore.run import Floats
 from evalcore.scale import DECIMALS
 
-BILLION = 10**DECIMALS
+BILLION: int = 10**DECIMALS
 
 
 def snapped(scores: Floats) -> Floats:
     """Scores as the verdict rules see them, without float noise."""
-    return np.rint(scores * BILLION) / BILLION
+    rounded: Floats = np.rint(scores * BILLION) / BILLION
+    return rounded
 
 
 def full_marks(scores: Floats) -> float:

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from evalcore.run import Floats, Rows
 
 BINS = 200
-BENDS = 12
+WAVES = 24
 # Prior standard deviations, in log odds. The straight part is nearly free; bends need labels to earn them.
-SLOPE_PRIOR = 2.0
-BEND_PRIOR = 1.0
+SLOPE_PRIOR = 1.0
+BEND_PRIORS = (0.2, 0.6, 2.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,8 @@ class ScoreLevels:
     ranks: Floats
     bins: Rows
     bin_ranks: Floats
-    features: Floats  # A row a bin, scaled so that each coefficient has a standard normal prior.
+    lines: Floats  # A row a bin: a constant, the rank and the score.
+    waves: Floats  # A row a bin: ever finer and weaker cosines along the rank.
 
     @classmethod
     def of(cls, scores: Floats) -> "ScoreLevels":
@@ -38,17 +39,23 @@ class ScoreLevels:
             centred = axis - np.average(axis, weights=sizes)
             return centred / (float(np.sqrt(np.average(centred**2, weights=sizes))) or 1.0)
 
-        waves = np.arange(1, BENDS + 1)
-        bends = BEND_PRIOR * np.cos(np.pi * np.outer(bin_ranks, waves)) / waves
-        lines = SLOPE_PRIOR * np.column_stack([standard(bin_ranks), standard(bin_values)])
-        features = np.column_stack([np.full(len(sizes), 10.0), lines, bends])
-        return cls(values, counts, ranks, bins, bin_ranks, features)
+        turns = np.arange(1, WAVES + 1)
+        waves = np.cos(np.pi * np.outer(bin_ranks, turns)) / turns
+        slopes = SLOPE_PRIOR * np.column_stack([standard(bin_ranks), standard(bin_values)])
+        lines = np.column_stack([np.full(len(sizes), 10.0), slopes])
+        return cls(values, counts, ranks, bins, bin_ranks, lines, waves)
 
 
 def chance_good(levels: ScoreLevels, good_at: Floats, bad_at: Floats) -> Floats:
-    """For each level, by a ridge logistic regression on the score, its rank, and waves along the rank."""
-    features = levels.features
+    """For each level, by stiff and supple logistic fits, weighed by how well they explain the labels."""
     goods, totals = np.bincount(levels.bins, good_at), np.bincount(levels.bins, good_at + bad_at)
+    fits = [_fit(np.hstack([levels.lines, prior * levels.waves]), goods, totals) for prior in BEND_PRIORS]
+    by_bin = softmax([evidence for _, evidence in fits]) @ np.array([chances for chances, _ in fits])
+    return np.interp(levels.ranks, levels.bin_ranks, by_bin)
+
+
+def _fit(features: Floats, goods: Floats, totals: Floats) -> tuple[Floats, float]:
+    """Newton's method under a standard normal prior: the chances, and Laplace's log evidence."""
     prior = np.eye(features.shape[1])
     weights = np.zeros(features.shape[1])
     for _ in range(50):
@@ -56,8 +63,9 @@ def chance_good(levels: ScoreLevels, good_at: Floats, bad_at: Floats) -> Floats:
         curvature = (features.T * (totals * chance * (1 - chance))) @ features + prior
         step = np.linalg.solve(curvature, features.T @ (goods - totals * chance) - weights)
         size = np.abs(features @ step).max()
-        weights += step / max(1.0, size / 4)  # A full Newton step overshoots when the labels separate.
+        weights += step / max(1.0, size / 4)  # A full step overshoots when the labels separate.
         if size < 1e-2:
             break
-    chances: Floats = expit(np.interp(levels.ranks, levels.bin_ranks, features @ weights))
-    return chances
+    odds = features @ weights
+    likelihood = goods @ odds - totals @ np.logaddexp(0, odds)
+    return expit(odds), float(likelihood - (weights @ weights + np.linalg.slogdet(curvature)[1]) / 2)

@@ -1,5 +1,6 @@
 """Labels in the workspace. Rows are only ever added; a labeller's latest on a case and scope counts."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Literal
@@ -8,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from evalcore.run import OVERALL, Labels, Run
-from evalcore.store.keys import Keys, content_keys
+from evalcore.store.keys import content_keys
 from evalcore.store.random_order import beyond_sample, draw_order
 from evalcore.store.workspace import Workspace
 
-Verdict = Literal["pass", "fail", "skip", "none"]  # "none" takes a label back.
+Verdict = Literal["pass", "fail", "skip", "none"]  # "none" takes back the one before it.
 # "queue": from the app's random queue. "random": an imported table says so. "picked": anything else.
 Draw = Literal["queue", "random", "picked"]
 THE_FILE = "the file"
@@ -29,6 +30,7 @@ class Label:
 
 
 COLUMNS = [column.name for column in fields(Label)]
+IDENTITY = ["case_key", "scope", "labeller"]
 
 
 def add_labels(workspace: Workspace, labels: Iterable[Label]) -> None:
@@ -59,13 +61,24 @@ def standing_labels(workspace: Workspace, run: Run) -> pd.DataFrame:
     keys = pd.Index(content_keys(run))
     table = table[table["case_key"].isin(keys[keys.isin(table["case_key"])])]
     table = table[table["scope"].isin([OVERALL, *run.metrics])]
-    identity = ["case_key", "scope", "labeller"]
-    undone = table["verdict"] == "none"
-    taken_back = undone[::-1].groupby([table[part] for part in identity]).cummax()[::-1]
-    table = table[~taken_back]
-    history = table.groupby(identity)["draw"]
+    table = table.drop(index=_taken_back(table))
+    history = table.groupby(IDENTITY)["draw"]
     table = table.assign(draw=history.transform("first"), looks=history.transform("size"))
-    return table.drop_duplicates(identity, keep="last").reset_index(drop=True)
+    return table.drop_duplicates(IDENTITY, keep="last").reset_index(drop=True)
+
+
+def _taken_back(table: pd.DataFrame) -> list[int]:
+    """Each "none" row, and the label that it undoes."""
+    touched = table[table["case_key"].isin(table["case_key"][table["verdict"] == "none"])]
+    earlier: defaultdict[tuple[object, ...], list[int]] = defaultdict(list)
+    gone = []
+    for row, verdict, *identity in touched[["verdict", *IDENTITY]].itertuples():
+        stack = earlier[tuple(identity)]
+        if verdict != "none":
+            stack.append(row)
+        else:
+            gone += [row, stack.pop()] if stack else [row]
+    return gone
 
 
 def with_workspace_labels(workspace: Workspace, run: Run) -> Run:
@@ -75,7 +88,7 @@ def with_workspace_labels(workspace: Workspace, run: Run) -> Run:
     for scope in standing["scope"].unique():
         given = standing[standing["scope"] == scope]
         if (given["verdict"] != "skip").any():
-            labels[scope], disputed = _merge(content_keys(run), run.labels.get(scope), given)
+            labels[scope], disputed = _merge(run, scope, given)
             if disputed:
                 notes.append(
                     f"Labellers disagree on {disputed:,} of the cases{f' for {scope}' if scope else ''}. The"
@@ -84,7 +97,9 @@ def with_workspace_labels(workspace: Workspace, run: Run) -> Run:
     return run if standing.empty else replace(run, labels=labels, notes=tuple(notes))
 
 
-def _merge(keys: Keys, from_file: Labels | None, given: pd.DataFrame) -> tuple[Labels, int]:
+def _merge(run: Run, scope: str, given: pd.DataFrame) -> tuple[Labels, int]:
+    """The labels of one scope, and the number of cases on which labellers disagree."""
+    keys, from_file = content_keys(run), run.labels.get(scope)
     voted = given["verdict"] != "skip"
     tally = pd.DataFrame(
         {"passes": given["verdict"] == "pass", "votes": voted, "random": voted & (given["draw"] == "random")}
@@ -104,7 +119,8 @@ def _merge(keys: Keys, from_file: Labels | None, given: pd.DataFrame) -> tuple[L
     known = ~np.isnan(values)
     seen = known.copy()
     seen[rows] = True
-    drawn = known & ~sampled & ~beyond_sample(draw_order(keys), seen)
+    drawn = known & ~sampled & ~beyond_sample(draw_order(run), seen)
+    # A pick that happens to come first in the order must not turn a finished set into a growing one.
     if not (given["draw"] == "queue").any() and not seen.all():
         drawn[:] = False
 

@@ -10,15 +10,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalcore.run import Bools
-from evalcore.store.keys import Keys
+from evalcore.memo import once_per_object
+from evalcore.run import Bools, Run
+from evalcore.store.keys import content_keys
 
 Places = NDArray[np.uint64]
 GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
-def draw_order(keys: Keys) -> Places:
+@once_per_object
+def draw_order(run: Run) -> Places:
     """A place for each row, lowest first. Copies of a case get places of their own."""
+    keys = content_keys(run)
     places, ordered = keys.astype(np.uint64), np.sort(keys)
     if (ordered[1:] == ordered[:-1]).any():
         places += pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(np.uint64) * GOLDEN_STEP

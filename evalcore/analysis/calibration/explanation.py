@@ -7,11 +7,11 @@ from scipy.special import ndtr, ndtri
 
 from evalcore.analysis.calibration.mistakes import Confusion
 from evalcore.analysis.calibration.question import Answer, Question
-from evalcore.analysis.wording import counted, exact_percent, listed, percent
 from evalcore.run import MetricInfo, Run
 from evalcore.scale import Scale, show_number
 from evalcore.stats.certificate import Promise
 from evalcore.stats.intervals import design_effect
+from evalcore.wording import counted, exact_percent, listed, percent
 
 
 def threshold_text(info: MetricInfo, threshold: float) -> str:
@@ -72,7 +72,7 @@ def certificate_caveats(run: Run, promise: Promise, answer: Answer, cells: Confu
         else "It is for a finished set of labels: adding labels until the result looks good voids it.",
     ]
     if run.group_codes is not None:
-        effect = design_effect(np.isin(bad, cells.bad_passed) * 1.0, run.group_codes[bad])
+        effect = design_effect(np.isin(bad, cells.bad_passed).astype(float), run.group_codes[bad])
         allowing = float(ndtr(ndtri(promise.confidence) / sqrt(effect)))
         if promise.confidence - allowing >= 0.005:
             caveats.append(

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalcore.analysis.calibration.remembered import per_run
-from evalcore.analysis.wording import counted
 from evalcore.run import OVERALL, Bools, Floats, Labels, MetricScores, Rows, Run
+from evalcore.wording import counted
 
 
 @per_run

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from evalcore.analysis.calibration.mistakes import agreement_words
-from evalcore.analysis.wording import counted, percent
-from evalcore.run import Run
+from evalcore.run import Rows, Run
 from evalcore.stats.separation import kappa
 from evalcore.store.keys import content_keys
 from evalcore.store.labels import THE_FILE
+from evalcore.wording import counted, percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,16 +20,16 @@ class Agreement:
     conflicts: pd.DataFrame  # Indexed by the run's row; a column a labeller, holding pass, fail or nothing.
 
 
-def first_rows(run: Run, keys: "pd.Series[int] | pd.Index[int]") -> np.ndarray:
+def first_rows(run: Run, keys: "pd.Series[int] | pd.Index[int]") -> Rows:
     """For each content key, the first row of the run that has it."""
     rows = np.flatnonzero(pd.Index(content_keys(run)).isin(keys))
     found, first = np.unique(content_keys(run)[rows], return_index=True)
     return rows[first][np.searchsorted(found, keys)]
 
 
-def agreement(from_file: Run, standing: pd.DataFrame, scope: str) -> Agreement:
+def agreement(from_file: Run, given: pd.DataFrame, scope: str) -> Agreement:
     """`from_file` is the run without the workspace's labels: its own count as one more labeller's."""
-    given = standing[(standing["scope"] == scope) & (standing["verdict"] != "skip")]
+    given = given[given["verdict"] != "skip"]
     votes = given.assign(row=first_rows(from_file, given["case_key"]))
     table = votes.pivot(index="row", columns="labeller", values="verdict").rename_axis(columns=None)
     if scope in from_file.labels and THE_FILE not in table:

@@ -8,12 +8,12 @@ import pandas as pd
 from evalcore.analysis.calibration.labelled import graded, label_scope, labelled
 from evalcore.analysis.calibration.remembered import per_run
 from evalcore.analysis.rates import GRID
-from evalcore.analysis.wording import counted, percent
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import State, apply_policy, metric_states, ticks
 from evalcore.run import OVERALL, Bools, Rows, Run
 from evalcore.stats.intervals import wilson
 from evalcore.stats.separation import kappa
+from evalcore.wording import counted, percent
 
 KAPPA_WORDS = [(0.8, "almost fully"), (0.6, "well"), (0.4, "moderately"), (0.2, "weakly")]
 
@@ -35,11 +35,14 @@ class Rate:
     def share(self) -> float | None:
         return self.count / self.total if self.total else None
 
-    def text(self, noun: str) -> str:
+    def text(self, noun: str = "") -> str:
         if self.share is None:
-            return f"no {noun}, as none is labelled"
+            return f"no {noun}, as none is labelled" if noun else "none labelled"
         span = f"{percent(self.low)} to {percent(self.high)}"
-        return f"{self.count:,} of {counted(self.total, noun)} ({percent(self.share)}, likely {span})"
+        return (
+            f"{self.count:,} of {counted(self.total, noun) if noun else f'{self.total:,}'}"
+            f" ({percent(self.share)}, likely {span})"
+        )
 
 
 @dataclass(frozen=True, eq=False)

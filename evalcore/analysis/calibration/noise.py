@@ -6,12 +6,12 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from evalcore.analysis.wording import counted, exact_percent, percent
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import State, metric_states, ticks
 from evalcore.run import Floats, MetricScores, Rows, Run
-from evalcore.scale import DECIMALS
 from evalcore.stats.noise import chance_of_fewer
+from evalcore.stats.rounding import BILLION
+from evalcore.wording import counted, exact_percent, percent
 
 THRESHOLDS = np.arange(21) / 20
 
@@ -53,7 +53,7 @@ def _gate_chances(run: Run, policy: Policy, names: list[str], leave_out: str = "
 
 
 def _needed(run: Run, policy: Policy) -> int:
-    return ceil((policy.min_pass_rate - 0.5 / 10**DECIMALS) * len(run))
+    return ceil((policy.min_pass_rate - 0.5 / BILLION) * len(run))
 
 
 def judge_noise(run: Run, policy: Policy) -> Noise | None:

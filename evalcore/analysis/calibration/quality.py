@@ -6,11 +6,11 @@ import numpy as np
 
 from evalcore.analysis.calibration.labelled import graded, label_scope, labelled, random_values
 from evalcore.analysis.calibration.remembered import per_run
-from evalcore.analysis.wording import counted, percent
 from evalcore.run import OVERALL, Run
 from evalcore.stats.pass_rate import PassRate, regression_estimate
 from evalcore.stats.rounding import snapped
 from evalcore.stats.separation import Auroc, auroc
+from evalcore.wording import counted, percent
 
 GRADES = [(0.9, "very well"), (0.8, "well"), (0.7, "fairly well"), (0.0, "poorly")]
 

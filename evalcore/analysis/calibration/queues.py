@@ -1,101 +1,97 @@
-"""Which case to label next, and what the next labels would buy."""
+"""Which case to label next."""
 
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from evalcore.analysis.calibration.labelled import graded, random_values
+from evalcore.analysis.calibration.labelled import graded
+from evalcore.analysis.calibration.labellers import Agreement, agreement
 from evalcore.analysis.calibration.mistakes import confusion
-from evalcore.analysis.calibration.refusals import FEWEST_LABELS, FEWEST_OF_A_KIND
-from evalcore.analysis.calibration.remembered import per_run
-from evalcore.analysis.wording import counted, exact_percent
 from evalcore.policy.rules import Policy
-from evalcore.run import DEFAULT_THRESHOLD, Bools, Rows, Run
-from evalcore.stats.certificate import Promise
+from evalcore.run import DEFAULT_THRESHOLD, Bools, Floats, Rows, Run
 from evalcore.store.keys import content_keys
+from evalcore.store.labels import COLUMNS, Label, Verdict
 from evalcore.store.random_order import Places, draw_order
-
-LIMITS = (0.3, 0.2, 0.1, 0.05, 0.02, 0.01)
 
 
 class Queue(StrEnum):
     RANDOM = "Random"
     DOUBTFUL = "Doubtful"
     SECOND_OPINION = "Second opinion"
+    CONFLICTS = "Conflicts"
 
 
-@per_run
-def _places(run: Run) -> Places:
-    return draw_order(content_keys(run))
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    """One labeller's view of one scope of a run."""
 
+    saved: Run  # As it came from its file.
+    run: Run  # With the workspace's labels.
+    standing: pd.DataFrame  # Those labels, from `standing_labels`.
+    scope: str
+    labeller: str
 
-def _rows_of(run: Run, labels: pd.DataFrame) -> Bools:
-    return pd.Index(content_keys(run)).isin(labels["case_key"])
+    @cached_property
+    def given(self) -> pd.DataFrame:
+        return self.standing[self.standing["scope"] == self.scope]
 
+    @cached_property
+    def mine(self) -> pd.DataFrame:
+        return self.given[self.given["labeller"] == self.labeller]
 
-def waiting(
-    run: Run, policy: Policy, scope: str, queue: Queue, standing: pd.DataFrame, labeller: str
-) -> Rows:
-    """The queue's cases, with the next one first and the rest in no order.
+    @cached_property
+    def agreement(self) -> Agreement:
+        return agreement(self.saved, self.given, self.scope)
 
-    `run` holds the workspace's labels already, and `standing` is the table of them.
-    """
-    given = standing[standing["scope"] == scope]
-    mine = given[given["labeller"] == labeller]
-    known = ~np.isnan(run.labels[scope].values) if scope in run.labels else np.zeros(len(run), dtype=bool)
-    unseen = ~known & ~_rows_of(run, given)
-    if queue is Queue.DOUBTFUL:
-        cells = confusion(run, policy, scope or None) if known.any() else None
-        disputed = np.zeros(len(run), dtype=bool)
-        if cells is not None:
+    def waiting(self, queue: Queue, policy: Policy) -> Rows:
+        """The queue's cases: the next one first, and the rest in no order."""
+        labels, mine = self.run.labels.get(self.scope), self.mine
+        known = np.zeros(len(self.run), dtype=bool) if labels is None else ~np.isnan(labels.values)
+        if queue in (Queue.RANDOM, Queue.SECOND_OPINION):
+            wanted = ~known & ~self._rows(self.given) if queue is Queue.RANDOM else known & ~self._rows(mine)
+            return _lowest_first(wanted, draw_order(self.saved))
+        unsettled = ~self._rows(mine[(mine["looks"] > 1) | (mine["draw"] == "picked")])
+        disputed = np.zeros(len(known), dtype=bool)
+        if queue is Queue.CONFLICTS:
+            disputed[self.agreement.conflicts.index] = True
+            return np.flatnonzero(disputed & unsettled)
+        if known.any() and (cells := confusion(self.run, policy, self.scope or None)):
             disputed[cells.bad_passed] = disputed[cells.good_blocked] = True
-        disputed &= ~_rows_of(run, mine[(mine["looks"] > 1) | (mine["draw"] == "picked")])
-        rows = np.flatnonzero(disputed | unseen)
-        return _lowest_first(rows, np.where(disputed, -1, _distance_from_line(run, policy, scope))[rows])
-    rows = np.flatnonzero(unseen if queue is Queue.RANDOM else known & ~_rows_of(run, mine))
-    return _lowest_first(rows, _places(run)[rows])
+        return _lowest_first((disputed | ~known) & unsettled, np.where(disputed, -1, self._doubt(policy)))
+
+    def label(self, row: int, verdict: Verdict, queue: Queue, note: str = "") -> Label:
+        """The record of a verdict. Skipping a case that one has labelled before keeps that label."""
+        key = int(content_keys(self.saved)[row])
+        for earlier in self.mine[self.mine["case_key"] == key].to_dict("records"):
+            verdict, note = earlier["verdict"] if verdict == "skip" else verdict, note or earlier["note"]
+        at_random = queue in (Queue.RANDOM, Queue.SECOND_OPINION)
+        return Label(key, self.scope, self.labeller, verdict, "queue" if at_random else "picked", note)
+
+    def undo(self) -> Label | None:
+        """The record that takes back this labeller's last label, if there is one."""
+        if self.mine.empty:
+            return None
+        return replace(
+            Label(*self.mine[COLUMNS].tail(1).to_dict("split")["data"][0]), verdict="none", note=""
+        )
+
+    def _rows(self, labels: pd.DataFrame) -> Bools:
+        return pd.Index(content_keys(self.saved)).isin(labels["case_key"])
+
+    def _doubt(self, policy: Policy) -> Floats:
+        """Distance from the line. The gate's line is that of the metric on which the case does worst."""
+        metrics, margin = self.run.metrics, np.full(len(self.run), np.inf)
+        for name in (
+            [self.scope] if self.scope else [name for name in policy.gating if name in metrics] or metrics
+        ):
+            line = policy.rule(name).line
+            margin = np.fmin(margin, graded(metrics[name]) - (DEFAULT_THRESHOLD if line is None else line))
+        return np.abs(margin, out=margin)
 
 
-def _lowest_first(rows: Rows, order: np.ndarray) -> Rows:
-    return np.roll(rows, -int(order.argmin())) if len(rows) else rows
-
-
-def _distance_from_line(run: Run, policy: Policy, scope: str) -> np.ndarray:
-    """The gate's line is that of whichever metric comes nearest to failing the case, or fails it most."""
-    margin = np.full(len(run), np.inf)
-    for name in [scope] if scope else [name for name in policy.gating if name in run.metrics] or run.metrics:
-        line = policy.rule(name).line
-        margin = np.fmin(margin, graded(run.metrics[name]) - (DEFAULT_THRESHOLD if line is None else line))
-    return np.abs(margin)
-
-
-def next_goal(run: Run, scope: str) -> tuple[float, str]:
-    """How far the labels are towards the next thing that they can buy, from 0 to 1, and what that is."""
-    labels = run.labels.get(scope)
-    values = np.empty(0) if labels is None else labels.values
-    good, bad = int((values == 1).sum()), int((values == 0).sum())
-    short_of_good, short_of_bad = max(FEWEST_OF_A_KIND - good, 0), max(FEWEST_OF_A_KIND - bad, 0)
-    missing = max(FEWEST_LABELS - good - bad, short_of_good + short_of_bad)
-    if labels is None or missing:
-        noun = "more label"
-        if good + bad >= FEWEST_LABELS:
-            noun = "more bad answer" if short_of_bad else "more good answer"
-        return 1 - missing / FEWEST_LABELS, f"{counted(missing, noun)} to get a first recommendation."
-    drawn = random_values(labels)
-    bad, total = int((drawn == 0).sum()), int((~np.isnan(drawn)).sum())
-    # The next label from the app makes the set a growing one, whatever it is now.
-    growing = labels.growing or bool(np.isnan(values).any())
-    for limit in LIMITS:
-        if (needed := Promise(limit, anytime=growing).bad_needed()) > bad:
-            text = f"{counted(needed - bad, 'more bad answer')} to certify {exact_percent(limit)}"
-            pace = (
-                f", about {counted(-(-(needed - bad) * total // bad), 'random label')} at this rate"
-                if bad
-                else ""
-            )
-            return bad / needed, f"{text}{pace}, if the judge blocks them all."
-    return (
-        1.0,
-        f"There are enough bad answers to certify {exact_percent(LIMITS[-1])}, if the judge blocks them.",
-    )
+def _lowest_first(wanted: Bools, order: Floats | Places) -> Rows:
+    rows = np.flatnonzero(wanted)
+    return np.roll(rows, -int(order[rows].argmin())) if len(rows) else rows

@@ -22,6 +22,7 @@ class Recommendation:
     """Thresholds from 0 to 1 with the case for them, or the reason why the labels support none."""
 
     metrics: tuple[str, ...]
+    scope: str  # What was tuned: a metric, or OVERALL for the gate.
     sentences: tuple[str, ...]  # The finding first; or the reason, then the way forward.
     thresholds: Mapping[str, float] = field(default_factory=dict)  # Empty if there is no recommendation.
     policy: Policy | None = None  # The given policy, with these thresholds.
@@ -72,7 +73,9 @@ def recommend(
     answer = refusals.no_labels(run, question) if scope is None else search(run, question)
     if not answer.thresholds:
         sentences = (answer.reason, answer.way_forward)
-        return Recommendation(names, sentences, reason=answer.reason, promise=promise, rows=answer.rows)
+        return Recommendation(
+            names, wanted, sentences, reason=answer.reason, promise=promise, rows=answer.rows
+        )
 
     for name, line in answer.thresholds.items():
         locked = run.metric(name).info.recorded_strict
@@ -84,6 +87,7 @@ def recommend(
     caveats = certificate_caveats(run, promise, answer, cells) if promise else []
     return Recommendation(
         names,
+        wanted,
         tuple(explain(run, question, answer, cells)),
         dict(answer.thresholds),
         policy,
@@ -98,7 +102,6 @@ def _metric_names(run: Run, metric: str | Sequence[str] | None, policy: Policy) 
     if not run.metrics:
         raise InputError(f"{run.name} has no scores to tune; score it first.")
     asked = [metric] if isinstance(metric, str) else list(metric or ())
-    for name in asked:
-        run.metric(name)
+    asked = [run.metric(name).info.name for name in asked]
     chosen = asked or [name for name in policy.gating if name in run.metrics] or run.metrics
     return tuple(name for name in run.metrics if name in chosen)

@@ -6,10 +6,10 @@ import numpy as np
 
 from evalcore.analysis.calibration.quality import auroc_text, judge_quality
 from evalcore.analysis.calibration.question import Answer, Question
-from evalcore.analysis.wording import counted, exact_percent, listed
 from evalcore.run import Floats, Rows, Run
 from evalcore.stats.certificate import Promise, tightest_limit
 from evalcore.stats.separation import Auroc
+from evalcore.wording import counted, exact_percent, listed
 
 FEWEST_LABELS = 10
 FEWEST_OF_A_KIND = 3
@@ -86,13 +86,13 @@ def backwards(run: Run, question: Question) -> Answer | None:
     names = _reversed(run, question, only_if_sure=True)
     if not names or not (judge := judge_quality(run, names[0], question.scope)):
         return None
-    scale = run.metric(names[0]).info.scale
-    ends = (scale.low, scale.high) if scale.lower_is_better else (scale.high, scale.low)
+    flag = "--higher-is-better" if run.metric(names[0]).info.scale.lower_is_better else "--lower-is-better"
     return Answer(
         reason=f"{names[0]} runs backwards: bad answers score higher than good ones"
         f" ({auroc_text(judge.auroc)}).",
-        way_forward=f'Reverse its direction with --scale "{names[0]}={ends[0]:g}:{ends[1]:g}", or on the Data'
-        " screen. If its direction is right, check that pass and fail are not swapped in the labels.",
+        way_forward=f'Reverse its direction: read the file again with {flag} "{names[0]}", or choose that'
+        " when you import it. If its direction is right, check that the labels' pass and fail are"
+        " not swapped.",
     )
 
 

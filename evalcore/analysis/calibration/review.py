@@ -8,11 +8,11 @@ from evalcore.analysis.calibration.labelled import label_scope, labelled
 from evalcore.analysis.calibration.mistakes import Confusion, confusion
 from evalcore.analysis.calibration.recommendation import recommend
 from evalcore.analysis.calibration.remembered import per_run
-from evalcore.analysis.wording import counted, percent
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import apply_policy
 from evalcore.run import OVERALL, Run
 from evalcore.scale import show_number
+from evalcore.wording import counted, percent
 
 NOTICEABLE = 0.02  # Of balanced accuracy.
 
@@ -63,11 +63,9 @@ class Contribution:
     def sentence(self) -> str:
         good = counted(self.good, "good one")
         if self.bad:
-            return f"{self.metric} alone blocks {counted(self.bad, 'bad answer')}, and {good}."
-        price = f", and alone blocks {good}" if self.good else ""
-        return (
-            f"{self.metric} adds nothing as it is set: it stops no bad answer that the others let by{price}."
-        )
+            return f"It alone blocks {counted(self.bad, 'bad answer')}, and {good}."
+        price = f", and it alone blocks {good}" if self.good else ""
+        return f"As set, it adds nothing: it stops no bad answer that the others let by{price}."
 
 
 def contributions(run: Run, policy: Policy) -> list[Contribution]:

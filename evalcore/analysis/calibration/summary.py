@@ -11,10 +11,10 @@ from evalcore.analysis.calibration.quality import (
     true_pass_rate,
     true_pass_rate_sentence,
 )
-from evalcore.analysis.wording import counted, listed
 from evalcore.policy.rules import Policy
 from evalcore.run import OVERALL, Run
 from evalcore.stats.pass_rate import PassRate
+from evalcore.wording import counted, listed
 
 FEW_LABELS = 30
 NO_LABELS = "No case is labelled, so nothing shows whether these thresholds pass the right answers."

@@ -1,0 +1,60 @@
+"""Errors against the threshold, and the chance that noise alone fails the gate."""
+
+import altair as alt
+import pandas as pd
+
+from evalcore.charts.rates import HEIGHT, LEGEND, RATE_AXIS, RATE_SCALE, THRESHOLD
+from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
+
+ERRORS = ["False passes", "False blocks"]
+
+
+def _slider() -> list[alt.Chart]:
+    now = alt.Chart(alt.NamedData("now")).encode(THRESHOLD)
+    return [
+        now.mark_rule(color=INK, strokeWidth=1.5),
+        now.mark_text(color=INK, y=0, dy=-7, fontWeight="bold").encode(text=alt.value("now")),
+    ]
+
+
+def _thresholds(*values: float | None) -> pd.DataFrame:
+    return pd.DataFrame({"threshold": [value for value in values if value is not None]}, dtype=float)
+
+
+@layout
+def _errors_layout() -> alt.TopLevelMixin:
+    colors = alt.Scale(domain=ERRORS, range=SERIES_COLORS[:2])
+    color = alt.Color("error:N", scale=colors, legend=LEGEND)
+    dash = alt.StrokeDash("error:N", scale=alt.Scale(domain=ERRORS, range=[[1, 0], [5, 3]]), legend=LEGEND)
+    errors = alt.Chart(alt.NamedData("errors")).encode(THRESHOLD)
+    axis = {"title": "Error rate", "scale": RATE_SCALE, "axis": RATE_AXIS}
+    tips = ["error:N", "threshold:Q", "cases:N", alt.Tooltip("rate:Q", format=".0%")]
+    return alt.layer(
+        alt.Chart(alt.NamedData("range")).mark_rect(color=INK, opacity=0.16).encode(THRESHOLD, x2="end:Q"),
+        errors.mark_area(interpolate="step-before", opacity=0.14).encode(
+            y=alt.Y("low:Q", **axis), y2="high:Q", fill=alt.Fill("error:N", scale=colors, legend=None)
+        ),
+        errors.mark_line(interpolate="step-before", strokeWidth=2).encode(
+            alt.Y("rate:Q", **axis), color, dash, tooltip=tips
+        ),
+        *_slider(),
+        height=HEIGHT + 30,
+    )
+
+
+def error_chart(curve: pd.DataFrame, now: float | None, low: float | None, high: float | None) -> Figure:
+    """`curve` is from `error_curve`; the thresholds from `low` to `high` do equally well."""
+    equal = _thresholds(low).assign(end=high)
+    return Figure(_errors_layout(), {"errors": curve, "now": _thresholds(now), "range": equal})
+
+
+@layout
+def _noise_layout() -> alt.TopLevelMixin:
+    line = alt.Chart(alt.NamedData("chances")).mark_line(color=SERIES_COLORS[0], point=True)
+    chance = alt.Y("chance:Q", title="Chance that the gate fails", scale=RATE_SCALE, axis=RATE_AXIS)
+    tips = ["threshold:Q", alt.Tooltip("chance:Q", format=".1%")]
+    return alt.layer(line.encode(THRESHOLD, chance, tooltip=tips), *_slider(), height=HEIGHT)
+
+
+def noise_chart(curve: pd.DataFrame, now: float | None) -> Figure:
+    return Figure(_noise_layout(), {"chances": curve, "now": _thresholds(now)})

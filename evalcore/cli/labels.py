@@ -1,0 +1,70 @@
+"""`evalcore labels`: the workspace's labels, to and from a table."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalcore.cli.options import FileArgument
+from evalcore.cli.reading import Reading, printable, with_reading_options
+from evalcore.errors import InputError
+from evalcore.files import write_file
+
+labels = typer.Typer(
+    help="Import or export the workspace's labels as a table.", no_args_is_help=True, rich_markup_mode=None
+)
+
+
+@labels.command("import")
+@with_reading_options
+def import_labels(
+    reading: Reading,
+    file: FileArgument,
+    table: Annotated[
+        Path, typer.Argument(metavar="TABLE", help="CSV or Excel, with the columns id and label.")
+    ],
+    labeller: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who gave the labels. Default: the table's name.")
+    ] = None,
+    picked: Annotated[
+        bool, typer.Option("--picked", help="The cases were not drawn at random, so they cannot certify.")
+    ] = False,
+) -> None:
+    """Save a table's labels on the cases of FILE. They follow each case's content into later runs."""
+    from evalcore.analysis.calibration.label_table import read_labels
+    from evalcore.importers import Upload
+    from evalcore.store.labels import add_labels, standing_labels
+    from evalcore.store.workspace import Workspace
+
+    run, workspace = reading.run(file), Workspace()
+    try:
+        upload = Upload.of(table)
+    except InputError as error:
+        raise InputError(f"{table}: {error}") from error
+    standing = standing_labels(workspace, run)
+    found = read_labels(upload, run, standing, labeller or table.name, "picked" if picked else "random")
+    add_labels(workspace, found.labels)
+    typer.echo(printable(found.sentence))
+
+
+@labels.command("export")
+@with_reading_options
+def export_labels(
+    reading: Reading,
+    file: FileArgument,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="LABELS.csv", help="Where to write them.")
+    ],
+) -> None:
+    """Write the workspace's labels on the cases of FILE, with who gave each and how it was drawn."""
+    from evalcore.analysis.calibration.label_table import labels_csv
+    from evalcore.analysis.wording import counted
+    from evalcore.store.labels import standing_labels
+    from evalcore.store.workspace import Workspace
+
+    if output.suffix.lower() not in (".csv", ""):
+        raise InputError(f"Labels are written as CSV; end {output.name} in .csv.")
+    run = reading.run(file)
+    standing = standing_labels(Workspace(), run)
+    write_file(output, labels_csv(run, standing))
+    typer.echo(f"Wrote {counted(len(standing), 'label')} to {output}")

@@ -1,0 +1,131 @@
+"""`evalcore tune`: a threshold from labels."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evalcore.cli.options import FileArgument, JsonOption, PolicyOption, print_json
+from evalcore.cli.policy_flags import MinPassRateOption, run_and_decision
+from evalcore.cli.reading import Reading, with_reading_options
+from evalcore.files import write_file
+
+if TYPE_CHECKING:
+    from evalcore.analysis.calibration import Recommendation
+    from evalcore.analysis.calibration.mistakes import Rate
+    from evalcore.run import Run
+
+NO_RECOMMENDATION = 1
+
+
+@with_reading_options
+def tune(
+    reading: Reading,
+    file: FileArgument,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="What to tune; repeat it for a joint gate. Default: all that gate."
+        ),
+    ] = None,
+    max_false_pass: Annotated[
+        float | None, typer.Option(metavar="A", help="Certify that at most this share of bad answers pass.")
+    ] = None,
+    confidence: Annotated[float, typer.Option(metavar="C", help="The certificate's confidence.")] = 0.95,
+    cost: Annotated[
+        float | None, typer.Option(metavar="N", help="A false pass costs as much as N false blocks.")
+    ] = None,
+    policy: PolicyOption = None,
+    min_pass_rate: MinPassRateOption = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="POLICY.toml", help="Write the tuned rules, added to any --policy."
+        ),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Recommend a threshold from the labels in FILE and the workspace. Exits with 1 if they support none.
+
+    Without a limit or a cost, it looks for the best balanced accuracy.
+    """
+    from evalcore.analysis.calibration import recommend
+    from evalcore.analysis.decision import decide
+    from evalcore.policy.file import policy_text
+    from evalcore.store.labels import with_workspace_labels
+    from evalcore.store.workspace import Workspace
+
+    run, base = run_and_decision(reading, file, policy, None, None, min_pass_rate)
+    if (workspace := Workspace()).path.exists():
+        run = with_workspace_labels(workspace, run)
+    advice = recommend(
+        run, metric, max_false_pass=max_false_pass, confidence=confidence, cost=cost, policy=base.policy
+    )
+    if output and (tuned := advice.policy):
+        if policy is None:  # Nobody chose the other metrics' thresholds, so the file does not vouch for them.
+            tuned = replace(
+                tuned, rules={name: replace(tuned.rule(name), flaky=False) for name in advice.metrics}
+            )
+        findings = [*advice.sentences, *advice.caveats]
+        write_file(output, policy_text(decide(run, tuned, base.name or output.stem, base.note, findings)))
+    if as_json:
+        print_json(_fields(run, advice))
+    else:
+        _print(run, advice, output)
+    raise typer.Exit(0 if advice.policy else NO_RECOMMENDATION)
+
+
+def _print(run: "Run", advice: "Recommendation", output: Path | None) -> None:
+    from evalcore.analysis.calibration.quality import judge_quality, true_pass_rate, true_pass_rate_sentence
+    from evalcore.cli.terminal import say
+
+    say(("" if advice.policy else "No recommendation. ") + advice.sentences[0], "bold")
+    for sentence in advice.sentences[1:]:
+        say(sentence)
+    say()
+    for name in advice.metrics:
+        if judge := judge_quality(run, name, advice.scope):
+            say(judge.sentence)
+    if rate := true_pass_rate(run, advice.scope):
+        say(true_pass_rate_sentence(rate))
+    for caveat in advice.caveats:
+        say(f"Note: {caveat}", "dim")
+    if output:
+        say(f"Wrote {output}" if advice.policy else f"{output} was not written.")
+
+
+def _rate(rate: "Rate | None") -> dict[str, Any] | None:
+    return None if rate is None else {"rate": rate.share, **vars(rate)}
+
+
+def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
+    from evalcore.analysis.calibration.quality import judge_quality, true_pass_rate
+
+    metrics = {}
+    for name in advice.metrics:
+        line, scale = advice.thresholds.get(name), run.metric(name).info.scale
+        judge = judge_quality(run, name, advice.scope)
+        metrics[name] = {
+            "threshold": line,
+            "own_threshold": None if line is None else round(scale.to_own(line), 9),
+            "scale": vars(scale),
+            "auroc": judge and vars(judge.auroc),
+        }
+    best, cells, rate = advice.best, advice.confusion, true_pass_rate(run, advice.scope)
+    held_out = {part: getattr(best, part) for part in ("false_pass", "false_block", "balanced_accuracy")}
+    return {
+        "threshold": advice.threshold,
+        "own_threshold": None if advice.threshold is None else metrics[advice.metrics[0]]["own_threshold"],
+        "reason": None if advice.policy else " ".join(advice.sentences),
+        "metrics": metrics,
+        "certified": vars(advice.promise) if advice.promise and advice.policy else None,
+        "equally_good": None if best.low is None else [best.low, best.high],
+        "false_pass": _rate(cells and cells.false_pass),
+        "false_block": _rate(cells and cells.false_block),
+        "cross_validated": None if best.false_pass is None else held_out,
+        "true_pass_rate": rate and {"estimate": rate.estimate, "low": rate.low, "high": rate.high},
+        "bad_with_full_marks": run.ids.iloc[list(advice.rows)].tolist(),
+        "findings": advice.sentences,
+        "caveats": advice.caveats,
+    }

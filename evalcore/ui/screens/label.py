@@ -1,0 +1,95 @@
+"""Label: one case at a time, by keyboard, with the judge's score hidden."""
+
+import os
+
+import streamlit as st
+
+from evalcore.analysis.calibration.goals import next_goal
+from evalcore.analysis.calibration.labelled import label_scope
+from evalcore.analysis.calibration.queues import Labelling, Queue
+from evalcore.analysis.calibration.summary import label_count
+from evalcore.run import OVERALL
+from evalcore.store.labels import standing_labels
+from evalcore.ui import cache, navigation, session
+from evalcore.ui.calibration.desk import show_keys
+from evalcore.ui.calibration.records import show_agreement, show_transfer
+from evalcore.ui.case_view import show_case
+from evalcore.ui.empty import show_no_run
+from evalcore.ui.text import plain
+from evalcore.wording import counted
+
+ABOUT = {
+    Queue.RANDOM: "A random draw, which can certify a threshold. The judge's score is hidden.",
+    Queue.DOUBTFUL: "Cases where judge and label disagree, then those nearest the line. They help to place a"
+    " threshold, but **cannot certify** one. Change a label only if it was wrong.",
+    Queue.SECOND_OPINION: "Cases that others have labelled and you have not. Their labels are hidden.",
+    Queue.CONFLICTS: "Cases on which labellers disagree. The majority counts, and a tie counts as fail.",
+}
+
+
+def show() -> None:
+    if (entry := session.entry()) is None:
+        show_no_run()
+        return
+    title = st.container()
+    scope, queue, labeller = _settings()
+    saved = cache.saved_run(session.workspace(), entry)
+    labelling = Labelling(saved, session.run(), standing_labels(session.workspace(), saved), scope, labeller)
+    title.header(f"Is this answer good{f' for {plain(scope)}' if scope else ''}?", anchor=False)
+    waiting = labelling.waiting(queue, session.policy())
+    row = int(waiting[0]) if len(waiting) else None
+
+    work, progress = st.columns([5, 2], gap="large")
+    with work:
+        st.caption(f"{counted(len(waiting), 'case')} waiting. {ABOUT[queue]}")
+        show_keys(labelling, row, queue)
+        if row is None:
+            st.success("Nothing is waiting in this queue.", icon=":material/done_all:")
+        else:
+            if saved.texts.empty:
+                st.warning(
+                    "This run holds scores but no texts. Look each case up by its id, or import labels."
+                )
+            show_case(row, scores=False)
+    with progress:
+        _show_progress(labelling)
+        show_agreement(labelling)
+        show_transfer(labelling)
+
+
+def _settings() -> tuple[str, Queue, str]:
+    """Buttons and not a select box, which would keep the focus and swallow the keys."""
+    account = os.environ.get("USER") or os.environ.get("USERNAME") or "me"
+    with st.container(horizontal=True, gap="medium"):
+        name = st.text_input("Labelling as", account, key="labeller", width=170, persist_state="session")
+        queue = st.segmented_control(
+            "Queue", list(Queue), default=Queue.RANDOM, required=True, key="queue", persist_state="session"
+        )
+        scope = st.pills(
+            "Judging",
+            [OVERALL, *session.run().metrics],
+            default=OVERALL,
+            required=True,
+            format_func=lambda metric: plain(metric or "The whole answer"),
+            key="label scope",
+            persist_state="session",
+        )
+    return scope or OVERALL, Queue(queue), name.strip() or account
+
+
+def _show_progress(labelling: Labelling) -> None:
+    run, scope, mine = labelling.run, labelling.scope, labelling.mine
+    with st.container(border=True):
+        used = label_scope(run, scope)
+        st.markdown(
+            f"**{plain(label_count(run, scope).sentence(scope)) if used == scope else 'No labels yet.'}**"
+        )
+        st.progress(*next_goal(run, scope))
+        if used == scope and (picked := label_count(run, scope).picked):
+            st.caption(f"{picked:,} cannot certify until the random queue reaches them.")
+        if used not in (None, scope):
+            st.caption("The overall labels stand in for this metric until it has one of its own.")
+        if not mine.empty:
+            st.caption(f"Saved. Your last: **{mine['verdict'].iloc[-1]}**, of {len(mine):,} so far.")
+        if used is not None:
+            st.page_link(navigation.page("tune"), label="See what the labels say", icon=":material/tune:")
