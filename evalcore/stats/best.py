@@ -59,11 +59,11 @@ def fit_best(scores: Floats, labels: Floats, cost: float | None, groups: Rows | 
         return BestThreshold(reason="At this cost, blocking every answer is cheaper than any threshold.")
     floor = min(0.0, float(values[0]))
     low = just_above(values[first - 1], values) if first else floor
-    high = float(values[last]) if last < len(values) else full_marks(values)
+    high = float(np.floor(values[last] * 100 + 1e-9)) / 100 if last < len(values) else full_marks(values)
     ends = np.append(values, full_marks(values))
     threshold = midway(float(ends[cut - 1]), float(ends[cut])) if cut else floor
     held_out = cross_validate(passes, good, None if groups is None else groups[rows])
-    return BestThreshold(threshold, "", min(low, threshold), high, *held_out)
+    return BestThreshold(threshold, "", min(low, threshold), max(high, threshold), *held_out)
 
 
 def error_weights(goods: float, bads: float, cost: float | None) -> tuple[float, float]:

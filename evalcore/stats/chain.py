@@ -1,7 +1,8 @@
 """Several metrics as one score: a chain of ever stricter gates, along which the one-metric rules apply.
 
-At step q of a chain, each metric blocks the lowest-scoring share q * weight of the run. A case's joint score
-is the step that first blocks it. Scores have a column a metric, with +inf where a metric does not apply.
+At step q of a chain, each metric blocks the lowest-scoring share q * weight of the run. Those of weight 0
+wait until the others have blocked all they can. A case's joint score is the step that first blocks it.
+Scores have a column a metric, with +inf where a metric does not apply.
 """
 
 from collections.abc import Callable
@@ -18,7 +19,8 @@ from evalcore.stats.smoothing import ScoreLevels
 WEIGHTS = (0.0, 0.25, 0.5, 1.0)
 MOST_STEERING_LABELS = 3000
 FEWEST_BAD_TO_STEER = 90
-NEVER = 1 / WEIGHTS[1] + 1  # Beyond every step: the joint score of a case that no threshold can block.
+LATE = 1 / WEIGHTS[1]  # The step after which the metrics of weight 0 join in.
+NEVER = LATE + 2  # Beyond every step: the joint score of a case that no threshold can block.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ class Chain:
         """The gate that blocks the cases whose joint score is `step` or less."""
         found = []
         for values, shares, weight in zip(self.scores.T, self.shares.T, weights, strict=True):
-            blocked = values[shares <= step * weight] if weight else values[:0]
+            blocked = values[_steps(shares, weight) <= step]
             found.append(just_above(blocked.max(), values[np.isfinite(values)]) if len(blocked) else 0.0)
         return found
 
@@ -57,18 +59,22 @@ class Chain:
             return weights
         least = loss(_joint(shares, weights), good)
         for column in [*range(len(weights))] * 2:
-            others = _joint(shares, np.where(np.arange(len(weights)) == column, 0, weights))
+            others = _joint(np.delete(shares, column, axis=1), np.delete(weights, column))
             for weight in WEIGHTS:
-                tried = loss(np.minimum(others, shares[:, column] / weight) if weight else others, good)
+                tried = loss(np.minimum(others, _steps(shares[:, column], weight)), good)
                 if tried < least * (1 - 1 / len(good)):
                     least, weights[column] = tried, weight
         return weights
 
 
+def _steps(shares: Floats, weight: float) -> Floats:
+    return shares / weight if weight else shares + LATE
+
+
 def _joint(shares: Floats, weights: Floats) -> Floats:
     joint = np.full(len(shares), NEVER)
-    for column in np.flatnonzero(weights):
-        np.minimum(joint, shares[:, column] / weights[column], out=joint)
+    for column, weight in zip(shares.T, weights, strict=True):
+        np.minimum(joint, _steps(column, weight), out=joint)
     return joint
 
 

@@ -63,7 +63,7 @@ class LabelImport:
 
 
 def read_labels(upload: Upload, run: Run, standing: pd.DataFrame, labeller: str, draw: Draw) -> LabelImport:
-    """`labeller` and `draw` stand for the rows that do not give their own. A bad row refuses the whole table."""
+    """`labeller` and `draw` stand for rows that lack their own. One bad row refuses the whole table."""
     try:
         given = _given(_table(upload), run, labeller, draw)
     except InputError as error:

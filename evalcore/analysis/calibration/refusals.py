@@ -62,7 +62,7 @@ def _more_bad(promise: Promise, good: int, bad: int, unlabelled: int) -> str:
         way += f" At the rate so far that is about {counted(to_label, 'more label')}"
         way += ", more than this run has left, so add cases." if to_label > unlabelled else "."
     if (possible := _round_limit(0, bad, promise)) <= 0.5:
-        way += f" The present labels could certify {exact_percent(possible)}."
+        way += f" The present labels could certify {exact_percent(possible)} at best."
     return way
 
 
@@ -125,7 +125,7 @@ def full_marks(run: Run, promise: Promise, bad: int, unblockable: Rows) -> Answe
     named += [f"{misses - MOST_NAMED:,} more"] if misses > MOST_NAMED else []
     options = []
     if (possible := _round_limit(misses, bad, promise)) < 1:
-        options.append(f"allow {exact_percent(possible)}, which these labels can certify")
+        options.append(f"allow {exact_percent(possible)}, which is within reach of these labels")
     if misses / bad < promise.max_false_pass:
         options.append("label more cases")
     options += ["add a metric that catches them", BETTER_JUDGE]
