@@ -1,8 +1,9 @@
 """Numbers as they are written in sentences."""
 
+import re
 from collections.abc import Sequence
 
-from evalcore.policy.verdicts import Counts
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def percent(share: float, line: float | None = None) -> str:
@@ -17,7 +18,7 @@ def percent(share: float, line: float | None = None) -> str:
 
 def _side(value: float, mark: float) -> int:
     difference = round(value - mark, 7)
-    return (difference > 0) - (difference < 0)
+    return int(difference > 0) - int(difference < 0)
 
 
 def exact_percent(share: float) -> str:
@@ -32,10 +33,11 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def headline(counts: Counts) -> str:
-    return f"{counts.passed:,} of {counts.total:,} pass"
-
-
 def shortened(text: str, length: int) -> str:
     line = " ".join(text[: length * 4].split())
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a terminal's cursor, set its colours or start a line of its own."""
+    return _CONTROL.sub(" ", text)
