@@ -12,6 +12,7 @@ import typer
 
 from evalcore.errors import InputError
 from evalcore.scale import Scale
+from evalcore.wording import printable
 
 if TYPE_CHECKING:
     from evalcore.importers import ImportOptions
@@ -111,11 +112,6 @@ def _print_notes(runs: Sequence["Run"]) -> None:
         about = [run.name for run in runs if note in run.notes]
         subject = "" if len(about) == len(runs) else f" on {', '.join(about)}"
         typer.echo(printable(f"Note{subject}: {note}"), err=True)
-
-
-def printable(text: str) -> str:
-    """A file's text cannot move the terminal's cursor or set its colours."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _scale(given: str) -> tuple[str, Scale]:

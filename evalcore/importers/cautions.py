@@ -7,10 +7,10 @@ import numpy as np
 
 from evalcore.importers.preview import Draft, Preview
 from evalcore.importers.recorded import differing_rows
-from evalcore.importers.words import counted
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
 from evalcore.run import OVERALL, MetricScores, Run
+from evalcore.wording import counted
 
 _NAMES_A_FAULT = re.compile(r"(toxicity|hallucination|bias|harmfulness|error.rate)(.score)?", re.IGNORECASE)
 _FEWEST_LABELS = 3  # Of each kind, before their scores are compared.

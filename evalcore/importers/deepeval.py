@@ -14,8 +14,8 @@ from evalcore.importers.preview import Draft, Preview
 from evalcore.importers.source import run_name
 from evalcore.importers.tables.cases import repeated_id_question
 from evalcore.importers.tags import tags_from
-from evalcore.importers.words import counted
 from evalcore.run import TAG_LIST
+from evalcore.wording import counted
 
 _POSITION = re.compile(r"(conversational_)?test_case_\d+")
 _SPAN_LISTS = ("baseSpans", "agentSpans", "llmSpans", "retrieverSpans", "toolSpans")

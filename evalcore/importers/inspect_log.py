@@ -13,9 +13,10 @@ from evalcore.importers.preview import Draft, Preview
 from evalcore.importers.tables.cases import repeated_id_question
 from evalcore.importers.tables.cells import is_number
 from evalcore.importers.tags import tags_from
-from evalcore.importers.words import MOST_CATEGORIES, plain_word, shorten
+from evalcore.importers.words import MOST_CATEGORIES, plain_word
 from evalcore.outcome import Outcome
 from evalcore.run import MetricInfo
+from evalcore.wording import shortened
 
 GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _HEADERS = ("header.json", "_journal/start.json")  # A log that was interrupted has only the second.
@@ -184,7 +185,7 @@ def _number(value: Any, metric: str, place: str, preview: Preview) -> float:
     score = preview.word_score(value, metric, place)
     if len(preview.words.get(metric, ())) > MOST_CATEGORIES:
         raise InputError(
-            f"{place} has {shorten(value)!r} for {metric}, which is free text. Leave it out with --ignore."
+            f"{place} has {shortened(value, 60)!r} for {metric}, which is free text. Leave it out with --ignore."
         )
     return score
 

@@ -6,9 +6,10 @@ from math import nan
 from typing import Literal
 
 from evalcore.importers.options import ImportOptions
-from evalcore.importers.words import BLANK_WORDS, VERDICT_WORDS, plain_word, shorten
+from evalcore.importers.words import BLANK_WORDS, VERDICT_WORDS, plain_word
 from evalcore.run import Run
 from evalcore.scale import Scale
+from evalcore.wording import shortened
 
 Topic = Literal["scale", "direction", "words", "mapping", "columns", "repeats", "sheet"]
 
@@ -69,7 +70,9 @@ class Preview:
         if plain not in self.words.setdefault(metric, []):
             self.words[metric].append(plain)
         if plain not in answers:
-            problem = f"{place} has {shorten(word)!r} for {metric}, which is not a score or a pass or fail."
+            problem = (
+                f"{place} has {shortened(word, 60)!r} for {metric}, which is not a score or a pass or fail."
+            )
             advice = "Correct it, or say what each word is worth, as in --word good=1 --word unsure=none."
             self.ask(Question("words", problem, advice, metric))
         score = answers.get(plain)

@@ -8,9 +8,9 @@ import numpy as np
 from evalcore.importers.builder import mean_of_repeats
 from evalcore.importers.options import ImportOptions
 from evalcore.importers.preview import Draft, Preview, Question
-from evalcore.importers.words import counted
 from evalcore.run import Bools, Floats, MetricScores, Run
 from evalcore.scale import DECIMALS, Scale
+from evalcore.wording import counted
 
 NOISE = 1e-6  # A cosine in single precision can be 1.0000001.
 COMMON_SCALES = (Scale(1, 5), Scale(0, 5), Scale(-1, 1), Scale(1, 10), Scale(0, 10), Scale(0, 100))

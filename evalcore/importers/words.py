@@ -15,11 +15,3 @@ MOST_CATEGORIES = 30  # A column with more words than this is free text.
 
 def plain_word(word: str) -> str:
     return unicodedata.normalize("NFKC", word).casefold().strip(" \t\r\n.\0\ufe0f")
-
-
-def shorten(text: str, length: int = 60) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)

@@ -11,8 +11,8 @@ from evalcore import limits
 from evalcore.importers.preview import Question
 from evalcore.importers.tables.cells import as_names, as_text
 from evalcore.importers.tables.layout import Layout
-from evalcore.importers.words import shorten
 from evalcore.run import TEXT_FIELDS, Rows
+from evalcore.wording import shortened
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +55,6 @@ def repeated_id_question(case_id: str, first: str, second: str, in_table: bool =
     other_cause = " If a column tells runs apart, name it, as in --column system=run." if in_table else ""
     return Question(
         "repeats",
-        f"{second} repeats the id {shorten(case_id)!r} of {first}, so that case would count twice.",
+        f"{second} repeats the id {shortened(case_id, 60)!r} of {first}, so that case would count twice.",
         f"Remove the copy, or average them as repeats of one case with --merge-repeats.{other_cause}",
     )

@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 
 from evalcore.errors import InputError
 from evalcore.importers.preview import Preview
-from evalcore.importers.words import BLANK_WORDS, MOST_CATEGORIES, VERDICT_WORDS, plain_word, shorten
+from evalcore.importers.words import BLANK_WORDS, MOST_CATEGORIES, VERDICT_WORDS, plain_word
 from evalcore.run import Floats
+from evalcore.wording import shortened
 
 _NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NUMBER_OR_PERCENTAGE = re.compile(rf"{_NUMBER}[ \xa0]?%?")
@@ -130,7 +131,7 @@ class CellReader:
             values[code] = self.preview.word_score(word, what, place)
             if len(self.preview.words.get(what, ())) > MOST_CATEGORIES:
                 raise InputError(
-                    f"{place} has {shorten(word)!r} for {what}, and the column is free text. "
+                    f"{place} has {shortened(word, 60)!r} for {what}, and the column is free text. "
                     f"Rename the column, or give it another role, as in --column '{text.name}=ignore'."
                 )
         return values[codes]

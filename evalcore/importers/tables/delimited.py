@@ -24,7 +24,7 @@ from evalcore.importers.tables.table import (
     is_total,
     without_margins,
 )
-from evalcore.importers.words import counted
+from evalcore.wording import counted
 
 _HEAD_CHARACTERS = 2**20
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)

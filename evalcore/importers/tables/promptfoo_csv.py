@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 from evalcore.importers.builder import RunBuilder, numbered
 from evalcore.importers.preview import Draft, Preview
+from evalcore.importers.promptfoo import variables_as_input
 from evalcore.importers.promptfoo_checks import is_crash
 from evalcore.importers.tables.cells import as_text, is_number, sample
 from evalcore.importers.tables.roles import header_key
 from evalcore.importers.tables.table import Table
 from evalcore.importers.tables.texts import parse_cell
-from evalcore.importers.words import shorten
 from evalcore.outcome import Outcome
 from evalcore.run import MetricInfo
+from evalcore.wording import shortened
 
 OVERALL_SCORE = "score"
 _INLINE = re.compile(r"\s*\[(PASS|FAIL|ERROR)\] ?(?:\((-?[\d.]+)(?:, ([^)\n]*))?\))?\s?(.*)", re.DOTALL)
@@ -31,6 +32,10 @@ class _Cell:
 
 def _key(header: str) -> str:
     return header_key(re.sub(r" #\d+$", "", header))
+
+
+def _in_block(header: str) -> bool:
+    return _key(header) in _BLOCK or header.startswith("Metric: ")
 
 
 def _output_columns(table: Table) -> list[int]:
@@ -52,11 +57,11 @@ def read(table: Table, preview: Preview) -> list[Draft]:
     headers = list(table.frame.columns)
     columns = [as_text(table.frame[header]).fillna("").tolist() for header in headers]
     outputs = _output_columns(table)
-    variables = [at for at, header in enumerate(headers) if at not in outputs and _key(header) not in _BLOCK]
+    variables = [at for at, header in enumerate(headers) if at not in outputs and not _in_block(header)]
     cases = [{headers[at]: columns[at][row] for at in variables} for row in range(len(table.frame))]
     drafts = []
     for name, at in zip(numbered(_run_name(headers[at]) for at in outputs), outputs, strict=True):
-        width = next((n for n, header in enumerate(headers[at + 1 :]) if _key(header) not in _BLOCK), None)
+        width = next((n for n, header in enumerate(headers[at + 1 :]) if not _in_block(header)), None)
         block = {_key(h): c for h, c in zip(headers[at + 1 :][:width], columns[at + 1 :], strict=False)}
         cells = [
             _cell(output, {key: column[row] for key, column in block.items()})
@@ -70,7 +75,7 @@ def _run_name(header: str) -> str:
     prompt = parse_cell(header)
     if isinstance(prompt, dict):
         header = str(prompt.get("label") or prompt.get("display") or prompt.get("raw") or header)
-    return shorten(" ".join(header.split()), 100)
+    return shortened(header, 100)
 
 
 def _cell(output: str, block: dict[str, str]) -> _Cell:
@@ -108,7 +113,7 @@ def _draft(
         if not (cell.status or cell.output):
             continue  # This prompt was not run on this test.
         shown = {key: value for key, value in variables.items() if header_key(key) != "description"}
-        text = next(iter(shown.values())) if len(shown) == 1 else "\n".join(map(": ".join, shown.items()))
+        text = variables_as_input(shown)
         row = builder.add_case(
             str(position + 1), {"input": text, "actual_output": cell.output, "metadata": variables}
         )

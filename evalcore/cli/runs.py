@@ -1,0 +1,140 @@
+"""`evalcore import`, `export` and `runs`: the runs in the workspace."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalcore.cli.options import PolicyOption, read_decision
+from evalcore.cli.policy_flags import StrictOption, ThresholdOption, adjusted, run_and_decision
+from evalcore.cli.reading import Reading, with_reading_options
+from evalcore.errors import InputError
+from evalcore.wording import counted, listed
+
+if TYPE_CHECKING:
+    from evalcore.store.runs import RunEntry
+
+RunArgument = Annotated[
+    str, typer.Argument(help="Its name or number in `evalcore runs list`.", metavar="RUN")
+]
+
+runs = typer.Typer(help="List, rename or delete the runs in the workspace.", no_args_is_help=True)
+
+
+@with_reading_options
+def import_(
+    reading: Reading,
+    files: Annotated[
+        list[Path], typer.Argument(help="Results, in any format that evalcore reads.", metavar="FILE...")
+    ],
+) -> None:
+    """Save results in the workspace, where the app lists them: every file, or none if one has a fault."""
+    from evalcore.cli.terminal import say
+    from evalcore.store.runs import list_runs, save_runs
+    from evalcore.store.workspace import Workspace
+
+    read = [run for file in files for run in reading.runs(file)]
+    workspace = Workspace()
+    known = {entry.id for entry in list_runs(workspace)}
+    saved = save_runs(workspace, read)
+    entries = {entry.id: entry for entry in list_runs(workspace)}
+    for entry in map(entries.__getitem__, saved):
+        done = "Already there as" if entry.id in known else "Saved"
+        say(f"{done} run {entry.id}, {entry.name}: {counted(entry.cases, 'case')}; {listed(entry.metrics)}.")
+        known.add(entry.id)
+
+
+@with_reading_options
+def export(
+    reading: Reading,
+    source: Annotated[
+        str, typer.Argument(help="A results file, or a run in the workspace.", metavar="FILE|RUN")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="OUT", help="A .csv, .xlsx or .jsonl file.")
+    ],
+    policy: PolicyOption = None,
+    threshold: ThresholdOption = None,
+    strict: StrictOption = None,
+) -> None:
+    """Write a run with its verdicts to CSV, Excel or JSON Lines."""
+    from evalcore.cli.terminal import say
+    from evalcore.exporters import export_run
+    from evalcore.policy.rules import Policy
+    from evalcore.store.labels import with_workspace_labels
+    from evalcore.store.runs import load_run
+    from evalcore.store.workspace import Workspace
+
+    file = Path(source)
+    if file.exists():
+        if output.exists() and output.samefile(file):
+            raise InputError(f"{output} is the file being read. Choose another name for the export.")
+        run, decision = run_and_decision(reading, file, policy, threshold, strict, None)
+        rules = decision.policy
+    else:
+        run = with_workspace_labels(Workspace(), load_run(Workspace(), _entry(source, "file or run").id))
+        given = read_decision(policy)
+        rules = adjusted(
+            given.named_as_in(run).policy if given else Policy.of(run), run, threshold, strict, None
+        )
+    export_run(run, rules, output)
+    say(f"Wrote {counted(len(run), 'case')} of {run.name} to {output}.")
+
+
+@runs.command("list")
+def list_() -> None:
+    """Show the runs, oldest first."""
+    from evalcore.cli.terminal import print_table, say
+
+    rows = [
+        [str(entry.id), entry.name, entry.source, ", ".join(entry.metrics), entry.created, f"{entry.cases:,}"]
+        for entry in _entries()
+    ]
+    if rows:
+        print_table(["Number", "Name", "Format", "Metrics", "Saved (UTC)", "Cases"], rows, text_columns=5)
+    else:
+        say("The workspace has no runs yet. Add some with `evalcore import FILE`.")
+
+
+@runs.command()
+def rename(run: RunArgument, name: Annotated[str, typer.Argument(help="The new name.")]) -> None:
+    """Give a run another name."""
+    from evalcore.cli.terminal import say
+    from evalcore.store.runs import rename_run
+    from evalcore.store.workspace import Workspace
+
+    entry = _entry(run)
+    rename_run(Workspace(), entry.id, name)
+    say(f"Renamed {entry.name} to {name.strip()}.")
+
+
+@runs.command()
+def delete(run: RunArgument) -> None:
+    """Delete a run. Its file, its labels and the judge's cached answers stay."""
+    from evalcore.cli.terminal import say
+    from evalcore.store.runs import delete_run
+    from evalcore.store.workspace import Workspace
+
+    entry = _entry(run)
+    delete_run(Workspace(), entry.id)
+    say(f"Deleted {entry.name}.")
+
+
+def _entries() -> list["RunEntry"]:
+    from evalcore.store.runs import list_runs
+    from evalcore.store.workspace import Workspace
+
+    workspace = Workspace()
+    return list_runs(workspace) if workspace.path.exists() else []
+
+
+def _entry(wanted: str, what: str = "run") -> "RunEntry":
+    matches = [entry for entry in _entries() if wanted in (entry.name, str(entry.id))]
+    if not matches:
+        raise InputError(f"There is no {what} {wanted!r}. `evalcore runs list` shows the workspace's runs.")
+    if len(matches) > 1:
+        numbered, named = sorted(matches, key=lambda entry: entry.name == wanted)
+        raise InputError(
+            f"{wanted} is the name of run {named.id} and the number of {numbered.name!r}. Use one of those."
+        )
+    return matches[0]
