@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evalcore.judge.question import Question, schema_of
+from evalcore.judge.question import Question, R, schema_of
 
 ABOUT_LOGPROBS = re.compile(r"log[ _-]?prob", re.IGNORECASE)
 ABOUT_FORMAT = re.compile(r"response[ _]format|json[ _](schema|object|mode)|schema|structured", re.IGNORECASE)
@@ -18,7 +18,7 @@ class Dialect:
     response_format: str = FORMATS[0]
     temperature: bool = True
 
-    def request(self, question: Question[Any], model: str) -> dict[str, Any]:
+    def request(self, question: Question[R], model: str) -> dict[str, Any]:
         body: dict[str, Any] = {"model": model, "messages": [{"role": "user", "content": question.prompt}]}
         if self.temperature:
             body["temperature"] = 0

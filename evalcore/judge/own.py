@@ -12,6 +12,8 @@ from evalcore.judge.replies import check_reply, read_reply
 from evalcore.judge.spending import Spending
 from evalcore.models import DeepEvalBaseLLM
 
+FATAL = {401: "its key was refused", 402: "its quota is spent", 404: "its model was not found"}
+
 
 class OwnJudge:
     def __init__(self, model: DeepEvalBaseLLM, spending: Spending, async_mode: bool = True) -> None:
@@ -27,7 +29,15 @@ class OwnJudge:
         self._one_at_a_time = asyncio.Lock()
 
     async def answer(self, question: Question[R]) -> Answer[R]:
-        given = await self._call(question.prompt, {"schema": question.shape} if self._takes_schema else {})
+        try:
+            given = await self._call(
+                question.prompt, {"schema": question.shape} if self._takes_schema else {}
+            )
+        except Exception as error:
+            # The clients of OpenAI, Groq and Anthropic all give their errors this attribute.
+            if cause := FATAL.get(getattr(error, "status_code", 0)):
+                self._spending.stop(f"{self.name} cannot judge: {cause} ({type(error).__name__}).")
+            raise
         if isinstance(given, str):
             return Answer(read_reply(given, question.shape))
         if isinstance(given, BaseModel | dict):

@@ -48,6 +48,10 @@ class Metric:
     """Subclasses name a `scorer_type`. Its settings are keywords here, and attributes afterwards."""
 
     scorer_type: ClassVar[type[Scorer]]
+    score: float | None
+    reason: str | None
+    error: str | None
+    claims: tuple[Claim, ...]
 
     def __init__(
         self,
@@ -149,7 +153,5 @@ class Metric:
         )
 
     def _forget(self) -> None:
-        self.score: float | None = None
-        self.reason: str | None = None
-        self.error: str | None = None
-        self.claims: tuple[Claim, ...] = ()
+        self.score = self.reason = self.error = None
+        self.claims = ()

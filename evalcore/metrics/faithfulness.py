@@ -1,4 +1,4 @@
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from evalcore.judge.panel import Asker
 from evalcore.metrics.base import Metric
@@ -19,8 +19,12 @@ class Faithfulness(Scorer):
     needs = ("actual_output", "retrieval_context")
     asks_judge = True
 
-    penalize_ambiguous_claims: bool = False
-    truths_extraction_limit: PositiveInt | None = None
+    penalize_ambiguous_claims: bool = Field(
+        default=False, description="Count a claim that the context does not mention as a fault."
+    )
+    truths_extraction_limit: PositiveInt | None = Field(
+        default=None, description="Check against this many facts drawn from the context, for one more call."
+    )
 
     async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
         options = {

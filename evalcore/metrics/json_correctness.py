@@ -1,7 +1,7 @@
 import json
 from typing import Any
 
-from pydantic import BaseModel, ValidationError, field_serializer, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_serializer, field_validator
 from pydantic_core import from_json
 
 from evalcore.judge.panel import Asker, Model
@@ -20,7 +20,7 @@ class JsonCorrectness(Scorer):
     needs = ("actual_output",)
     default_threshold = 1.0
 
-    expected_schema: Schema
+    expected_schema: Schema = Field(description='A JSON Schema, such as {"type": "object"}.')
 
     @field_validator("expected_schema", mode="before")
     @classmethod

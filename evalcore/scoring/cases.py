@@ -34,3 +34,8 @@ def run_of(cases: Sequence[LLMTestCase], name: str) -> Run:
         tags=pd.DataFrame({TAG_LIST: tags} if any(tags) else {}, dtype="str").astype("category"),
         real_ids=named,
     )
+
+
+def fields_in(run: Run) -> set[str]:
+    """The fields that its first cases have."""
+    return {name for record in run.texts.page(range(min(len(run), 20))) for name in record}

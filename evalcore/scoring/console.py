@@ -14,6 +14,7 @@ from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
 from evalcore.run import Run
 from evalcore.scoring.job import Job
+from evalcore.wording import counted, printable
 
 CAUSES_SHOWN = 3
 
@@ -41,10 +42,6 @@ def run_with_progress(job: Job) -> Run:
         return wait_for(job.run())
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def spent(spending: Spending) -> str:
     tokens = spending.input_tokens + spending.output_tokens
     pause = spending.paused_until - time.monotonic()
@@ -57,15 +54,13 @@ def gaps(run: Run) -> list[str]:
     lines = []
     for name, metric in run.metrics.items():
         applies = True if metric.not_applicable is None else ~metric.not_applicable
-        missing = np.isnan(metric.scores)
-        kinds = [("error", "unscored", missing)]
-        if metric.strict_answers is not None:
-            kinds.append(
-                ("strict_reason", "with no strict answer", np.isnan(metric.strict_answers) & ~missing)
+        unscored = np.isnan(metric.scores)
+        extras = [each for each in (metric.strict_answers, metric.repeats) if each is not None]
+        partly = np.isnan(np.column_stack([metric.scores, *extras])).any(axis=1) & ~unscored
+        for state, rows in (("unscored", unscored & applies), ("partly scored", partly)):
+            causes = Counter(
+                record.get(f"error.{name}", "") for record in run.texts.page(np.flatnonzero(rows))
             )
-        for kind, state, rows in kinds:
-            records = run.texts.page(np.flatnonzero(rows & applies))
-            causes = Counter(record.get(f"{kind}.{name}", "") for record in records)
             shown = causes.most_common(CAUSES_SHOWN)
             if others := causes.total() - sum(count for _, count in shown):
                 shown.append(("Other causes, each given with its case.", others))
@@ -91,7 +86,9 @@ def summary(run: Run, job: Job) -> str:
         mean = f"mean {scores.mean():.2f} over {len(scores):,}" if len(scores) else "no scores"
         source = ", ".join(filter(None, (metric.info.judge, metric.info.method)))
         lines.append(
-            f"  {name:<{width}}  {policy.rule(name)!s:<10}  {mean}" + (f"  ({source})" if source else "")
+            f"  {name:<{width}}  {policy.rule(name)!s:<13}  {mean}" + (f"  ({source})" if source else "")
         )
-    reused = f"; {counted(job.answers_reused, 'answer')} came from the cache" if job.answers_reused else ""
-    return "\n".join([*lines, *gaps(run), *run.notes, f"Spent {spent(job.spending)}{reused}."])
+    reused = f"; {counted(job.answers_reused, 'answer')} reused" if job.answers_reused else ""
+    return "\n".join(
+        map(printable, [*lines, *gaps(run), *run.notes, f"Spent {spent(job.spending)}{reused}."])
+    )

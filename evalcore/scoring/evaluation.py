@@ -82,7 +82,7 @@ def evaluate(
     if hyperparameters:
         settings = ", ".join(f"{name} = {value}" for name, value in hyperparameters.items())
         run = replace(run, notes=(*run.notes, f"Hyperparameters: {settings}."))
-    if job.answers_used or not job.spending.stopped:
+    if job.has_results:
         save_run(job.workspace, run)
     results = _results(job, run)
     if print_results:
@@ -142,9 +142,8 @@ def _results(job: Job, run: Run) -> list[TestResult]:
 
     def metric_data(name: str, row: int, record: dict[str, Any]) -> MetricData:
         metric, rule, score = run.metrics[name], policy.rule(name), float(scores[name][row])
-        said = record.get(f"reason.{name}") or record.get(f"error.{name}")
-        if rule.strict and metric.strict_answers is not None:
-            said = record.get(f"strict_reason.{name}")
+        asked = rule.strict and metric.strict_answers is not None
+        said = record.get(f"{'error' if isnan(score) else 'strict_reason' if asked else 'reason'}.{name}")
         passed = None if rule.line is None else bool(verdicts.by_metric[name][row] == State.PASS)
         given, reason, error = (None, None, said) if isnan(score) else (score, said, None)
         return MetricData(

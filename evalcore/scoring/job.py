@@ -10,10 +10,10 @@ from evalcore.errors import InputError, WorkspaceError
 from evalcore.judge.endpoint import Endpoint
 from evalcore.judge.panel import Panel, Unanswered
 from evalcore.judge.spending import Spending
-from evalcore.limits import MAX_METRICS
+from evalcore.limits import MAX_METRICS, MAX_REPEATS
 from evalcore.metrics.base import Assignment
-from evalcore.run import Run
-from evalcore.scoring.cases import cases_of
+from evalcore.run import CASE_FIELDS, Run
+from evalcore.scoring.cases import cases_of, fields_in
 from evalcore.scoring.passes import Pass, failed, passes_of
 from evalcore.scoring.results import scored_run
 from evalcore.store.answers import open_answers
@@ -22,7 +22,6 @@ from evalcore.test_case import LLMTestCase
 
 DEFAULT_CONCURRENCY = 20
 MAX_CONCURRENCY = 1000  # The size of the client's pool of connections.
-MAX_REPEATS = 100
 YIELD_EVERY = 256  # Cached and arithmetic scores never wait, and would otherwise shut out a cancellation.
 
 
@@ -45,6 +44,10 @@ class Job:
     def __post_init__(self) -> None:
         if not len(self.cases):
             raise InputError("There are no cases to score.")
+        if not self.given and not fields_in(self.cases) & set(CASE_FIELDS):
+            raise InputError(
+                f"{self.cases.name} has no texts to score; name its columns input and actual_output."
+            )
         if not 1 <= len(self.metrics) <= MAX_METRICS:
             raise InputError(f"Choose from 1 to {MAX_METRICS} metrics.")
         name, times = Counter(metric.name for metric in self.metrics).most_common(1)[0]
@@ -60,6 +63,11 @@ class Job:
     @property
     def total(self) -> int:
         return len(self.cases) * sum(len(passes_of(each, each.scorer, self.repeats)) for each in self.metrics)
+
+    @property
+    def has_results(self) -> bool:
+        """False if it was stopped before any answer, as by a bad key: that is no run to keep."""
+        return bool(self.answers_used) or not self.spending.stopped
 
     def test_cases(self) -> Iterable[LLMTestCase]:
         return self.given or cases_of(self.cases)

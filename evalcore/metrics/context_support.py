@@ -1,0 +1,54 @@
+import re
+from statistics import fmean
+
+from evalcore.judge.entailment import Finding, weigh
+from evalcore.judge.entailment_sentences import is_fragment, sentences
+from evalcore.judge.panel import Asker
+from evalcore.metrics.entailed import DECIMALS, EntailmentMetric, EntailmentScorer, tally
+from evalcore.metrics.scorer import MissingTestCaseParamsError
+from evalcore.outcome import Claim, Outcome
+from evalcore.test_case import LLMTestCase
+
+# This answers the question; to a model that sees only the context, "No," reads as a denial of it.
+YES_OR_NO = re.compile(r"^(?:yes|no)[,.!:;] (?=\S+ \S+)", re.IGNORECASE)
+
+
+class ContextSupport(EntailmentScorer):
+    type = "context_support"
+    title = "Context Support"
+    summary = "The context supports each sentence of the output, by an entailment model that needs no key."
+    needs = ("actual_output",)
+
+    def require_fields(self, case: LLMTestCase) -> None:
+        super().require_fields(case)
+        if case.retrieval_context is None and case.context is None:
+            raise MissingTestCaseParamsError(
+                "The case has no retrieval_context or context, which this metric reads."
+            )
+
+    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+        statements = [each for each in sentences(str(case.actual_output)) if not each.endswith("?")]
+        if not statements:
+            return Outcome(reason="The output states nothing.", applicable=False)
+        passages = (case.context if case.retrieval_context is None else case.retrieval_context) or []
+        if any(passage.strip() for passage in passages):
+            question = case.input if is_fragment(statements[0]) else None
+            bare = [YES_OR_NO.sub("", each) for each in statements]
+            findings = await weigh(asker, self.entailment_model, passages, bare, question)
+            claims = tuple(map(_claim, statements, findings))
+            score = round(fmean(finding.entailed for finding in findings), DECIMALS)
+        else:
+            claims = tuple(Claim(each, "unsupported", False, "The context is empty.") for each in statements)
+            score = 0.0
+        return Outcome(score, tally("Sentences supported by the context", claims), claims=claims)
+
+
+def _claim(sentence: str, finding: Finding) -> Claim:
+    if not finding.holds:
+        return Claim(sentence, "unsupported", False, f"At best {finding.entailed:.0%} supported.")
+    source = "the passages together" if finding.passage is None else f"passage {finding.passage + 1}"
+    return Claim(sentence, "supported", True, f"{finding.entailed:.0%} supported by {source}.")
+
+
+class ContextSupportMetric(EntailmentMetric):
+    scorer_type = ContextSupport

@@ -1,0 +1,59 @@
+from statistics import fmean
+
+from pydantic import Field
+
+from evalcore.judge.entailment import Finding, weigh
+from evalcore.judge.entailment_sentences import sentences
+from evalcore.judge.panel import Asker
+from evalcore.metrics.entailed import DECIMALS, EntailmentMetric, EntailmentScorer, tally
+from evalcore.outcome import Claim, Outcome
+from evalcore.test_case import LLMTestCase
+
+MISSING_CREDIT = 0.1  # Leaving a fact out ranks a little above contradicting it.
+
+
+class ExpectedFacts(EntailmentScorer):
+    type = "expected_facts"
+    title = "Expected Facts"
+    summary = (
+        "The output states each sentence of the expected output, by an entailment model that needs no key."
+    )
+    needs = ("actual_output", "expected_output")
+
+    answer_separator: str | None = Field(
+        default=None,
+        min_length=1,
+        description="What separates several accepted answers in the expected output.",
+    )
+
+    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+        expected = str(case.expected_output)
+        accepted = expected.split(self.answer_separator) if self.answer_separator else [expected]
+        answers = [facts for answer in accepted if (facts := sentences(answer))]
+        if not answers:
+            return Outcome(reason="The expected output is blank.", applicable=False)
+        facts = list(dict.fromkeys(fact for answer in answers for fact in answer))
+        findings = await weigh(asker, self.entailment_model, [str(case.actual_output)], facts, case.input)
+        found = dict(zip(facts, findings, strict=True))
+
+        def credit(answer: list[str]) -> float:
+            return fmean(found[fact].entailed + MISSING_CREDIT * found[fact].neutral for fact in answer)
+
+        best = max(answers, key=credit)
+        claims = tuple(_claim(fact, found[fact]) for fact in best)
+        nearest = f"Nearest of {len(answers)} accepted answers. " if len(answers) > 1 else ""
+        return Outcome(
+            round(credit(best), DECIMALS), nearest + tally("Expected facts stated", claims), claims=claims
+        )
+
+
+def _claim(fact: str, finding: Finding) -> Claim:
+    verdict = (
+        "stated" if finding.holds else "contradicted" if finding.contradicted > finding.neutral else "missing"
+    )
+    odds = f"{finding.entailed:.0%} likely to be stated, {finding.contradicted:.0%} to be contradicted."
+    return Claim(fact, verdict, finding.holds, odds)
+
+
+class ExpectedFactsMetric(EntailmentMetric):
+    scorer_type = ExpectedFacts

@@ -1,0 +1,88 @@
+"""Going back to a scored run: its metrics as a suite, and the strict answers that it lacks."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from evalcore.errors import InputError
+from evalcore.metrics.base import Assignment
+from evalcore.run import Bools, FrameTexts, MetricInfo, Run
+from evalcore.scoring.suite import SCORE_ONLY, metric_from
+
+
+def metrics_of(run: Run) -> list[Assignment]:
+    """Those that its file describes well enough to score again."""
+    metrics = []
+    for metric in run.metrics.values():
+        with suppress(InputError):
+            metrics.append(_rebuilt(metric.info))
+    return metrics
+
+
+def _rebuilt(info: MetricInfo, **assumed: object) -> Assignment:
+    settings = {key: value for key, value in info.definition.items() if key != "version"}
+    threshold = SCORE_ONLY if info.threshold is None else info.threshold
+    rule = {"name": info.name, "threshold": threshold, "strict_mode": info.strict, "flaky": info.flaky}
+    return metric_from(assumed | settings | rule)
+
+
+def lacking_strict(run: Run) -> list[MetricInfo]:
+    """The G-Eval metrics with a graded score somewhere that has no strict answer beside it."""
+    return [
+        metric.info
+        for metric in run.metrics.values()
+        if metric.info.definition.get("type") == "geval"
+        and metric.strict_kind != "locked"
+        and (
+            metric.strict_answers is None or (np.isnan(metric.strict_answers) > np.isnan(metric.scores)).any()
+        )
+    ]
+
+
+def strict_questions(infos: Sequence[MetricInfo], fields: Sequence[str]) -> list[Assignment]:
+    """`fields` are shown to the judge where a file does not say which it saw."""
+    # The strict question has no rubric, and another tool's file holds its own only as text.
+    bare = [replace(info, definition={**info.definition, "rubric": None}) for info in infos]
+    return [replace(_rebuilt(info, evaluation_params=fields), ask_graded=False, model=None) for info in bare]
+
+
+def with_strict_answers(run: Run, asked: Run) -> Run:
+    """The run with every graded score as it was, and the strict answers of `asked` where it had none."""
+    metrics, notes = dict(run.metrics), [*run.notes, *asked.notes]
+    texts, said = (pd.DataFrame(list(each.records()), dtype=object) for each in (run, asked))
+    for name, new in asked.metrics.items():
+        old = metrics[name]
+        answers, reasons = (
+            (new.scores, "reason") if new.strict_answers is None else (new.strict_answers, "strict_reason")
+        )
+        gaps = np.ones(len(run), dtype=bool) if old.strict_answers is None else np.isnan(old.strict_answers)
+        metrics[name] = replace(
+            old,
+            strict_answers=np.where(
+                gaps, answers, old.strict_answers if old.strict_answers is not None else np.nan
+            ),
+        )
+        _fill(texts, f"strict_reason.{name}", said.get(f"{reasons}.{name}"), gaps)
+        _fill(texts, f"error.{name}", said.get(f"error.{name}"), gaps & ~np.isnan(old.scores))
+        if new.info.judge != old.info.judge:
+            graded_by = old.info.judge or "a judge that the file does not name"
+            notes.append(
+                f"{name}: the strict answers are by {new.info.judge}, and the grades by {graded_by}."
+            )
+    return replace(
+        run,
+        name=f"{run.name} with strict answers",
+        metrics=metrics,
+        texts=FrameTexts(texts),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _fill(texts: pd.DataFrame, column: str, cells: "pd.Series[str] | None", rows: Bools) -> None:
+    kept = texts[column].to_numpy() if column in texts else np.full(len(texts), None)
+    texts[column] = pd.Series(
+        np.where(rows, np.full(len(texts), None) if cells is None else cells, kept), dtype=object
+    )
