@@ -28,8 +28,8 @@ def cautions_on(run: Run, draft: Draft, preview: Preview) -> Iterator[str]:
             )
     if differing:
         yield (
-            f"The file's own verdict differs from evalcore's on {counted(differing, 'result')}: an error is "
-            "not a fail here, and only the score decides. The Data screen lists them."
+            f"The file's own verdict differs from evalcore's on {counted(differing, 'result')}: here "
+            "only the score decides, and an error is not a fail. The Data screen lists them."
         )
     for name, metric in run.metrics.items():
         if _runs_against_labels(run, metric):

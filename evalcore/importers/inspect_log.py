@@ -185,7 +185,7 @@ def _number(value: Any, metric: str, place: str, preview: Preview) -> float:
     score = preview.word_score(value, metric, place)
     if len(preview.words.get(metric, ())) > MOST_CATEGORIES:
         raise InputError(
-            f"{place} has {shortened(value, 60)!r} for {metric}, which is free text. Leave it out with --ignore."
+            f"{place} has {shortened(value, 60)!r} for {metric}, which is free text; --ignore it."
         )
     return score
 

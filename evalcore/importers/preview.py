@@ -46,6 +46,8 @@ class Preview:
     notes: list[str] = field(default_factory=list)  # About the whole file; each run gets a copy.
     columns: dict[str, str] = field(default_factory=dict)  # A table's headers, with the role each was given.
     sheets: list[str] = field(default_factory=list)
+    sheet: str | None = None
+    guessed_encoding: str | None = None
     words: dict[str, list[str]] = field(default_factory=dict)  # By metric, the category words that were met.
     ignored: set[str] = field(default_factory=set)
 

@@ -13,7 +13,7 @@ from evalcore.importers.tables import table_drafts
 from evalcore.importers.tables.delimited import read_delimited
 from evalcore.importers.tables.frames import read_frame, read_parquet
 
-_JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"\d]|$))')
+_JSON_START = re.compile(r'\s*(?:(?://|#|/\*)[^\n]*+\s*){0,50}(\{|\[\s*([\[\]{"\d]|$))')
 _NOT_RESULTS = {
     b"%PDF": "a PDF",
     b"\x89PNG": "an image",

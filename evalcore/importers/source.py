@@ -74,6 +74,7 @@ def _encoding(data: bytes, preview: Preview) -> str:
     if encoding is None:
         raise InputError("it is not text, a workbook or any results file that evalcore knows.")
     if not encoding.lower().startswith("utf") and not data.isascii():
+        preview.guessed_encoding = encoding
         preview.notes.append(
             f"The file is not Unicode, and was read as {encoding}. "
             "If letters look wrong, name its encoding (--encoding)."

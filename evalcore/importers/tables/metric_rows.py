@@ -15,6 +15,7 @@ from evalcore.importers.tables.cells import CellReader, as_names, as_text, sampl
 from evalcore.importers.tables.layout import Layout
 from evalcore.importers.tables.texts import parse_cell
 from evalcore.importers.thresholds import usual_threshold
+from evalcore.importers.words import plain_word
 from evalcore.run import Bools, Floats, MetricInfo, MetricScores, Rows
 
 _PEOPLE = ("human", "annotation")  # As Phoenix and Langfuse mark a person's rating.
@@ -174,11 +175,16 @@ def lowest_by_case(values: Floats, cases: Rows | None, size: int) -> Floats:
 def metric_rows(layout: Layout, cases: Cases, cells: CellReader) -> list[MetricRows]:
     column = layout.column("metric")
     if column is None:
-        names = [layout.roles[header].name for header in layout.headers("score")]
-        limits.check_count(len(names), limits.MAX_METRICS, "metrics")
-        return [MetricRows(name, layout, cases, cells) for name in names]
-    codes, unique = pd.factorize(as_names(column))
-    limits.check_count(len(unique), limits.MAX_METRICS, "metrics")
+        headers = layout.headers("score")
+        limits.check_count(len(headers), limits.MAX_METRICS, "metrics")
+        return [MetricRows(layout.roles[header].name, layout, cases, cells) for header in headers]
+    names = as_names(column)
+    spellings = names.dropna().unique()
+    limits.check_count(len(spellings), limits.MAX_METRICS, "metrics")
+    if len(set(map(plain_word, spellings))) < len(spellings):  # Tone and tone: the commoner spelling wins.
+        usual = {plain_word(str(name)): name for name in names.value_counts().index[::-1]}
+        names = names.map({name: usual[plain_word(name)] for name in spellings})
+    codes, unique = pd.factorize(names)
     limits.check_count(len(unique) * len(cases.ids), limits.MAX_CELLS, "cases times metrics")
     if (codes < 0).any():
         raise InputError(f"{layout.table.place(int(codes.argmin()))} names no metric under {column.name}.")

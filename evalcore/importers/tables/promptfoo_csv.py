@@ -1,7 +1,9 @@
 """promptfoo's CSV, which has a column, or a block of columns, for each prompt and provider."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from evalcore.importers.builder import RunBuilder, numbered
 from evalcore.importers.preview import Draft, Preview
@@ -12,7 +14,7 @@ from evalcore.importers.tables.roles import header_key
 from evalcore.importers.tables.table import Table
 from evalcore.importers.tables.texts import parse_cell
 from evalcore.outcome import Outcome
-from evalcore.run import MetricInfo
+from evalcore.run import DEFAULT_THRESHOLD, MetricInfo, Run
 from evalcore.wording import shortened
 
 OVERALL_SCORE = "score"
@@ -131,8 +133,22 @@ def _draft(
                 builder.add_metric(MetricInfo(metric, threshold=None))
                 builder.add_outcome(row, metric, Outcome(number(score, metric, position)))
     return Draft(
-        builder.build(),
+        _with_implied_threshold(builder.build()),
         place=lambda _, row: table.place(int(builder.ids[row]) - 1),
         stated_scales=frozenset(builder.infos),
         reported_passes=sum(cell.status == "PASS" for cell in cells),
     )
+
+
+def _with_implied_threshold(run: Run) -> Run:
+    """Where the default would not give promptfoo's verdicts, and its lowest passing score would."""
+    metric = run.metrics[OVERALL_SCORE]
+    if metric.recorded is None:
+        return run
+    passing, failing = (metric.scores[(metric.recorded == kind) & ~np.isnan(metric.scores)] for kind in (1, 0))
+    lowest_pass, highest_fail = float(passing.min(initial=1)), float(failing.max(initial=-1))
+    if highest_fail < DEFAULT_THRESHOLD <= lowest_pass or not highest_fail < lowest_pass or lowest_pass < 0:
+        return run
+    metric = replace(metric, info=replace(metric.info, threshold=lowest_pass))
+    note = f"The threshold is set to {lowest_pass:g}, which passes the same cases as promptfoo did."
+    return replace(run, metrics={**run.metrics, OVERALL_SCORE: metric}, notes=(*run.notes, note))

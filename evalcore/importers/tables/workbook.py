@@ -38,7 +38,8 @@ def read_workbook(data: bytes, archive: Archive | None, preview: Preview) -> Tab
         return None
     if len(sheets) > 1 and not chosen:
         preview.notes.append(f"Of {len(sheets)} sheets, {candidates[0]!r} was read.")
-    rows = sheets[candidates[0]]
+    preview.sheet = candidates[0]
+    rows = sheets[preview.sheet]
     at = header_position(rows)
     body = [[cell_text(cell) or None for cell in row] for row in rows[at + 1 :]]
     frame = pd.DataFrame(body, range(at + 2, len(rows) + 1), range(len(rows[at])), dtype="str")

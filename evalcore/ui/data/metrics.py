@@ -1,0 +1,106 @@
+"""Each metric as it was understood: its scale, direction, threshold and gaps."""
+
+import re
+
+import numpy as np
+import streamlit as st
+
+from evalcore.errors import InputError
+from evalcore.importers import Preview
+from evalcore.importers.scaling import COMMON_SCALES
+from evalcore.policy.rules import Rule
+from evalcore.run import MetricInfo, MetricScores
+from evalcore.scale import Scale
+from evalcore.ui.data.intake import Intake
+from evalcore.ui.text import plain
+
+HIGHER, LOWER = "Higher is better", "Lower is better"
+_WIDTHS = [3, 1.7, 2.1, 2.6, 2.4]
+_BOUNDS = re.compile(r"\s*(-?\d*\.?\d+)\s*(?:to|:|-|–)\s*(-?\d*\.?\d+)\s*")
+
+
+def show_metrics(intake: Intake, preview: Preview) -> None:
+    found: dict[str, list[MetricScores]] = {}
+    for run in preview.runs:
+        for name, metric in run.metrics.items():
+            found.setdefault(name, []).append(metric)
+    # The order is remembered, so that a metric that is left out keeps its place.
+    order = st.session_state.setdefault(f"{intake.key} metrics", {})
+    order |= dict.fromkeys([*found, *sorted(preview.ignored)])
+    names = [name for name in order if name in found or name in preview.ignored]
+    if not names:
+        return
+    with st.container(gap="xsmall"):
+        for column, heading in zip(
+            st.columns(_WIDTHS), ("Metric", "Scale", "Direction", "Threshold", "Scores"), strict=True
+        ):
+            column.caption(heading)
+        for name in names:
+            _show_metric(intake, preview, name, found.get(name, []))
+
+
+def _show_metric(intake: Intake, preview: Preview, name: str, in_runs: list[MetricScores]) -> None:
+    used, scale, direction, threshold, gaps = st.columns(_WIDTHS, vertical_alignment="center")
+    used.checkbox(
+        plain(name),
+        key=intake.widget(f"use {name}", bool(in_runs)),
+        on_change=lambda: intake.answer(ignored=intake.options.ignored ^ {name}),
+    )
+    if not in_runs:
+        scale.caption("Left out")
+        return
+    info = in_runs[0].info
+    bounds = None if preview.is_open("scale", name) else str(Scale(info.scale.low, info.scale.high))
+    scale_key = intake.widget(f"scale {name}", bounds)
+    scale.selectbox(
+        f"Scale of {plain(name)}",
+        dict.fromkeys([str(Scale()), *map(str, COMMON_SCALES), bounds or str(Scale())]),
+        key=scale_key,
+        placeholder="Choose or type",
+        accept_new_options=True,
+        on_change=_set_scale,
+        args=(intake, name, scale_key),
+        label_visibility="collapsed",
+    )
+    way = None if preview.is_open("direction", name) else LOWER if info.scale.lower_is_better else HIGHER
+    way_key = intake.widget(f"direction {name}", way)
+    direction.selectbox(
+        f"Direction of {plain(name)}",
+        [HIGHER, LOWER],
+        key=way_key,
+        on_change=lambda: intake.answer(
+            lower_is_better={**intake.options.lower_is_better, name: st.session_state[way_key] == LOWER}
+        ),
+        label_visibility="collapsed",
+    )
+    if any(question.metric == name for question in preview.questions):
+        gaps.markdown(":orange[Needs an answer]")
+    else:
+        threshold.markdown(_threshold(info))
+        gaps.markdown(_gaps(in_runs))
+
+
+def _set_scale(intake: Intake, name: str, key: str) -> None:
+    bounds = _BOUNDS.fullmatch(st.session_state[key] or "")
+    try:
+        if bounds is None:
+            raise InputError("Type a scale as its lowest and highest score, as in 0 to 20.")
+        intake.answer(scales={**intake.options.scales, name: Scale(float(bounds[1]), float(bounds[2]))})
+    except InputError as error:
+        intake.error = str(error)
+
+
+def _threshold(info: MetricInfo) -> str:
+    rule = Rule(info.threshold, info.strict, info.flaky)
+    if rule.line is None or info.scale == Scale():
+        return str(rule)
+    side = "at most" if info.scale.lower_is_better else "at least"
+    return f"{rule} :gray[· {side} {round(info.scale.to_own(rule.line), 6):g} in the file]"
+
+
+def _gaps(in_runs: list[MetricScores]) -> str:
+    scored = sum(int(np.count_nonzero(~np.isnan(metric.scores))) for metric in in_runs)
+    skipped = sum(int(metric.not_applicable.sum()) for metric in in_runs if metric.not_applicable is not None)
+    missing = sum(len(metric.scores) for metric in in_runs) - scored - skipped
+    parts = [f"{scored:,} scored"] + [f":orange[{missing:,} missing]"] * bool(missing)
+    return " · ".join(parts + [f":gray[{skipped:,} not applicable]"] * bool(skipped))

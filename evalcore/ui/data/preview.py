@@ -1,0 +1,159 @@
+"""One file as it was understood, before anything is saved."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from evalcore.importers import Preview
+from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import apply_policy
+from evalcore.run import TEXT_FIELDS, Run
+from evalcore.store.runs import save_runs
+from evalcore.ui import navigation, session
+from evalcore.ui.data.columns import show_columns, show_sheets
+from evalcore.ui.data.intake import Intake, dismiss, waiting
+from evalcore.ui.data.metrics import show_metrics
+from evalcore.ui.data.questions import show_questions
+from evalcore.ui.text import plain
+from evalcore.wording import counted, listed, shortened
+
+CASES_SHOWN = 5
+_ENCODINGS = [
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "cp1253",
+    "cp1254",
+    "mac-roman",
+    "cp932",
+    "gb18030",
+    "cp949",
+    "cp950",
+]
+
+
+def show_preview(intake: Intake) -> None:
+    if intake.preview is None and not intake.error:
+        with st.spinner(f"Reading {plain(intake.source.name)}"):
+            intake.answer()
+    preview = intake.preview
+    if preview is None:
+        st.error(f"{plain(intake.error)} Nothing was saved.", icon=":material/error:")
+        st.button("Dismiss", on_click=dismiss, args=[intake])
+        return
+    with st.container(border=True):
+        st.subheader(plain(intake.source.name), anchor=False)
+        st.markdown(_summary(preview))
+        with st.container():
+            if intake.error:
+                st.error(plain(intake.error), icon=":material/error:")
+            show_questions(intake, preview)
+        with st.container():
+            show_sheets(intake, preview)
+            show_metrics(intake, preview)
+        with st.container():
+            _show_notes(intake, preview)
+        with st.container():
+            show_columns(intake, preview)
+            if preview.runs:
+                with st.expander("The first cases, as read"):
+                    st.dataframe(_first_cases(preview.runs[0]), hide_index=True, placeholder="")
+        _show_saving(intake, preview)
+
+
+def _summary(preview: Preview) -> str:
+    runs = preview.runs
+    if not runs:
+        return "Nothing is read yet."
+    labelled = sum(
+        int(np.any([~np.isnan(labels.values) for labels in run.labels.values()], axis=0).sum())
+        for run in runs
+    )
+    tags = list(dict.fromkeys(tag for run in runs for tag in run.tags.columns))
+    parts = [counted(len(runs), "run")] * (len(runs) > 1) + [
+        counted(sum(map(len, runs)), "case"),
+        counted(len({name for run in runs for name in run.metrics}), "metric"),
+        f"{labelled:,} labelled" if labelled else "no labels",
+        f"tagged by {plain(listed(tags))}" if tags else "no tags",
+    ]
+    return " · ".join([f"**{plain(runs[0].source or 'evalcore results')}**", *parts])
+
+
+def _show_notes(intake: Intake, preview: Preview) -> None:
+    for note in dict.fromkeys(note for run in preview.runs for note in run.notes):
+        about = [run.name for run in preview.runs if note in run.notes]
+        subject = "" if len(about) == len(preview.runs) else f"{listed(about)}: "
+        st.caption(f":material/info: {plain(subject + note)}")
+    if encoding := intake.options.encoding or preview.guessed_encoding:
+        key = intake.widget("encoding", encoding)
+        st.selectbox(
+            "Encoding",
+            dict.fromkeys([encoding, *_ENCODINGS]),
+            key=key,
+            on_change=lambda: intake.rearrange(encoding=st.session_state[key], columns={}),
+            width=230,
+        )
+
+
+def _first_cases(run: Run) -> pd.DataFrame:
+    rows = np.arange(min(CASES_SHOWN, len(run)))
+    columns: dict[str, object] = {"id": run.ids.iloc[rows].tolist()}
+    records = run.texts.page(rows)
+    for key in TEXT_FIELDS:
+        if any(key in record for record in records):
+            columns[key] = [shortened(record.get(key, ""), 200) for record in records]
+    for name, metric in run.metrics.items():
+        columns[f"score.{name}"] = np.round(metric.info.scale.to_own(metric.scores[rows]), 6)
+    return pd.DataFrame(columns)
+
+
+def _show_saving(intake: Intake, preview: Preview) -> None:
+    chosen = []
+    for number, run in enumerate(preview.runs):
+        key = f"{intake.key} run {number} {run.name}"
+        with st.container(horizontal=True, vertical_alignment="center"):
+            wanted = len(preview.runs) == 1 or st.checkbox(f"Run {number + 1}", True, key=f"{key} wanted")
+            name = st.text_input(
+                "Name of the run",
+                run.name,
+                key=key,
+                label_visibility="collapsed",
+                icon=":material/edit:",
+                width=420,
+            )
+            if not run.metrics:
+                st.markdown(
+                    "No scores yet." + ("" if run.texts.empty else " The Score screen can judge these.")
+                )
+            elif not preview.questions:
+                st.markdown(f"**{apply_policy(run, Policy.of(run)).counts}** at these thresholds")
+        if wanted and (run.metrics or not run.texts.empty):
+            chosen.append(replace(run, name=name.strip() or run.name))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        saving = st.button("Save and open", type="primary", disabled=bool(preview.questions) or not chosen)
+        st.button("Discard", on_click=dismiss, args=[intake])
+        if preview.questions:
+            st.caption("Answer the question above first.")
+        elif others := len(waiting()) - 1:
+            st.caption(f"{counted(others, 'more file')} waiting.")
+    if saving:
+        _save(intake, chosen)
+
+
+def _save(intake: Intake, runs: list[Run]) -> None:
+    session.require_owner()
+    known = {entry.id for entry in session.runs()}
+    with st.spinner("Saving"):
+        saved = save_runs(session.workspace(), runs)
+    dismiss(intake)
+    session.open_run(saved[0])
+    st.toast(
+        "This run was already in the workspace."
+        if known >= set(saved)
+        else f"Saved {counted(len(saved), 'run')}."
+    )
+    if waiting():
+        st.rerun()
+    navigation.go_to("tune" if runs[0].metrics else "score")

@@ -1,0 +1,27 @@
+"""Data: bring results in, check how they were read, and manage and export runs."""
+
+import streamlit as st
+
+from evalcore.ui import session
+from evalcore.ui.data.intake import show_uploader, waiting
+from evalcore.ui.data.open_run import show_export, show_recorded
+from evalcore.ui.data.preview import show_preview
+from evalcore.ui.data.run_list import show_runs
+
+
+def show() -> None:
+    session.require_owner()
+    st.header("Bring the results that you already have", anchor=False)
+    st.write(
+        "From DeepEval, promptfoo, Ragas, Inspect, Langfuse, Phoenix or LangSmith, or any table in CSV, "
+        "Excel, JSON or Parquet. You see how a file was read before it is saved, and no judge is called."
+    )
+    show_uploader()
+    with st.container():
+        if intakes := waiting():
+            show_preview(intakes[0])
+    if session.runs():
+        show_runs()
+    if session.entry():
+        show_recorded()
+        show_export()
