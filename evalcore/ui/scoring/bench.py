@@ -1,0 +1,49 @@
+"""What is being set up and scored. It belongs to the process, so that a reload of the page finds it again."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from evalcore.errors import InputError
+from evalcore.metrics.base import Assignment
+from evalcore.run import Run
+from evalcore.scoring.background import BackgroundJob
+from evalcore.scoring.job import Job
+from evalcore.ui import session
+
+
+@dataclass
+class Bench:
+    cases_id: int | None = None
+    metrics: list[Assignment] = field(default_factory=list)
+    edited: bool = False  # Until then, the metrics are those of the chosen run.
+    base_url: str = ""  # As typed. A typed key is not here: it stays with its browser tab.
+    model: str = ""
+    work: BackgroundJob | None = None
+    _starting: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def busy(self) -> bool:
+        return self.work is not None and self.work.running
+
+    def set_metrics(self, metrics: list[Assignment]) -> None:
+        self.metrics, self.edited = metrics, True
+
+    def start(self, job: Job, finish: Callable[[Run], Run] = lambda run: run) -> None:
+        session.require_owner()
+        with self._starting:
+            if self.busy:
+                raise InputError("A run is being scored already. Wait for it, or stop it.")
+            self.work = BackgroundJob(job, finish)
+
+
+@st.cache_resource(show_spinner=False)
+def _bench(workspace: str) -> Bench:
+    return Bench()
+
+
+def bench() -> Bench:
+    session.require_owner()
+    return _bench(str(session.workspace().path))

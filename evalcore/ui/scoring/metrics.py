@@ -1,0 +1,59 @@
+"""The list of metrics, and the suite file that holds it."""
+
+import streamlit as st
+
+from evalcore.judge.endpoint import Endpoint
+from evalcore.metrics.base import Assignment
+from evalcore.policy.rules import Rule
+from evalcore.run import Run
+from evalcore.scoring.suite import parse_suite, suite_text
+from evalcore.ui.scoring.bench import bench
+from evalcore.ui.scoring.editor import edit_metric, kind_label
+from evalcore.ui.scoring.messages import explained
+from evalcore.ui.text import plain
+
+
+def choose_metrics(cases: Run | None, endpoint: Endpoint | None) -> None:
+    metrics = bench().metrics
+    for position, metric in enumerate(metrics):
+        with st.container(horizontal=True, vertical_alignment="center", key=f"metric-{position}"):
+            rule = Rule(metric.threshold, metric.strict, metric.flaky)
+            about = f"{kind_label(metric.scorer.type)} · {rule}"
+            st.markdown(f"**{plain(metric.name)}** &ensp; :gray[{about}]", width="stretch")
+            if st.button("Edit", key=f"edit {position}", icon=":material/edit:", type="tertiary"):
+                edit_metric(metric, cases, endpoint)
+            st.button(
+                "Remove",
+                key=f"remove {position}",
+                icon=":material/close:",
+                type="tertiary",
+                on_click=_remove,
+                args=[metric],
+            )
+    if not metrics:
+        st.caption("None yet. G-Eval grades by steps that you write; Word Overlap needs no judge.")
+    with st.container(horizontal=True):
+        if st.button("Add a metric", icon=":material/add:"):
+            edit_metric(None, cases, endpoint)
+        with st.popover("Load a suite", icon=":material/upload:"):
+            st.file_uploader(
+                "A suite file, which replaces this list", key="suite file", on_change=_load_suite
+            )
+        if metrics:
+            st.download_button(
+                "Save as a suite",
+                suite_text(metrics),
+                "suite.toml",
+                icon=":material/download:",
+                help="For `evalcore score`",
+            )
+
+
+def _remove(metric: Assignment) -> None:
+    bench().set_metrics([other for other in bench().metrics if other.name != metric.name])
+
+
+def _load_suite() -> None:
+    if file := st.session_state["suite file"]:
+        with explained():
+            bench().set_metrics(parse_suite(file.getvalue(), file.name))

@@ -1,0 +1,53 @@
+"""Score: cases, metrics and a judge in; a run out. It is the only screen that spends judge calls."""
+
+import streamlit as st
+
+from evalcore.judge.spending import Spending
+from evalcore.limits import MAX_REPEATS
+from evalcore.scoring.job import DEFAULT_CONCURRENCY, MAX_CONCURRENCY, Job
+from evalcore.ui import session
+from evalcore.ui.scoring.bench import bench
+from evalcore.ui.scoring.cases import choose_cases
+from evalcore.ui.scoring.cost import offer_job
+from evalcore.ui.scoring.judge import choose_judge
+from evalcore.ui.scoring.messages import explained
+from evalcore.ui.scoring.metrics import choose_metrics
+from evalcore.ui.scoring.progress import show_work
+from evalcore.ui.scoring.strict import offer_strict_answers
+from evalcore.wording import counted
+
+
+def show() -> None:
+    session.require_owner()
+    st.header("Score cases", anchor=False)
+    st.caption("Each judge answer is paid for once and cached. Nothing is spent until you click.")
+    work, strict = st.container(), st.container()
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        st.subheader("1. Cases", anchor=False)
+        cases = choose_cases()
+    with right:
+        st.subheader("3. Judge", anchor=False)
+        endpoint = choose_judge()
+    with left:
+        st.subheader("2. Metrics", anchor=False)
+        choose_metrics(cases, endpoint)
+    with right, explained():
+        st.subheader("4. Cost", anchor=False)
+        with st.container(horizontal=True):
+            concurrency = st.number_input("Calls at a time", 1, MAX_CONCURRENCY, DEFAULT_CONCURRENCY)
+            repeats = st.number_input(
+                "Repeats", 1, MAX_REPEATS, 1, help="Ask again to see how steady the judge is."
+            )
+            limit = st.number_input("Most calls", 1, value=None, placeholder="No limit")
+        if cases is None or not bench().metrics:
+            st.caption("Choose cases and metrics to see what scoring them costs.")
+        else:
+            job = Job(
+                cases, bench().metrics, session.workspace(), endpoint, concurrency, repeats, Spending(limit)
+            )
+            offer_job(job, f"Score {counted(len(cases), 'case')}")
+    with strict:
+        offer_strict_answers(endpoint, concurrency)
+    with work:
+        show_work()

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.support.fake_judge import FakeJudge
+
+
+@pytest.fixture
+def judge(monkeypatch):
+    """A server on loopback, named by the environment. Retries come quickly."""
+    monkeypatch.setattr("evalcore.judge.server.FIRST_BACKOFF_SECONDS", 0.005)
+    with FakeJudge() as served:
+        for name, value in served.environment.items():
+            monkeypatch.setenv(name, value)
+        yield served

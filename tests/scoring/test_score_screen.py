@@ -1,0 +1,81 @@
+"""The Score screen, in Chromium."""
+
+import re
+import threading
+
+from playwright.sync_api import expect
+
+from tests.scoring.given import GRADED_ONLY, grade_by_number, write_inputs
+from tests.support.browser import settle
+from tests.support.command import evalcore
+
+
+def press(page, name):
+    page.get_by_role("button", name=re.compile(f"{re.escape(name)}$")).click()
+    settle(page)
+
+
+def fill(page, label, text):
+    page.get_by_role("textbox", name=label, exact=True).fill(text)
+    page.get_by_role("textbox", name=label, exact=True).blur()
+    settle(page)
+
+
+def test_from_a_file_of_cases_to_tuning(page, serve, judge, tmp_path):
+    gate = threading.Event()
+    judge.respond = lambda request: (
+        (request.number > 10 and gate.wait(120) and None) or grade_by_number(request)
+    )
+    write_inputs(tmp_path, 30)
+    page.goto(f"{serve()}/score")
+    page.get_by_text("From a file").click()
+    settle(page)
+    page.locator("input[type=file]").first.set_input_files(
+        {"name": "notes.csv", "mimeType": "text/csv", "buffer": b""}
+    )
+    expect(page.get_by_role("alert").filter(has_text="notes.csv")).to_be_visible()
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "cases.jsonl")
+    expect(page.get_by_role("button", name="Remove")).to_have_count(0)
+    expect(page.get_by_text("None yet.")).to_be_visible()
+
+    press(page, "Add a metric")
+    fill(page, "Steps", "Check the facts.")
+    expect(page.get_by_text("3 judge calls, which")).to_be_visible()
+    press(page, "Try it")
+    expect(page.get_by_text("about case 2")).to_be_visible()
+    press(page, "Save the metric")
+    expect(page.get_by_text("57 judge calls needed, and 3 already cached.")).to_be_visible()
+    assert judge.calls == 3
+
+    press(page, "Score 30 cases")
+    page.reload()
+    expect(page.get_by_text("Scoring cases: 10 of 60 scores")).to_be_visible()
+    expect(page.get_by_text("840 tokens")).to_be_visible()
+    press(page, "Stop")
+    gate.set()
+    expect(page.get_by_text("Scoring stopped early.")).to_be_visible()
+    expect(page.get_by_text("30 judge calls needed, and 30 already cached.")).to_be_visible()
+
+    press(page, "Score 30 cases")
+    expect(page.get_by_text("15 of 30 pass, 15 fail, 0 unscored.")).to_be_visible()
+    press(page, "Tune thresholds")
+    expect(page.get_by_text("Judge calls since opening: 60")).to_be_visible()
+    expect(page.get_by_role("slider")).to_have_count(1)
+    assert judge.calls == 60
+
+
+def test_strict_answers_from_a_typed_server_that_gets_no_key_of_the_environment(page, serve, judge, tmp_path):
+    evalcore(*write_inputs(tmp_path, 4, GRADED_ONLY))
+    page.goto(f"{serve(tmp_path / 'results.jsonl')}/score")
+    expect(page.get_by_text("lacks strict answers for Correctness.")).to_be_visible()
+    page.get_by_text("Another server").click()
+    fill(page, "Base URL", judge.url)
+    fill(page, "Model", "typed-model")
+    expect(page.get_by_text("The grades are by fake-judge")).to_be_visible()
+    press(page, "Test the judge (1 call)")
+    expect(page.get_by_text("typed-model answered in")).to_be_visible()
+    press(page, "Fetch the strict answers")
+    expect(page.get_by_role("button", name="Tune thresholds")).to_be_visible()
+    typed = judge.requests[4:]
+    assert [request.strict for request in typed] == [False, True, True, True, True]
+    assert not any("fake-key" in str(request.headers) for request in typed)
