@@ -74,6 +74,7 @@ def simulated():
     gates = {
         "3 metrics, a fault each": ([expit(judge(~fault, 2.5)) for fault in faults], sound),
         "1 good metric, 3 of noise": ([expit(judge(usual, gap)) for gap in (2.0, 0, 0, 0)], usual),
+        "12 weak metrics": ([expit(judge(common, 0.6)) for _ in range(12)], common),
         "binary and smooth": ([blunders * 1.0, expit(judge(usual, 1.0))], usual),
     }
     return (

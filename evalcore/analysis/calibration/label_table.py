@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from evalcore.analysis.calibration.labellers import first_rows
-from evalcore.analysis.wording import counted
 from evalcore.errors import InputError
 from evalcore.exporters.columns import FORMULA_START
 from evalcore.importers import ImportOptions, Preview, Upload
@@ -23,6 +22,7 @@ from evalcore.importers.words import BLANK_WORDS, VERDICT_WORDS, plain_word
 from evalcore.run import OVERALL, TEXT_FIELDS, Run
 from evalcore.store.keys import content_keys
 from evalcore.store.labels import Draw, Label, Verdict
+from evalcore.wording import counted
 
 HEADERS = ["id", "metric", "label", "labeller", "draw", "note", "created", *TEXT_FIELDS, "key"]
 DRAWS: dict[str, Draw] = {"queue": "queue", "random": "random", "picked": "picked"}

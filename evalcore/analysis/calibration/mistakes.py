@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from evalcore.analysis.calibration.labelled import graded, label_scope, labelled
-from evalcore.analysis.calibration.remembered import per_run
-from evalcore.analysis.rates import GRID
+from evalcore.analysis.calibration.labelled import label_scope, labelled
 from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import State, apply_policy, metric_states, ticks
+from evalcore.policy.verdicts import State, apply_policy, metric_states
 from evalcore.run import OVERALL, Bools, Rows, Run
 from evalcore.stats.intervals import wilson
 from evalcore.stats.separation import kappa
@@ -115,23 +112,3 @@ def confusion_by_tag(run: Run, whole: Confusion, tag: str, most: int = 30) -> di
     sizes = {value: int(labels_at[cells].sum()) for value, cells in run.tag_codes(tag).items()}
     values = sorted((value for value in sizes if sizes[value]), key=lambda value: -sizes[value])[:most]
     return {value: whole.within(run.has_tag(tag, value)) for value in values}
-
-
-@per_run
-def error_curve(run: Run, metric: str) -> pd.DataFrame:
-    """Both errors, with intervals, at each threshold in steps of 0.01. Empty without labels."""
-    scope, points = label_scope(run, metric), []
-    if scope is not None:
-        known, thresholds = labelled(run, scope), GRID
-        scores = ticks(graded(known.cases.metric(metric)))
-        for error, kind in (("False passes", ~known.good), ("False blocks", known.good)):
-            ordered = np.sort(scores[kind & ~np.isnan(scores)])
-            below = np.searchsorted(ordered, ticks(thresholds))
-            wrong = below if error == "False blocks" else len(ordered) - below
-            rates = [Rate.of(int(number), len(ordered)) for number in wrong]
-            points += [
-                (error, threshold, rate.share, rate.low, rate.high, f"{rate.count:,} of {rate.total:,}")
-                for threshold, rate in zip(thresholds, rates, strict=True)
-                if rate.total
-            ]
-    return pd.DataFrame(points, columns=["error", "threshold", "rate", "low", "high", "cases"])

@@ -84,5 +84,5 @@ def true_pass_rate_sentence(rate: PassRate) -> str:
         f" {percent(rate.high)}), going by {counted(rate.labels, 'random label')}."
     )
     if rate.effective_labels >= 1.1 * rate.labels:
-        text += f" The scores of the other cases make these labels worth {rate.effective_labels:,.0f}."
+        text += f" The scores of the other cases make these as good as {rate.effective_labels:,.0f} labels."
     return text

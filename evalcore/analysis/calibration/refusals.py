@@ -1,5 +1,6 @@
 """When the labels support no threshold: why, and what to do about it."""
 
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
@@ -61,6 +62,9 @@ def _more_bad(promise: Promise, good: int, bad: int, unlabelled: int) -> str:
         to_label = ceil(missing * (good + bad) / bad)
         way += f" At the rate so far that is about {counted(to_label, 'more label')}"
         way += ", more than this run has left, so add cases." if to_label > unlabelled else "."
+    if unlabelled and not promise.anytime:
+        watched = replace(promise, anytime=True).bad_needed()
+        way += f" On the Label screen, where you may stop when you like, it takes {watched:,} in all."
     if (possible := _round_limit(0, bad, promise)) <= 0.5:
         way += f" The present labels could certify {exact_percent(possible)} at best."
     return way

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.analysis.calibration.labelled import label_scope, labelled
-from evalcore.analysis.calibration.mistakes import Confusion, confusion
+from evalcore.analysis.calibration.mistakes import confusion
 from evalcore.analysis.calibration.recommendation import recommend
 from evalcore.analysis.calibration.remembered import per_run
 from evalcore.policy.rules import Policy, Rule
@@ -17,17 +17,9 @@ from evalcore.wording import counted, percent
 NOTICEABLE = 0.02  # Of balanced accuracy.
 
 
-@dataclass(frozen=True, eq=False)
-class StrictAgainstBest:
-    strict: Confusion
-    best: Confusion
-    threshold: float
-    sentence: str
-
-
 @per_run
-def strict_against_best(run: Run, metric: str) -> StrictAgainstBest | None:
-    """None where no threshold can be recommended, or the run holds the strict answer alone."""
+def strict_against_best(run: Run, metric: str) -> str | None:
+    """In a sentence. None where no threshold can be recommended, or the run holds the strict answer alone."""
     kind, advice = run.metric(metric).strict_kind, recommend(run, metric)
     strict = confusion(run, Policy({metric: Rule(strict=True)}), metric)
     best, threshold = advice.confusion, advice.threshold
@@ -48,7 +40,7 @@ def strict_against_best(run: Run, metric: str) -> StrictAgainstBest | None:
     )
     if kind == "estimate":
         sentence += " Strict is an estimate here: the top grade stands in for a strict answer."
-    return StrictAgainstBest(strict, best, threshold, sentence)
+    return sentence
 
 
 @dataclass(frozen=True)

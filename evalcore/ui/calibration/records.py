@@ -4,11 +4,11 @@ import streamlit as st
 
 from evalcore.analysis.calibration.label_table import labels_csv, read_labels
 from evalcore.analysis.calibration.queues import Labelling
-from evalcore.analysis.wording import counted
 from evalcore.importers import Upload
 from evalcore.store.labels import add_labels
 from evalcore.ui import session
 from evalcore.ui.text import plain
+from evalcore.wording import counted
 
 MOST_CONFLICTS = 200
 

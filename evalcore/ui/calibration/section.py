@@ -3,8 +3,8 @@
 import streamlit as st
 
 from evalcore.analysis.calibration import confusion, labels_for
+from evalcore.analysis.calibration.curves import error_curve
 from evalcore.analysis.calibration.labelled import label_caveats, label_scope
-from evalcore.analysis.calibration.mistakes import error_curve
 from evalcore.analysis.calibration.quality import judge_quality, true_pass_rate, true_pass_rate_sentence
 from evalcore.analysis.calibration.recommendation import recommend
 from evalcore.analysis.calibration.review import contributions, strict_against_best
@@ -67,12 +67,18 @@ def _show_scope(scopes: list[str]) -> None:
     idle = f"{scope} is score-only, so it makes no errors yet." if scope else "No metric gates yet."
     st.markdown(f"**{plain(cells.sentence(subject) if cells else idle)}**")
 
+    with st.container():
+        if scope:
+            _show_judge(scope)
+        else:
+            _show_metrics()
+
     left, middle, right = st.columns([5, 4, 5], gap="medium")
     with left:
         if scope:
             _show_errors(scope)
         else:
-            _show_metrics()
+            _show_gate_errors()
     with middle:
         if cells:
             show_matrix(cells)
@@ -95,10 +101,32 @@ def _show_errors(metric: str) -> None:
     show_chart(figure, "False passes and false blocks at every threshold, with 95% intervals")
     if best.low is not None:
         st.caption("The thresholds in the grey band balance the two errors about equally well.")
+
+
+def _show_judge(metric: str) -> None:
+    run = session.run()
     if judge := judge_quality(run, metric, metric):
         st.write(plain(judge.sentence))
     if strict := strict_against_best(run, metric):
-        st.write(plain(strict.sentence))
+        st.write(plain(strict))
+
+
+def _show_gate_errors() -> None:
+    run, policy = session.run(), session.policy()
+    moved = _last_moved()
+    figure = error_chart(error_curve(run, moved, policy), policy.rule(moved).line, None, None)
+    show_chart(figure, "The gate's false passes and false blocks at every threshold of one metric")
+    st.caption(f"The whole gate, as the threshold of **{plain(moved)}** moves and the others stay.")
+
+
+def _last_moved() -> str:
+    """The metric whose rule changed last, which is the one that the user is thinking about."""
+    names, policy = list(session.run().metrics), session.policy()
+    before, last = st.session_state.get("last moved", (policy, ""))
+    moved = [name for name in names if policy.rule(name) != before.rule(name)]
+    chosen: str = next(name for name in [*moved, last, *policy.gating, *names] if name in names)
+    st.session_state["last moved"] = (policy, chosen)
+    return chosen
 
 
 def _show_metrics() -> None:
@@ -114,7 +142,7 @@ def _show_metrics() -> None:
     st.markdown("Each metric against the overall labels:\n" + "\n".join(lines))
     st.caption(
         "AUROC is how often a good answer outscores a bad one: 0.5 is a coin toss, and 1 is always. Choose a"
-        " metric above to see its errors at every threshold."
+        " metric above to tune it alone."
     )
 
 
@@ -122,5 +150,5 @@ def _show_true_pass_rate(scope: str) -> None:
     if rate := true_pass_rate(session.run(), scope):
         verdicts = session.verdicts()
         passing = (Counts.of(verdicts.by_metric[scope]) if scope else verdicts.counts).pass_rate
-        beside = "" if passing is None else f" {scope or 'The gate'} passes {percent(passing)}."
-        st.write(plain(true_pass_rate_sentence(rate) + beside))
+        beside = "" if passing is None else f"The judge passes {percent(passing)}."
+        st.write(plain(true_pass_rate_sentence(rate)) + "\n\n" + plain(beside))

@@ -1,0 +1,64 @@
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+from evalcore.store.workspace import Workspace
+from tests.support.browser import settle
+
+
+def results(tmp_path, labelled):
+    scores = np.append(np.linspace(0.05, 0.6, 40), np.linspace(0.45, 1, 60)).round(3)
+    table = pd.DataFrame({"id": range(100), "score.**a**": scores, "reason.**a**": "The judge's own words"})
+    table["actual_output"] = [f"Answer number {row}." for row in range(100)]
+    if labelled:
+        table["label"] = ["fail"] * 40 + ["pass"] * 60
+    table.to_csv(tmp_path / "results.csv", index=False)
+    return tmp_path / "results.csv"
+
+
+def test_labelling_by_keyboard_alone(page, serve, tmp_path):
+    page.goto(serve(results(tmp_path, labelled=False), USER="Ana"))
+    page.get_by_role("link", name="Label some answers").click()
+
+    def press(key, waiting):
+        settle(page)
+        page.keyboard.press(key)
+        expect(page.get_by_text(f"{waiting} cases waiting")).to_be_visible()
+        settle(page)
+        return page.get_by_text("Answer number").inner_text()
+
+    expect(page.get_by_text("100 cases waiting")).to_be_visible()
+    second = press("p", 99)
+    expect(page.get_by_text("The judge's own words")).to_have_count(0)
+    assert press("s", 98) != second
+    assert press("u", 99) == second
+    page.keyboard.press("n")
+    page.keyboard.type("puffs up")
+    page.keyboard.press("Enter")
+    press("f", 98)
+    expect(page.get_by_role("textbox", name="Note")).to_have_value("")
+    expect(page.get_by_text("2 overall labels: 1 good, 1 bad. Source: Ana.")).to_be_visible()
+    with Workspace().connect() as db:
+        saved = db.execute("SELECT verdict, note FROM labels ORDER BY id").fetchall()
+    assert saved == [("pass", ""), ("skip", ""), ("none", ""), ("fail", "puffs up")]
+
+    page.get_by_text("Import or export labels").click()
+    table = {"name": "ben.csv", "mimeType": "text/csv", "buffer": b"id,label\n1,fail\n2,fail\n"}
+    page.locator("input[type=file]").set_input_files(table)
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Imported 2 labels.")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export as CSV").click()
+    assert pd.read_csv(download.value.path())["draw"].tolist() == ["queue", "queue", "picked", "picked"]
+
+
+def test_reading_a_cell_and_applying_a_certificate(page, serve, tmp_path):
+    page.goto(serve(results(tmp_path, labelled=True)))
+    page.get_by_role("button", name="8 bad, passed").click()
+    expect(page.get_by_role("listbox", name="Cases").first.get_by_role("option")).to_have_count(8)
+    page.get_by_text("Certified limit").click()
+    expect(page.get_by_text("With **a** at 0.56, at most 20% of bad answers pass")).to_be_visible()
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_role("button", name="3 bad, passed")).to_be_visible()
+    expect(page.get_by_text("51 of 100 pass")).to_be_visible()
+    settle(page)
