@@ -1,22 +1,44 @@
 """Judge once, then decide for free: pass/fail thresholds for LLM evaluations."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evalcore import stats
+    from evalcore.api import check, compare, load, recommend
+    from evalcore.errors import EvalcoreError
+    from evalcore.run import Run
+    from evalcore.scoring.evaluation import assert_test, evaluate
+
+__all__ = [
+    "EvalcoreError",
+    "Run",
+    "assert_test",
+    "check",
+    "compare",
+    "evaluate",
+    "load",
+    "recommend",
+    "stats",
+]
 
 # Loaded on first use, so that `evalcore --help` and `evalcore.metrics` do not wait for pandas or openai.
 _HOMES = {
-    "EvalcoreError": "evalcore.errors",
-    "Run": "evalcore.run",
-    "assert_test": "evalcore.scoring.evaluation",
-    "evaluate": "evalcore.scoring.evaluation",
-    "load": "evalcore.importers",
-    "recommend": "evalcore.analysis.calibration",
+    "EvalcoreError": "errors",
+    "Run": "run",
+    **dict.fromkeys(["assert_test", "evaluate"], "scoring.evaluation"),
+    **dict.fromkeys(["check", "compare", "load", "recommend"], "api"),
 }
+_PUBLIC_MODULES = ("metrics", "models", "stats", "test_case")
 
 
 def __getattr__(name: str) -> Any:
-    if name == "stats":
-        return import_module("evalcore.stats")
+    if name in _PUBLIC_MODULES:
+        return import_module(f"evalcore.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'evalcore' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(f"evalcore.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_PUBLIC_MODULES})

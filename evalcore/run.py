@@ -151,8 +151,11 @@ class Run:
         return f"<Run {self.name!r}: {len(self):,} cases; {', '.join(self.metrics) or 'no scores'}>"
 
     def metric(self, name: str) -> MetricScores:
+        """By its name; in any letter case, if that leaves no doubt."""
         if name in self.metrics:
             return self.metrics[name]
+        if len(alike := [known for known in self.metrics if known.casefold() == name.casefold()]) == 1:
+            return self.metrics[alike[0]]
         close = get_close_matches(name, list(self.metrics), n=1, cutoff=0.5)
         advice = f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(self.metrics)}."
         raise InputError(f"{self.name} has no metric named {name!r}; {advice}")

@@ -98,7 +98,7 @@ def _why_the_slider_is_stuck(metric: MetricScores) -> str:
 
 
 def board_policy(run: Run, policy: Policy) -> dict[str, Any]:
-    """The rules in the order of the run's metrics. `gap`: the policy also needs a metric that the run lacks."""
+    """The rules in the order of the run's metrics. `gap`: the policy needs one that the run lacks."""
     return {
         "rules": [asdict(policy.rule(name)) for name in run.metrics],
         "gap": bool(missing_metrics(run, policy)),

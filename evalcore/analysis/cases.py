@@ -20,12 +20,12 @@ def flipped(now: Verdicts, pinned: Verdicts) -> Rows:
 def lowest_first(rows: Rows, rank: Floats, most: int) -> Rows:
     """The `most` rows of lowest rank, in order, with ties in the run's order."""
     ranks = rank[rows]
-    if len(rows) > most:
+    if len(rows) > most > 0:
         bound = np.partition(ranks, most - 1)[most - 1]
         below = np.flatnonzero(ranks < bound)
         kept = np.concatenate([below, np.flatnonzero(ranks == bound)[: most - len(below)]])
         rows, ranks = rows[kept], ranks[kept]
-    return rows[np.argsort(ranks, kind="stable")]
+    return rows[np.argsort(ranks, kind="stable")[:most]]
 
 
 def margins(run: Run, policy: Policy) -> Floats:
@@ -63,6 +63,14 @@ class Finding:
     def marked(self) -> str:
         return f"{MARKS[self.state]} {self.score}".strip()
 
+    @property
+    def shortfall(self) -> str:
+        if self.state is State.UNSCORED:
+            return f"{self.metric} has no score"
+        return f"{self.metric} {self.score}, needs {show_number(self.rule.line or 0)}" + (
+            " (strict)" if self.rule.strict else ""
+        )
+
 
 @dataclass(frozen=True)
 class Case:
@@ -77,10 +85,19 @@ class Case:
         return f"{MARKS[self.state]} {self.state.word}"
 
     @property
+    def question(self) -> str:
+        """The input; of a conversation, the turn that was answered."""
+        return str(self.texts.get("input", "")).rpartition("\nuser: ")[2].removeprefix("user: ")
+
+    @property
     def causes(self) -> list[Finding]:
         """The gating findings that keep the case from passing."""
         blocking = [found for found in self.findings if found.rule.gates and found.state is self.state]
         return [] if self.state is State.PASS else blocking
+
+    @property
+    def cause(self) -> str:
+        return "; ".join(found.shortfall for found in self.causes) or "no gating metric scored it"
 
 
 def describe_cases(run: Run, policy: Policy, verdicts: Verdicts, rows: Rows) -> list[Case]:

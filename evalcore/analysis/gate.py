@@ -5,11 +5,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from evalcore.analysis.wording import counted, exact_percent, listed, percent
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import Counts, Verdicts
 from evalcore.run import MetricScores, Run
 from evalcore.scale import meets
+from evalcore.wording import counted, exact_percent, listed, percent
 
 
 class Status(IntEnum):

@@ -11,6 +11,7 @@ from evalcore.policy.verdicts import Counts, State, Verdicts, metric_states, tic
 from evalcore.run import DEFAULT_THRESHOLD, Floats, MetricScores, Rows, Run
 
 GRID = np.arange(101) / 100
+MOST_TAG_CHOICES = 200
 
 
 @once_per_object
@@ -50,6 +51,12 @@ def _share(metric: MetricScores) -> float:
     return 1 / max(applicable_cases(metric), 1)
 
 
+def charted_metrics(run: Run, policy: Policy) -> list[str]:
+    """Those with a line, gating ones first; all of them if none has one."""
+    names = [name for name in run.metrics if policy.rule(name).line is not None] or list(run.metrics)
+    return sorted(names, key=lambda name: not policy.rule(name).gates)
+
+
 def threshold_curves(run: Run, names: list[str]) -> pd.DataFrame:
     """Each metric's own pass rate at every step of its slider."""
     rates = [passes_at(run.metrics[name], GRID) * _share(run.metrics[name]) for name in names]
@@ -85,6 +92,16 @@ def graded_against_strict(run: Run, policy: Policy, names: list[str]) -> pd.Data
             modes.insert(0, ("graded", str(Rule(graded.threshold)), _passes(metric, graded)))
         rows += [(name, mode, rule, passed, passed * _share(metric)) for mode, rule, passed in modes]
     return pd.DataFrame(rows, columns=["metric", "mode", "rule", "passed", "rate"])
+
+
+@once_per_object
+def tag_choices(run: Run) -> dict[str, tuple[str, str]]:
+    """Each tag and value, by a name for a menu."""
+    return {
+        f"{tag}: {value}": (tag, value)
+        for tag in run.tags.columns
+        for value in list(run.tag_codes(tag))[:MOST_TAG_CHOICES]
+    }
 
 
 def rates_by_tag(run: Run, verdicts: Verdicts, tag: str) -> pd.DataFrame:

@@ -3,10 +3,9 @@
 import altair as alt
 import pandas as pd
 
+from evalcore.analysis.calibration.curves import ERRORS
 from evalcore.charts.rates import HEIGHT, LEGEND, RATE_AXIS, RATE_SCALE, THRESHOLD
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
-
-ERRORS = ["False passes", "False blocks"]
 
 
 def _slider() -> list[alt.Chart]:
@@ -23,22 +22,24 @@ def _thresholds(*values: float | None) -> pd.DataFrame:
 
 @layout
 def _errors_layout() -> alt.TopLevelMixin:
-    colors = alt.Scale(domain=ERRORS, range=SERIES_COLORS[:2])
+    colors = alt.Scale(domain=list(ERRORS), range=[SERIES_COLORS[3], SERIES_COLORS[2]])
     color = alt.Color("error:N", scale=colors, legend=LEGEND)
-    dash = alt.StrokeDash("error:N", scale=alt.Scale(domain=ERRORS, range=[[1, 0], [5, 3]]), legend=LEGEND)
+    dash = alt.StrokeDash(
+        "error:N", scale=alt.Scale(domain=list(ERRORS), range=[[1, 0], [5, 3]]), legend=LEGEND
+    )
     errors = alt.Chart(alt.NamedData("errors")).encode(THRESHOLD)
     axis = {"title": "Error rate", "scale": RATE_SCALE, "axis": RATE_AXIS}
     tips = ["error:N", "threshold:Q", "cases:N", alt.Tooltip("rate:Q", format=".0%")]
     return alt.layer(
         alt.Chart(alt.NamedData("range")).mark_rect(color=INK, opacity=0.16).encode(THRESHOLD, x2="end:Q"),
         errors.mark_area(interpolate="step-before", opacity=0.14).encode(
-            y=alt.Y("low:Q", **axis), y2="high:Q", fill=alt.Fill("error:N", scale=colors, legend=None)
+            y=alt.Y("low:Q", **axis), y2="high:Q", color=color
         ),
         errors.mark_line(interpolate="step-before", strokeWidth=2).encode(
             alt.Y("rate:Q", **axis), color, dash, tooltip=tips
         ),
         *_slider(),
-        height=HEIGHT + 30,
+        height=HEIGHT,
     )
 
 

@@ -5,7 +5,8 @@ import pandas as pd
 
 from evalcore.charts.theme import INK, SERIES_COLORS, VERDICT_COLORS, Figure, layout
 
-HEIGHT = 270
+HEIGHT = 320
+MOST_TAG_VALUES = 15
 RATE_SCALE = alt.Scale(domain=[0, 1])
 RATE_AXIS = alt.Axis(format="%", tickCount=5)
 RATE_TIP = alt.Tooltip("rate:Q", title="pass rate", format=".1%")
@@ -81,6 +82,7 @@ def _tag_layout(values: int) -> alt.TopLevelMixin:
 
 def tag_chart(rates: pd.DataFrame) -> Figure:
     """`rates` is from `rates_by_tag`."""
+    rates = rates.head(MOST_TAG_VALUES)
     rows = list(
         enumerate(zip(rates["value"], rates["passed"], rates["failed"], rates["unscored"], strict=True))
     )

@@ -5,7 +5,6 @@ chart's layout reads named data (`alt.NamedData("rates")`) and is built once, un
 pairs it with the frames of the moment.
 """
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, wraps
@@ -43,8 +42,3 @@ def layout(build: Callable[Arguments, "alt.TopLevelMixin"]) -> Callable[Argument
 class Figure:
     layout: Spec
     data: Mapping[str, pd.DataFrame]
-
-    def spec(self, width: int) -> Spec:
-        """Vega-Lite with the data inside, for a report or a notebook."""
-        datasets = {name: json.loads(frame.to_json(orient="records")) for name, frame in self.data.items()}
-        return {**self.layout, "datasets": datasets, "width": width}

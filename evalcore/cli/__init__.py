@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from evalcore.errors import EvalcoreError
+from evalcore.wording import printable
 
 UNUSABLE = 2
 
@@ -66,5 +67,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         commands(arguments, prog_name="evalcore")
     except EvalcoreError as error:
-        typer.echo(f"evalcore: {error}", err=True)
+        typer.echo(printable(f"evalcore: {error}"), err=True)
         sys.exit(UNUSABLE)

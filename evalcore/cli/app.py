@@ -35,7 +35,7 @@ def open_app(
 
     address = EVERY_ADDRESS if share else LOOPBACK
     decision = read_decision(policy)
-    LAUNCH.shared, LAUNCH.wants_sample, LAUNCH.policy = share, not files, decision and decision.policy
+    LAUNCH.shared, LAUNCH.wants_sample, LAUNCH.decision = share, not files, decision
     if files:
         _take_in(files, reading, decision)
     with Workspace().connect():
@@ -64,7 +64,7 @@ def _take_in(files: list[Path], reading: Reading, decision: "Decision | None") -
     runs = []
     for path in files:
         try:
-            runs += reading.runs(path, decision and decision.scales)
+            runs += reading.runs(path, decision.scales if decision else None)
         except OpenQuestionError:
             if LAUNCH.shared:
                 raise

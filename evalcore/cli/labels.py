@@ -58,9 +58,9 @@ def export_labels(
 ) -> None:
     """Write the workspace's labels on the cases of FILE, with who gave each and how it was drawn."""
     from evalcore.analysis.calibration.label_table import labels_csv
-    from evalcore.analysis.wording import counted
     from evalcore.store.labels import standing_labels
     from evalcore.store.workspace import Workspace
+    from evalcore.wording import counted
 
     if output.suffix.lower() not in (".csv", ""):
         raise InputError(f"Labels are written as CSV; end {output.name} in .csv.")

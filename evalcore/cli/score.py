@@ -53,7 +53,7 @@ def score(
         typer.echo("Stopped. The answers so far are cached; run the same command to go on.", err=True)
         raise typer.Exit(INTERRUPTED) from None
     stopped = job.spending.stopped
-    if stopped and not job.answers_used:
+    if not job.has_results:
         raise EvalcoreError(stopped)
     save_run(job.workspace, run)
     if output:
@@ -71,8 +71,8 @@ def score(
 
 def _print_estimate(job: "Job") -> None:
     from evalcore.judge.loop import wait_for
-    from evalcore.scoring.console import counted
     from evalcore.scoring.estimate import estimate
+    from evalcore.wording import counted, printable
 
     estimates = wait_for(estimate(job))
     needed, cached = sum(each.needed for each in estimates), sum(each.cached for each in estimates)
@@ -87,4 +87,4 @@ def _print_estimate(job: "Job") -> None:
             if each.incomplete_cases
             else ""
         )
-        typer.echo(f"  {each.metric:<{width}}  {cost}{gap}")
+        typer.echo(printable(f"  {each.metric:<{width}}  {cost}{gap}"))

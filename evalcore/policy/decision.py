@@ -1,10 +1,11 @@
 """A decision: a policy with its name, what it was tuned on, and the evidence for it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import Counts
 from evalcore.run import MetricInfo, Run
 from evalcore.scale import Scale
 
@@ -38,6 +39,8 @@ class Basis:
             for what, before, after in [("judge", self.judge, now.judge), ("method", self.method, now.method)]
             if before and after and before != after
         ]
+        if (self.scale.low, self.scale.high) != (now.scale.low, now.scale.high):
+            changes.append(f"the scale was {self.scale} and is now {now.scale}")
         if self.definition and now.definition:
             keys = dict.fromkeys([*self.definition, *now.definition])
             if edited := [key for key in keys if self.definition.get(key) != now.definition.get(key)]:
@@ -55,6 +58,10 @@ class Record:
     unscored: int
     findings: tuple[str, ...] = ()
 
+    @property
+    def counts(self) -> Counts:
+        return Counts(self.passed, self.failed, self.unscored)
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -67,6 +74,18 @@ class Decision:
     @property
     def scales(self) -> dict[str, Scale]:
         return {name: basis.scale for name, basis in self.tuned_on.items() if basis.scale != Scale()}
+
+    def named_as_in(self, run: Run) -> "Decision":
+        """With each metric's name in the letter case that the run's file uses."""
+        spellings = {name.casefold(): name for name in run.metrics if name not in self.policy.rules}
+        names = {
+            name: name if name in run.metrics else spellings.pop(name.casefold(), name)
+            for name in self.policy.rules
+        }
+        policy = replace(self.policy, rules={names[name]: rule for name, rule in self.policy.rules.items()})
+        return replace(
+            self, policy=policy, tuned_on={names.get(name, name): on for name, on in self.tuned_on.items()}
+        )
 
     def stale_on(self, run: Run) -> list[str]:
         """A sentence for each gating metric that this run scored in another way than the tuning run did."""

@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import asdict
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,9 +16,10 @@ from evalcore.scale import Scale
 
 VERSION = 1
 MAX_BYTES = 1024**2
-HEADER = (
-    '# An evalcore policy. A threshold is a minimum from 0 to 1, where 1 is best; "none" is score-only.\n'
-)
+HEADER = """\
+# An evalcore policy. Scores run from 0 to 1, and 1 is best.
+# A threshold is a minimum; "none" is score-only.
+"""
 
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 
@@ -124,7 +126,7 @@ def _decision(file: _File) -> Decision:
     return Decision(Policy(rules, file.min_pass_rate, needs), file.name, file.note, tuned_on, file.evidence)
 
 
-def read_policy(path: str | Path) -> Decision:
+def read_policy(path: str | PathLike[str]) -> Decision:
     try:
         with Path(path).open("rb") as file:
             return parse_policy(file.read(MAX_BYTES + 1), str(path))

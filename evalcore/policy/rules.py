@@ -77,5 +77,9 @@ class Policy:
     def gating(self) -> list[str]:
         return [name for name, rule in self.rules.items() if rule.gates]
 
+    @property
+    def summary(self) -> str:
+        return ", ".join(f"{name} {self.rules[name]}" for name in self.gating) or "no gating metric"
+
     def with_rule(self, metric: str, **changes: Any) -> "Policy":
         return replace(self, rules={**self.rules, metric: replace(self.rule(metric), **changes)})

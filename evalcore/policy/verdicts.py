@@ -44,6 +44,9 @@ class Counts:
     def pass_rate(self) -> float | None:
         return self.passed / self.total if self.total else None
 
+    def __str__(self) -> str:
+        return f"{self.passed:,} of {self.total:,} pass, {self.failed:,} fail, {self.unscored:,} unscored"
+
 
 def ticks(values: Floats | float) -> Floats:
     """Scores or thresholds as whole billionths, the only form in which they are compared."""

@@ -6,14 +6,14 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from evalcore.policy.rules import Policy
+    from evalcore.policy.decision import Decision
 
 
 @dataclass
 class Launch:
     run_ids: list[int] = field(default_factory=list)  # The first one opens.
     pending: list[Path] = field(default_factory=list)  # Files that need an answer before they can be saved.
-    policy: "Policy | None" = None
+    decision: "Decision | None" = None
     shared: bool = False
     wants_sample: bool = True
 

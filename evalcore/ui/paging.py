@@ -25,20 +25,19 @@ class Item:
     row: int
     state: State
     verdict: str
+    was: str
     title: str
     detail: str
     scores: str
 
 
-def current_page(total: int, key: str) -> slice:
+def current_page(total: int, key: str, size: int = PAGE_SIZE) -> slice:
     """Which of the `total` cases to pass to `choose`."""
-    page = st.session_state[f"{key} page"] = min(
-        st.session_state.get(f"{key} page", 1), ceil(total / PAGE_SIZE)
-    )
-    return slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)
+    page = st.session_state[f"{key} page"] = min(st.session_state.get(f"{key} page", 1), ceil(total / size))
+    return slice((page - 1) * size, page * size)
 
 
-def choose(items: Sequence[Item], total: int, key: str) -> int:
+def choose(items: Sequence[Item], total: int, key: str, size: int = PAGE_SIZE) -> int:
     """Show the page, and give the row of the chosen item."""
     list_key = f"list-{key}".replace("__", "-")
     rows = [item.row for item in items]
@@ -46,6 +45,6 @@ def choose(items: Sequence[Item], total: int, key: str) -> int:
     chosen = picked if picked in rows else rows[0]
     shown = [{**vars(item), "state": item.state.name.lower()} for item in items]
     _list(key=list_key, data={"items": shown, "chosen": chosen}, on_row_change=lambda: None)
-    if total > PAGE_SIZE:
-        st.pagination(ceil(total / PAGE_SIZE), key=f"{key} page")
+    if total > size:
+        st.pagination(ceil(total / size), key=f"{key} page")
     return int(chosen)

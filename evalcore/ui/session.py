@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from evalcore.errors import InputError
+from evalcore.policy.decision import Decision
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import Verdicts, apply_policy
 from evalcore.run import Run
@@ -15,11 +16,14 @@ from evalcore.ui import cache
 from evalcore.ui.launch import LAUNCH, launched_run_ids
 from evalcore.ui.link import encode_policy
 
+VERDICTS_KEPT = 3
+
 
 @dataclass
 class _Tuning:
     policy: Policy
     pinned: Policy
+    decision: Decision | None = None  # The last one saved, restored or loaded.
 
 
 @dataclass
@@ -72,7 +76,7 @@ def refresh(wanted_id: int | None = None) -> None:
     by_id = {entry.id: entry for entry in reversed(tab.entries) if entry.metrics}
     choices = [wanted_id, tab.entry and tab.entry.id, *launched, *by_id]
     tab.entry = next((by_id[choice] for choice in choices if choice in by_id), None)
-    tab.run = tab.entry and cache.labelled_run(workspace(), tab.entry)
+    tab.run = cache.labelled_run(workspace(), tab.entry) if tab.entry else None
 
 
 def runs() -> list[RunEntry]:
@@ -99,8 +103,13 @@ def run() -> Run:
 def _tuning() -> _Tuning:
     # Runs that came with the same settings, such as two versions of one bot, are tuned together.
     own, opened = Policy.of(run()), entry()
-    start = LAUNCH.policy if LAUNCH.policy and opened and opened.id in LAUNCH.run_ids else own
-    return _tab().tunings.setdefault(encode_policy(own), _Tuning(start, start))
+    tunings, key = _tab().tunings, encode_policy(own)
+    if key not in tunings:
+        given = LAUNCH.decision if opened and opened.id in LAUNCH.run_ids else None
+        given = given and given.named_as_in(run())
+        start = given.policy if given else own
+        tunings[key] = _Tuning(start, start, given)
+    return tunings[key]
 
 
 def policy() -> Policy:
@@ -109,6 +118,19 @@ def policy() -> Policy:
 
 def set_policy(new: Policy) -> None:
     _tuning().policy = new
+
+
+def adopt(chosen: Decision) -> None:
+    """Make a decision's policy the current and the pinned one."""
+    tuning = _tuning()
+    tuning.decision = chosen.named_as_in(run())
+    tuning.policy = tuning.pinned = tuning.decision.policy
+
+
+def decision() -> Decision | None:
+    """The decision that the current policy is, unless the user has moved on from it."""
+    tuning = _tuning()
+    return tuning.decision if tuning.decision and tuning.decision.policy == tuning.policy else None
 
 
 def pinned() -> Policy:
@@ -123,5 +145,7 @@ def verdicts(under: Policy | None = None) -> Verdicts:
     """On the open run, under the current policy unless another is given."""
     recent, wanted = _tab().verdicts, (run(), under or policy())
     found = next((kept for kept in recent if kept[:2] == wanted), None) or (*wanted, apply_policy(*wanted))
-    recent[:] = [found, *(kept for kept in recent if kept is not found and kept[0] is wanted[0])][:2]
+    recent[:] = [found, *(kept for kept in recent if kept is not found and kept[0] is wanted[0])][
+        :VERDICTS_KEPT
+    ]
     return found[2]

@@ -1,6 +1,6 @@
 """The real app, started by the real command, in Chromium.
 
-Use the fixtures `page` (a fresh browser tab) and `serve` (`serve(*arguments, **environment)` gives the address).
+Use the fixtures `page` (a fresh tab) and `serve`: `serve(*arguments, **environment)` gives the address.
 """
 
 import os

@@ -1,4 +1,4 @@
-// Numbers as the board writes them. They match analysis/wording.py and stats/intervals.py.
+// Numbers as the board writes them. They match wording.py and stats/intervals.py.
 
 const whole = new Intl.NumberFormat("en-US").format;
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.analysis.gate import missing_metrics
-from evalcore.analysis.wording import listed
 from evalcore.ui import navigation, session
 from evalcore.ui.empty import show_no_run
 from evalcore.ui.text import plain
 from evalcore.ui.tune.board import show_board
+from evalcore.wording import listed
 
 
 def show() -> None:
@@ -21,18 +21,14 @@ def show() -> None:
         _show_remarks()
 
     # Imported only now, so that on the first visit the board does not wait for Altair and SciPy.
+    from evalcore.ui.calibration import show_calibration
     from evalcore.ui.tune.cases import show_case_section
     from evalcore.ui.tune.rate_charts import show_rate_charts
 
     with st.container():
         show_rate_charts()
     with st.container():
-        try:
-            from evalcore.ui.calibration import show_calibration
-        except ImportError:
-            pass
-        else:
-            show_calibration()
+        show_calibration()
     with st.container():
         show_case_section()
 
@@ -49,6 +45,8 @@ def _show_remarks() -> None:
             on_click=session.set_policy,
             args=[replace(policy, rules=rules)],
         )
+    for change in decision.stale_on(run) if (decision := session.decision()) else ():
+        st.warning(plain(f"The policy is stale. {change}"))
     if session.presenting():
         return
     for note in run.notes:

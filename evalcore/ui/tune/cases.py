@@ -4,14 +4,14 @@ import numpy as np
 import streamlit as st
 
 from evalcore.analysis import cases
-from evalcore.analysis.wording import counted
+from evalcore.analysis.rates import tag_choices
 from evalcore.policy.verdicts import State
 from evalcore.run import Rows, Run
 from evalcore.ui import session
 from evalcore.ui.case_table import show_cases
+from evalcore.wording import counted
 
 NEAREST, FLIPPED, ALL = "Nearest the line", "Flipped since the pin", "All"
-MOST_TAG_CHOICES = 200
 
 
 @st.cache_resource(max_entries=8, show_spinner="Searching…")
@@ -43,7 +43,7 @@ def show_case_section() -> None:
     empty = "No case matches. Clear the search or a filter."
     if view == FLIPPED and not len(moved):
         empty = "No case has flipped since the pin. Move a slider, and those that do are listed here."
-    show_cases(rows, "tune cases", rank=rank, empty=empty)
+    show_cases(rows, "tune cases", rank=rank, empty=empty, before=session.pinned())
 
 
 def _finding(moved: Rows) -> str:
@@ -75,11 +75,7 @@ def _narrowed(rows: Rows) -> Rows:
     elif verdict:
         rows = rows[now.alone_blocks(blockers[verdict])[rows]]
 
-    values = {
-        f"{tag}: {value}": (tag, value)
-        for tag in run.tags.columns
-        for value in list(run.tag_codes(tag))[:MOST_TAG_CHOICES]
-    }
+    values = tag_choices(run)
     if values and (choice := _filter("Any tag", list(values))):
         rows = rows[run.has_tag(*values[choice])[rows]]
     return rows

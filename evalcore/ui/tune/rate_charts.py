@@ -4,21 +4,19 @@ import pandas as pd
 import streamlit as st
 
 from evalcore.analysis import rates
-from evalcore.analysis.wording import percent
-from evalcore.charts.rates import strict_chart, tag_chart, threshold_chart
+from evalcore.charts.rates import MOST_TAG_VALUES, strict_chart, tag_chart, threshold_chart
 from evalcore.charts.theme import SERIES_COLORS
 from evalcore.ui import session
 from evalcore.ui.chart import show_chart
 from evalcore.ui.text import plain
-
-MOST_TAG_VALUES = 15
+from evalcore.wording import percent
 
 
 def show_rate_charts() -> None:
     run, policy = session.run(), session.policy()
     names = list(run.metrics)
     if len(names) > len(SERIES_COLORS) or session.presenting():
-        names = [name for name in names if policy.rule(name).line is not None] or names
+        names = rates.charted_metrics(run, policy)
     if len(names) > len(SERIES_COLORS):
         most = len(SERIES_COLORS)
         names = (
@@ -39,7 +37,7 @@ def show_rate_charts() -> None:
 
 
 def _heading(title: str, finding: str) -> None:
-    with st.container(gap=None, height=74, border=False):
+    with st.container(gap=None, height=58, border=False):
         st.markdown(f"**{title}**")
         st.caption(plain(finding))
 
@@ -61,15 +59,16 @@ def _strict_finding(modes: pd.DataFrame) -> str:
 def _show_tags() -> None:
     run = session.run()
     tags = list(run.tags.columns)
-    tag = st.session_state.get("chart tag") if st.session_state.get("chart tag") in tags else tags[0]
+    tag = st.session_state["chart tag"] if st.session_state.get("chart tag") in tags else tags[0]
     table = rates.rates_by_tag(run, session.verdicts(), tag)
     lowest, highest = table.iloc[0], table.iloc[-1]
-    finding = f"From {percent(lowest['rate'])} on {lowest['value']} to {percent(highest['rate'])} on {highest['value']}."
+    low, high = (f"{percent(end['rate'])} on {end['value']}" for end in (lowest, highest))
+    finding = f"From {low} to {high}."
     if lowest["rate"] == highest["rate"]:
         finding = f"{percent(lowest['rate'])} throughout."
     if len(table) > MOST_TAG_VALUES:
         finding += f" The lowest {MOST_TAG_VALUES} of {len(table):,} are shown."
     _heading(f"Pass rate by {plain(tag)}", finding)
-    show_chart(tag_chart(table.head(MOST_TAG_VALUES)), "Pass, fail and unscored for each value of the tag")
+    show_chart(tag_chart(table), "Pass, fail and unscored for each value of the tag")
     if len(tags) > 1:
         st.selectbox("Tag", tags, key="chart tag", label_visibility="collapsed", icon=":material/sell:")

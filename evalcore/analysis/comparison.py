@@ -1,0 +1,197 @@
+"""Two versions of an application under one policy: what changed, and whether it could be noise."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from evalcore.analysis.gate import missing_metrics
+from evalcore.analysis.pairing import Pairs, Side, changed_inputs, pair_cases
+from evalcore.analysis.rates import GRID, passes_at
+from evalcore.errors import InputError
+from evalcore.policy.decision import Basis
+from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import State, States, Verdicts, apply_policy
+from evalcore.run import Bools, MetricScores, Rows
+from evalcore.stats.paired import Difference, paired_difference
+from evalcore.wording import counted, listed, percent
+
+NOISE_LEVEL = 0.05
+
+
+def _points(share: float) -> str:
+    return f"{share * 100:+.1f}".replace("-", "−")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    base: Side
+    new: Side
+    policy: Policy
+    pairs: Pairs
+    base_verdicts: Verdicts
+    new_verdicts: Verdicts
+
+    @cached_property
+    def _states(self) -> tuple[States, States]:
+        return self.base_verdicts.cases[self.pairs.base_rows], self.new_verdicts.cases[self.pairs.new_rows]
+
+    @cached_property
+    def passes(self) -> tuple[Bools, Bools]:
+        """For each pair, whether it passes before and after. Unscored is not a pass."""
+        before, after = self._states
+        return before == State.PASS.value, after == State.PASS.value
+
+    @cached_property
+    def changes(self) -> dict[str, Rows]:
+        """Indexes into the pairs. `undecided` pairs went to or from unscored."""
+        before, after = self._states
+        fixed = (before == State.FAIL.value) & (after == State.PASS.value)
+        broken = (before == State.PASS.value) & (after == State.FAIL.value)
+        kinds = {"fixed": fixed, "broken": broken, "undecided": (before != after) & ~fixed & ~broken}
+        return {kind: np.flatnonzero(pairs) for kind, pairs in kinds.items()}
+
+    @cached_property
+    def added_rows(self) -> Rows:
+        return np.setdiff1d(self.new.rows, self.pairs.new_rows, assume_unique=True)
+
+    @cached_property
+    def removed_rows(self) -> Rows:
+        return np.setdiff1d(self.base.rows, self.pairs.base_rows, assume_unique=True)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many cases were matched, fixed, broken, undecided, added and removed."""
+        kinds = {
+            "matched": self.pairs.base_rows,
+            **self.changes,
+            "added": self.added_rows,
+            "removed": self.removed_rows,
+        }
+        return {kind: len(rows) for kind, rows in kinds.items()}
+
+    @cached_property
+    def difference(self) -> Difference:
+        """The new pass rate minus the old on the matched cases, with a 95% interval."""
+        groups = self.base.run.group_codes
+        return paired_difference(*self.passes, None if groups is None else groups[self.pairs.base_rows])
+
+    @property
+    def headline(self) -> str:
+        before, after = (int(passed.sum()) for passed in self.passes)
+        matched = counted(len(self.pairs.base_rows), "matched case")
+        return f"{self.new.name} passes {after:,} of {matched}; {self.base.name} passes {before:,}."
+
+    @property
+    def finding(self) -> str:
+        difference = self.difference
+        size = (
+            f"The pass rate changes by {_points(difference.estimate)} points "
+            f"(95% interval {_points(difference.low)} to {_points(difference.high)})."
+        )
+        if difference.p_value >= NOISE_LEVEL:
+            return f"{size} That could be noise: these cases do not show that either is better."
+        winner = self.new if difference.estimate > 0 else self.base
+        return f"{size} That is unlikely to be noise: {winner.name} is better on cases like these."
+
+    @property
+    def shared_metrics(self) -> list[str]:
+        return [name for name in self.base.run.metrics if name in self.new.run.metrics]
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        pairs, warnings = self.pairs, []
+        for name in self.shared_metrics:
+            before, after = (Basis.of(side.run.metrics[name].info) for side in (self.base, self.new))
+            if changes := before.changes_to(after):
+                warnings.append(f"{name} was not scored alike in the two: {'; '.join(changes)}.")
+        if pairs.ambiguous:
+            warnings.append(
+                f"{counted(pairs.ambiguous, 'case')} share their {pairs.by} with another, so they are not "
+                "paired and count as added or removed. Ids would pair them."
+            )
+        if pairs.by == "id" and (edited := changed_inputs(self.base, self.new, pairs)):
+            warnings.append(f"The id is the same but the input differs in {counted(edited, 'pair')}.")
+        if undecided := len(self.changes["undecided"]):
+            warnings.append(f"{counted(undecided, 'case')} went to or from unscored, which is not a pass.")
+        return warnings
+
+    def lead_curve(self, metric: str) -> pd.DataFrame:
+        """This metric's pass rate in the new run minus the old, at every threshold."""
+        rates = []
+        for side, rows in ((self.base, self.pairs.base_rows), (self.new, self.pairs.new_rows)):
+            scores = side.run.metric(metric)
+            rates.append(passes_at(MetricScores(scores.info, scores.scores[rows]), GRID) / len(rows))
+        return pd.DataFrame(
+            {"threshold": GRID, "base": rates[0], "new": rates[1], "lead": rates[1] - rates[0]}
+        )
+
+    def lead_sentence(self, metric: str, curve: pd.DataFrame) -> str:
+        leads = {
+            side.name: curve.iloc[int(np.argmax(sign * curve["lead"].to_numpy()))]
+            for side, sign in ((self.new, 1), (self.base, -1))
+            if (sign * curve["lead"] > 0).any()
+        }
+        peaks = [
+            f"{name} leads by up to {abs(peak['lead']) * 100:.1f} points (at {peak['threshold']:.2f})"
+            for name, peak in leads.items()
+        ]
+        if len(peaks) == 2:
+            return f"On {metric} the winner depends on the line: {peaks[0]}, and {peaks[1]}."
+        if peaks:
+            return f"On {metric} {peaks[0]}, and is behind at no threshold."
+        return f"On {metric} the two pass equally many at every threshold."
+
+    def by_tag(self, tag: str) -> pd.DataFrame:
+        """Pass rates on the matched cases for each value of a tag of the new run, the worst change first."""
+        run, (before, after) = self.new.run, self.passes
+        cells = run.tags[tag].cat.codes.to_numpy()[self.pairs.new_rows].astype(np.intp) + 1
+        slots = len(run.tags[tag].cat.categories) + 1
+        sums = np.array([np.bincount(cells, weights, slots)[1:] for weights in (None, before, after)])
+        rows = [(value, *sums[:, codes].sum(axis=1)) for value, codes in run.tag_codes(tag).items()]
+        rates = pd.DataFrame([row for row in rows if row[1]], columns=["value", "cases", "base", "new"])
+        rates[["base", "new"]] = rates[["base", "new"]].div(rates["cases"], axis=0)
+        return rates.assign(lead=rates["new"] - rates["base"]).sort_values(
+            ["lead", "value"], ignore_index=True
+        )
+
+    def tag_sentence(self, tag: str, rates: pd.DataFrame) -> str:
+        worse = [
+            f"{value} ({percent(before)} to {percent(after)} of {cases:,.0f})"
+            for value, cases, before, after, _ in rates[rates["lead"] < 0].head(3).to_numpy()
+        ]
+        return (
+            f"{self.new.name} is worse on {listed(worse)}."
+            if worse
+            else f"{self.new.name} is worse on no {tag}."
+        )
+
+    @property
+    def tags(self) -> list[str]:
+        """The tags whose values differ among the matched cases."""
+        tags = self.new.run.tags
+        return [tag for tag in tags.columns if tags[tag].iloc[self.pairs.new_rows].nunique() > 1]
+
+    def __repr__(self) -> str:
+        return "\n".join([self.headline, self.finding, *self.warnings])
+
+
+def shared_policy(base: Side, new: Side) -> Policy:
+    """The base's own settings, on the metrics that both have."""
+    rules = {name: rule for name, rule in Policy.of(base.run).rules.items() if name in new.run.metrics}
+    if not rules:
+        raise InputError(f"{base.name} and {new.name} have no metric in common, so nothing can be compared.")
+    return Policy(rules)
+
+
+def compare_sides(base: Side, new: Side, policy: Policy) -> Comparison:
+    if base.name == new.name:
+        base, new = replace(base, name=f"{base.name} (base)"), replace(new, name=f"{new.name} (new)")
+    for side in (base, new):
+        if missing := missing_metrics(side.run, policy):
+            raise InputError(f"The policy needs {listed(missing)}, which {side.name} does not have.")
+    if not policy.gating:
+        raise InputError("No metric gates: each is score-only or flaky. Give one a threshold to compare on.")
+    verdicts = apply_policy(base.run, policy), apply_policy(new.run, policy)
+    return Comparison(base, new, policy, pair_cases(base, new), *verdicts)

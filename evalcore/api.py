@@ -1,0 +1,77 @@
+"""The functions on runs that `evalcore` itself offers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from evalcore import notebook
+from evalcore.analysis.check import Check
+from evalcore.importers import load
+from evalcore.policy.decision import Decision
+from evalcore.policy.file import read_policy
+from evalcore.policy.rules import Policy
+from evalcore.run import Run
+
+if TYPE_CHECKING:
+    from evalcore.analysis.calibration import Recommendation
+    from evalcore.analysis.comparison import Comparison
+
+__all__ = ["check", "compare", "load", "recommend"]
+
+PolicyFile = str | PathLike[str] | None
+
+notebook.teach_ipython()
+
+
+def _decision(
+    run: Run, policy: PolicyFile, default: Policy, thresholds: Mapping[str, float | None] | None
+) -> Decision:
+    decision = Decision(default) if policy is None else read_policy(policy).named_as_in(run)
+    rules = decision.policy
+    for name, threshold in (thresholds or {}).items():
+        rules = rules.with_rule(run.metric(name).info.name, threshold=threshold, strict=False)
+    return replace(decision, policy=rules)
+
+
+def check(
+    run: Run,
+    policy: PolicyFile = None,
+    *,
+    thresholds: Mapping[str, float | None] | None = None,
+    min_pass_rate: float | None = None,
+) -> Check:
+    """Apply a policy file, or the run's own settings, as `evalcore check` does."""
+    decision = _decision(run, policy, Policy.of(run), thresholds)
+    if min_pass_rate is not None:
+        decision = replace(decision, policy=replace(decision.policy, min_pass_rate=min_pass_rate))
+    return Check(run, decision)
+
+
+def compare(
+    base: Run, new: Run, policy: PolicyFile = None, *, thresholds: Mapping[str, float | None] | None = None
+) -> "Comparison":
+    """Pair the cases of two runs and apply one policy to both: by default, the base's own settings."""
+    from evalcore.analysis.comparison import compare_sides, shared_policy
+    from evalcore.analysis.pairing import Side
+
+    sides = Side.whole(base), Side.whole(new)
+    return compare_sides(*sides, _decision(base, policy, shared_policy(*sides), thresholds).policy)
+
+
+def recommend(
+    run: Run,
+    metric: str | Sequence[str] | None = None,
+    *,
+    max_false_pass: float | None = None,
+    confidence: float = 0.95,
+    cost: float | None = None,
+) -> "Recommendation":
+    """Recommend a threshold from the run's labels, as `evalcore tune` does."""
+    from evalcore.analysis import calibration
+
+    advice = calibration.recommend(
+        run, metric, max_false_pass=max_false_pass, confidence=confidence, cost=cost
+    )
+    notebook.RUN_BEHIND[advice] = run
+    return advice

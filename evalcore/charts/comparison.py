@@ -1,0 +1,73 @@
+"""Two runs against each other: across thresholds, and by tag."""
+
+import altair as alt
+import pandas as pd
+
+from evalcore.charts.rates import HEIGHT, LEGEND, MOST_TAG_VALUES, RATE_AXIS, RATE_SCALE, THRESHOLD
+from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
+
+BASE_COLOR, NEW_COLOR = SERIES_COLORS[2], SERIES_COLORS[0]
+
+
+@layout
+def _lead_layout(base: str, new: str) -> alt.TopLevelMixin:
+    colors = alt.Scale(domain=[f"{new} ahead", f"{base} ahead"], range=[NEW_COLOR, BASE_COLOR])
+    areas = (
+        alt.Chart(alt.NamedData("leads"))
+        .mark_area(interpolate="step-before", opacity=0.7)
+        .encode(
+            THRESHOLD,
+            alt.Y(
+                "lead:Q", title="Change in pass rate", stack=None, axis=alt.Axis(format="+~%", tickCount=5)
+            ),
+            alt.Color(
+                "leader:N", scale=colors, legend=alt.Legend(title=None, orient="bottom", labelLimit=260)
+            ),
+            tooltip=["threshold:Q", alt.Tooltip("base:Q", format=".1%"), alt.Tooltip("new:Q", format=".1%")],
+        )
+    )
+    line = alt.Chart(alt.NamedData("line")).encode(THRESHOLD)
+    return alt.layer(
+        areas,
+        line.mark_rule(color=INK, strokeDash=[4, 3], strokeWidth=2),
+        line.mark_text(color=INK, align="right", dx=-5, y=6).encode(text=alt.value("current threshold")),
+        height=HEIGHT,
+    )
+
+
+def lead_chart(curve: pd.DataFrame, base: str, new: str, threshold: float | None) -> Figure:
+    leads = pd.concat(
+        [
+            curve.assign(lead=curve["lead"].clip(lower=0), leader=f"{new} ahead"),
+            curve.assign(lead=curve["lead"].clip(upper=0), leader=f"{base} ahead"),
+        ],
+        ignore_index=True,
+    )
+    line = pd.DataFrame({"threshold": [] if threshold is None else [threshold]}, dtype=float)
+    return Figure(_lead_layout(base, new), {"leads": leads, "line": line})
+
+
+@layout
+def _tag_layout(base: str, new: str, values: int) -> alt.TopLevelMixin:
+    rows = alt.Chart(alt.NamedData("rates")).encode(
+        x=alt.X("rate:Q", title="Pass rate", scale=RATE_SCALE, axis=RATE_AXIS),
+        y=alt.Y("value:N", title=None, sort=None),
+        tooltip=["value:N", "run:N", "cases:Q", alt.Tooltip("rate:Q", format=".1%")],
+    )
+    ends = rows.mark_point(filled=True, size=130, opacity=1).encode(
+        color=alt.Color(
+            "run:N", scale=alt.Scale(domain=[base, new], range=[BASE_COLOR, NEW_COLOR]), legend=LEGEND
+        ),
+        shape=alt.Shape(
+            "run:N", scale=alt.Scale(domain=[base, new], range=["diamond", "circle"]), legend=LEGEND
+        ),
+    )
+    gaps = rows.mark_line(color=INK, opacity=0.5, strokeWidth=2).encode(detail="value:N")
+    return alt.layer(gaps, ends, height=max(HEIGHT, 24 * values + 70))
+
+
+def tag_change_chart(rates: pd.DataFrame, base: str, new: str) -> Figure:
+    shown = rates.head(MOST_TAG_VALUES)
+    long = shown.melt(["value", "cases"], ["base", "new"], var_name="run", value_name="rate")
+    long["run"] = long["run"].map({"base": base, "new": new})
+    return Figure(_tag_layout(base, new, len(shown)), {"rates": long})

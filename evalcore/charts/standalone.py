@@ -1,0 +1,37 @@
+"""Charts outside the app: in a report or a notebook."""
+
+import json
+
+import vl_convert
+
+from evalcore.charts.theme import INK, Figure, Spec
+
+CHART_WIDTH = 460
+CHART_STYLE = {
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None},
+    "axis": {
+        "labelColor": INK,
+        "titleColor": INK,
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "gridColor": INK,
+        "gridOpacity": 0.2,
+        "domain": False,
+        "ticks": False,
+        "labelPadding": 6,
+    },
+    "legend": {"labelColor": INK, "labelFontSize": 12},
+}
+
+
+def to_spec(figure: Figure) -> Spec:
+    """Vega-Lite with the data inside."""
+    datasets = {name: json.loads(frame.to_json(orient="records")) for name, frame in figure.data.items()}
+    look = {"width": CHART_WIDTH, "autosize": "fit", "background": "transparent", "config": CHART_STYLE}
+    return {**figure.layout, "datasets": datasets, **look}
+
+
+def to_svg(figure: Figure) -> str:
+    return vl_convert.vegalite_to_svg(to_spec(figure), allowed_base_urls=[])

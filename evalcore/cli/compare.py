@@ -1,0 +1,132 @@
+"""`evalcore compare`: two runs, or two values of a tag."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evalcore.cli.options import JsonOption, PolicyOption, print_json, read_decision
+from evalcore.cli.policy_flags import StrictOption, ThresholdOption, adjusted
+from evalcore.cli.reading import Reading, with_reading_options
+from evalcore.errors import InputError
+
+if TYPE_CHECKING:
+    from evalcore.analysis.comparison import Comparison
+    from evalcore.analysis.pairing import Side
+    from evalcore.run import Run
+
+CASES_SHOWN = 5
+
+
+@with_reading_options
+def compare(
+    reading: Reading,
+    base: Annotated[
+        Path, typer.Argument(help="The earlier results, or one file that holds both.", metavar="BASE")
+    ],
+    new: Annotated[Path | None, typer.Argument(help="The later results.", metavar="[NEW]")] = None,
+    policy: PolicyOption = None,
+    threshold: ThresholdOption = None,
+    strict: StrictOption = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="TAG", help="With one file: compare values of this tag.")
+    ] = None,
+    between: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="BASE NEW", help="With one file: the two values, or runs."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what was fixed and broken between two runs, and whether the difference could be noise."""
+    from evalcore.analysis.comparison import compare_sides, shared_policy
+    from evalcore.analysis.pairing import Side
+
+    decision = read_decision(policy)
+    scales = decision.scales if decision else None
+    if new is None:
+        sides = _sides_within(reading.runs(base, scales), by, between)
+    elif by or between:
+        raise InputError("--by and --between choose within one file; give one file, or leave them out.")
+    else:
+        sides = [Side.whole(reading.run(path, scales)) for path in (base, new)]
+        if sides[0].name == sides[1].name:
+            sides = [replace(side, name=path.stem) for side, path in zip(sides, (base, new), strict=True)]
+    decision = decision and decision.named_as_in(sides[0].run)
+    rules = decision.policy if decision else shared_policy(*sides)
+    comparison = compare_sides(sides[0], sides[1], adjusted(rules, sides[0].run, threshold, strict, None))
+    stale = (
+        list(dict.fromkeys(change for side in sides for change in decision.stale_on(side.run)))
+        if decision
+        else []
+    )
+    if as_json:
+        print_json(_fields(comparison) | {"stale": stale})
+    else:
+        _print(comparison, stale)
+
+
+def _sides_within(runs: list["Run"], tag: str | None, between: tuple[str, str] | None) -> list["Side"]:
+    from evalcore.analysis.pairing import Side
+
+    if len(runs) == 1:
+        if tag is None and "system" not in runs[0].tags:
+            raise InputError("Give a second file to compare with, or --by TAG to compare within this one.")
+        tag = tag or "system"
+    elif tag:
+        raise InputError("This file holds several runs; choose one with --run before comparing by a tag.")
+    names = list(runs[0].tag_codes(tag)) if tag else [run.name for run in runs]
+    chosen = list(between or names)
+    if len(chosen) != 2 or not set(chosen) <= set(names):
+        raise InputError(f"Choose two with --between BASE NEW, from: {', '.join(map(repr, names[:20]))}.")
+    return [
+        Side.tagged(runs[0], tag, name) if tag else Side.whole(runs[names.index(name)]) for name in chosen
+    ]
+
+
+def _fields(comparison: "Comparison") -> dict[str, Any]:
+    before, after = comparison.passes
+    ids, rows = comparison.new.run.ids, comparison.pairs.new_rows
+    return {
+        "base": comparison.base.name,
+        "new": comparison.new.name,
+        "paired_by": comparison.pairs.by,
+        **comparison.counts,
+        "base_passed": int(before.sum()),
+        "new_passed": int(after.sum()),
+        "difference": asdict(comparison.difference),
+        "finding": comparison.finding,
+        **{f"{kind}_ids": ids.iloc[rows[comparison.changes[kind]]].tolist() for kind in ("fixed", "broken")},
+        "warnings": comparison.warnings,
+    }
+
+
+def _print(comparison: "Comparison", stale: list[str]) -> None:
+    from evalcore.analysis.cases import describe_cases
+    from evalcore.cli.terminal import print_table, say
+    from evalcore.wording import shortened
+
+    say(comparison.headline, "bold")
+    say(comparison.finding)
+    print_table(
+        [kind.title() for kind in comparison.counts], [[f"{n:,}" for n in comparison.counts.values()]], 0
+    )
+    say(f"Paired by {comparison.pairs.by}, under {comparison.policy.summary}.")
+    for metric in comparison.policy.gating:
+        say(comparison.lead_sentence(metric, comparison.lead_curve(metric)))
+    for tag in comparison.tags:
+        say(comparison.tag_sentence(tag, comparison.by_tag(tag)))
+    if len(broken := comparison.changes["broken"][:CASES_SHOWN]):
+        say()
+        say("Broken", "bold")
+        before = comparison.base.run.texts.page(comparison.pairs.base_rows[broken])
+        rows = comparison.pairs.new_rows[broken]
+        after = describe_cases(comparison.new.run, comparison.policy, comparison.new_verdicts, rows)
+        for old, case in zip(before, after, strict=True):
+            say(f"  {case.id}: {case.cause}")
+            answers = {"Before": old.get("actual_output"), "After": case.texts.get("actual_output")}
+            for caption, text in {"Input": case.question, **answers}.items():
+                if text:
+                    say(f"      {caption}: {shortened(text, 200)}", "dim")
+    for warning in [*(f"The policy is stale. {change}" for change in stale), *comparison.warnings]:
+        say(f"Warning: {warning}", "yellow")

@@ -1,0 +1,105 @@
+"""How a run, a check, a comparison and a recommendation display in Jupyter."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import pandas as pd
+
+from evalcore.analysis.check import Check
+from evalcore.policy.decision import Decision
+from evalcore.policy.rules import Policy
+from evalcore.report.tables import METRIC_HEADINGS, metric_row
+from evalcore.run import Run
+from evalcore.scale import show_number
+
+if TYPE_CHECKING:
+    from evalcore.analysis.calibration import Recommendation
+    from evalcore.analysis.comparison import Comparison
+    from evalcore.charts.theme import Figure
+
+RUN_BEHIND: "WeakKeyDictionary[Recommendation, Run]" = WeakKeyDictionary()
+
+
+def _display(bundle: dict[str, Any]) -> None:
+    sys.modules["IPython"].display.display(bundle, raw=True)
+
+
+def _show_text(title: str, lines: Sequence[str] = ()) -> None:
+    html = "".join(
+        [f"<p><strong>{escape(title)}</strong></p>", *(f"<p>{escape(line)}</p>" for line in lines)]
+    )
+    _display({"text/html": html, "text/plain": "\n".join([title, *lines])})
+
+
+def _show_table(table: pd.DataFrame) -> None:
+    _display({"text/html": table.to_html(index=False, border=0), "text/plain": table.to_string(index=False)})
+
+
+def _show_charts(charts: Iterable[tuple[str, "Figure"]]) -> None:
+    from evalcore.charts.standalone import to_spec, to_svg
+
+    for title, figure in charts:
+        _show_text(title)
+        # The image is for viewers that cannot run Vega-Lite. Neither needs the network.
+        _display({"application/vnd.vegalite.v5+json": to_spec(figure), "image/svg+xml": to_svg(figure)})
+
+
+def _show_check(check: Check, gate: bool = True) -> None:
+    from evalcore.charts.overview import overview_charts
+
+    _show_text(
+        f"{check.run.name}: {check.gate.counts}",
+        [check.sentence, *check.warnings] if gate else check.run.notes,
+    )
+    _show_table(pd.DataFrame(map(metric_row, check.metrics), columns=METRIC_HEADINGS))
+    _show_charts(overview_charts(check) if check.run.metrics else ())
+
+
+def _show_run(run: Run) -> None:
+    _show_check(Check(run, Decision(Policy.of(run))), gate=False)
+
+
+def _show_comparison(comparison: "Comparison") -> None:
+    from evalcore.charts.comparison import lead_chart, tag_change_chart
+
+    names, charts = (comparison.base.name, comparison.new.name), []
+    _show_text(comparison.headline, [comparison.finding, *comparison.warnings])
+    _show_table(pd.DataFrame([comparison.counts]))
+    for metric in comparison.policy.gating:
+        curve, line = comparison.lead_curve(metric), comparison.policy.rule(metric).line
+        charts.append((comparison.lead_sentence(metric, curve), lead_chart(curve, *names, line)))
+    for tag in comparison.tags:
+        rates = comparison.by_tag(tag)
+        charts.append((comparison.tag_sentence(tag, rates), tag_change_chart(rates, *names)))
+    _show_charts(charts)
+
+
+def _show_recommendation(advice: "Recommendation") -> None:
+    from evalcore.analysis.calibration.mistakes import error_curve
+    from evalcore.charts.calibration import error_chart
+
+    _show_text(advice.sentences[0], [*advice.sentences[1:], *advice.caveats])
+    if advice.thresholds:
+        lines = [(name, show_number(line)) for name, line in advice.thresholds.items()]
+        _show_table(pd.DataFrame(lines, columns=["Metric", "Threshold"]))
+    curves = {name: error_curve(RUN_BEHIND[advice], name) for name in advice.metrics if advice in RUN_BEHIND}
+    _show_charts(
+        (f"Mistakes by {name}", error_chart(curve, advice.thresholds.get(name), None, None))
+        for name, curve in curves.items()
+        if not curve.empty
+    )
+
+
+def teach_ipython() -> None:
+    """These types lie below the charts in the layers, so they cannot draw themselves."""
+    shell: Any = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if getattr(shell, "kernel", None) is None:  # In a terminal their repr serves better.
+        return
+    teach = shell.display_formatter.ipython_display_formatter.for_type
+    teach(Run, _show_run)
+    teach(Check, _show_check)
+    teach("evalcore.analysis.comparison.Comparison", _show_comparison)
+    teach("evalcore.analysis.calibration.recommendation.Recommendation", _show_recommendation)

@@ -1,0 +1,89 @@
+"""The stakeholder report: one HTML file that asks nothing of any host."""
+
+import gzip
+from base64 import b64encode
+from dataclasses import dataclass
+from datetime import date
+from hashlib import sha256
+
+import numpy as np
+from markupsafe import Markup
+
+from evalcore.analysis.board import board_policy, board_scores
+from evalcore.analysis.calibration import Evidence, evidence
+from evalcore.analysis.cases import lowest_first, margins, worst
+from evalcore.analysis.check import Check
+from evalcore.charts.overview import overview_charts
+from evalcore.charts.standalone import to_svg
+from evalcore.charts.theme import Figure
+from evalcore.policy.verdicts import State
+from evalcore.report.assets import VERDICT_VARIABLES, asset, board_script, render
+from evalcore.report.case_card import case_card
+from evalcore.run import Rows
+from evalcore.wording import exact_percent, percent
+
+EXAMPLES_EACH = 2
+
+
+@dataclass(frozen=True)
+class _Examples:
+    title: str
+    cards: list[Markup]
+
+
+def _image(figure: Figure) -> str:
+    """As an image, in which a name can be nothing but text."""
+    return "data:image/svg+xml;base64," + b64encode(to_svg(figure).encode()).decode()
+
+
+def _examples(check: Check, labelled: Evidence) -> list[_Examples]:
+    run, cases = check.run, check.verdicts.cases
+    margin = margins(run, check.policy)
+    kinds: dict[str, Rows] = {
+        "Passes, but only just": lowest_first(np.flatnonzero(check.verdicts.passed), margin, EXAMPLES_EACH),
+        "Blocked, but only just": lowest_first(
+            np.flatnonzero(cases == State.FAIL.value), -margin, EXAMPLES_EACH
+        ),
+        "Blocked by the widest margin": worst(run, check.policy, check.verdicts, EXAMPLES_EACH),
+        "Unscored": np.flatnonzero(cases == State.UNSCORED.value),
+    }
+    if gate := labelled.gate:
+        kinds = {
+            "Bad answers that pass": gate.bad_passed,
+            "Good answers that are blocked": gate.good_blocked,
+        } | kinds
+    examples, shown = [], set[int]()
+    for title, rows in kinds.items():
+        fresh = [case for case in check.cases(rows[:EXAMPLES_EACH]) if case.row not in shown]
+        shown.update(case.row for case in fresh)
+        if fresh:
+            examples.append(_Examples(title, [case_card(run, case) for case in fresh]))
+    return examples
+
+
+def report_html(check: Check, *, texts: bool = True) -> str:
+    run, policy = check.run, check.policy
+    labelled, scores = evidence(run, policy), board_scores(run)
+    script = f"{board_script()}\n{asset('templates/report.js')}"
+    styles = [asset(path) for path in ("templates/report.css", "board/board.css", "templates/case.css")]
+    board = {
+        "scores": b64encode(gzip.compress(scores.content, compresslevel=4, mtime=0)).decode(),
+        "layout": scores.layout,
+        "policy": board_policy(run, policy),
+        "passed": check.gate.counts.passed,
+    }
+    return render(
+        "report.html",
+        check=check,
+        today=date.today().isoformat(),
+        needs=[(need.scope, exact_percent(need.needed), need) for need in check.gate.needs],
+        evidence=labelled,
+        charts=[(title, _image(figure)) for title, figure in overview_charts(check)],
+        examples=_examples(check, labelled) if texts else [],
+        texts=texts,
+        percent=percent,
+        board=board,
+        style=Markup(f":root {{{VERDICT_VARIABLES}}}\n" + "".join(styles)),
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )

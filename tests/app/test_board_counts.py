@@ -1,0 +1,63 @@
+"""The browser's arithmetic against Python's."""
+
+import random
+
+import numpy as np
+
+from evalcore.analysis.board import board_policy, board_scores
+from evalcore.analysis.calibration import confusion
+from evalcore.analysis.gate import summarize_metrics
+from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import apply_policy
+from evalcore.report.assets import board_script
+from tests.support.strategies import GRID, NAMES, NOISY, random_run
+
+COUNT_EACH = """([bytes, layout, policies]) => {
+    const tally = new Tally(new Uint8Array(bytes).buffer, layout);
+    const counts = (of) => [PASS, FAIL, UNSCORED].map((state) => of.count(state));
+    const errors = (of) => errorsOf(of).map((error) => [error.count, error.of, ...wilson(error.count, error.of)]);
+    return policies.map(({ rules, gap }) => {
+        tally.setRules(rules, gap);
+        return {
+            counts: [tally, ...tally.metrics].map(counts),
+            aloneBlocks: [...tally.aloneBlocks],
+            errors: [tally, ...tally.metrics].map(errors),
+        };
+    });
+}"""
+
+
+def wandering_policies(run, chance):
+    """Mostly one threshold at a time, as in a drag, which the browser counts by another path."""
+    policy = Policy.of(run)
+    for _ in range(150):
+        name = chance.choice(NAMES)
+        tie = float(np.nan_to_num(chance.choice(run.metrics[name].scores)))
+        changes = [
+            {"threshold": line} for line in (tie, chance.choice(GRID), chance.choice(NOISY), chance.random())
+        ]
+        changes += [{"threshold": None}, {"strict": chance.random() < 0.3}, {"flaky": chance.random() < 0.3}]
+        policy = policy.with_rule(name, **chance.choice(changes))
+        yield policy.with_rule("missing", threshold=0.5) if chance.random() < 0.05 else policy
+
+
+def test_the_browser_counts_what_python_counts(page):
+    page.add_script_tag(content=board_script())
+    for seed in range(4):
+        run = random_run(seed, size=300)
+        scores, policies = board_scores(run), list(wandering_policies(run, random.Random(seed)))
+        given = [list(scores.content), scores.layout, [board_policy(run, policy) for policy in policies]]
+        for policy, counted in zip(policies, page.evaluate(COUNT_EACH, given), strict=True):
+            verdicts = apply_policy(run, policy)
+            metrics = summarize_metrics(run, policy, verdicts)
+            assert counted["counts"][0] == list(vars(verdicts.counts).values())
+            assert counted["aloneBlocks"] == [metric.alone_blocks for metric in metrics]
+            for metric, counts in zip(metrics, counted["counts"][1:], strict=True):
+                assert counts == (
+                    [0, 0, 0] if metric.rule.line is None else list(vars(metric.counts).values())
+                )
+            for name, errors in zip([None, *NAMES], counted["errors"], strict=True):
+                if cells := confusion(run, policy, name):
+                    for rate, error in zip((cells.false_pass, cells.false_block), errors, strict=True):
+                        assert error[:2] == [rate.count, rate.total]
+                        assert not rate.total or np.allclose(error[2:], [rate.low, rate.high])

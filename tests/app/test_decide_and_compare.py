@@ -1,0 +1,76 @@
+from playwright.sync_api import expect
+
+from tests.support.board import go_to, headline, open_board, type_threshold
+from tests.support.browser import running_app, settle
+from tests.support.command import evalcore
+
+
+def download(page, button, path):
+    with page.expect_download() as arriving:
+        page.get_by_role("button", name=button).click()
+    arriving.value.save_as(path)
+    return path
+
+
+def save_as(page, name):
+    page.get_by_label("Name", exact=True).fill(name)
+    page.get_by_label("Note", exact=True).fill(f"Why {name}.")
+    page.get_by_role("button", name="Save the decision").click()
+    expect(page.get_by_test_id("stText").filter(has_text=f"Why {name}.")).to_be_visible()
+    settle(page)
+
+
+def test_a_decision_is_logged_exported_enforced_and_restored(page, steps, tmp_path):
+    with running_app(steps) as address:
+        open_board(page, address)
+        go_to(page, "Decide")
+        expect(page.get_by_role("heading", name="The gate fails")).to_be_visible()
+        page.get_by_label("Percent of all cases that must pass").fill("45")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("heading", name="The gate holds")).to_be_visible()
+        save_as(page, "Loose")
+        loose = download(page, "Download the policy", tmp_path / "loose.toml")
+        assert evalcore("check", steps, "--policy", loose).code == 0
+
+        go_to(page, "Tune")
+        type_threshold(page, "a", "0.52")
+        expect(page.get_by_text("2 cases flipped since the pin")).to_be_visible()
+        go_to(page, "Decide")
+        page.get_by_role("combobox", name="Add a need for a tag").click()
+        page.get_by_role("option", name="topic: prices").click()
+        expect(page.get_by_role("heading", name="The gate fails")).to_be_visible()
+        save_as(page, "Tight")
+        expect(page.get_by_text("The verdict differs on 2 cases")).to_be_visible()
+        tight = download(page, "Download the policy", tmp_path / "tight.toml")
+        ran = evalcore("check", steps, "--policy", tight, "--json")
+        assert (ran.code, ran.json["passed"]) == (1, 47)
+        assert "Why Tight." in download(page, "Download the report", tmp_path / "report.html").read_text(
+            "utf-8"
+        )
+
+    with running_app(steps) as address:
+        open_board(page, address)
+        go_to(page, "Decide")
+        page.get_by_role("button", name="Restore").last.click()
+        expect(page.get_by_role("heading", name="The gate holds")).to_be_visible()
+        page.locator("input[type=file]").set_input_files(steps)
+        expect(page.get_by_text("is not a policy file")).to_be_visible()
+        page.locator("input[type=file]").set_input_files(tight)
+        expect(page.get_by_role("heading", name="The gate fails")).to_be_visible()
+        settle(page)
+        assert (
+            download(page, "Download the policy", tmp_path / "again.toml").read_bytes() == tight.read_bytes()
+        )
+        go_to(page, "Tune")
+        expect(headline(page)).to_have_text("47 of 100 pass")
+
+
+def test_compare_shows_both_answers_under_the_tuned_policy(page, serve, steps, better):
+    open_board(page, serve(steps, better))
+    type_threshold(page, "a", "0.95")
+    expect(page.get_by_text("45 cases flipped since the pin")).to_be_visible()
+    go_to(page, "Compare")
+    expect(page.get_by_text("better passes 14 of 100 matched cases; steps passes 4.")).to_be_visible()
+    expect(page.get_by_text("unlikely to be noise")).to_be_visible()
+    expect(page.get_by_text("10 fixed, 0 broken")).to_be_visible()
+    expect(page.locator(".ec-actual_output")).to_contain_text(["steps answer 85", "better answer 85"])

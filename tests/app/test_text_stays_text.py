@@ -1,0 +1,51 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.board import go_to, open_board
+from tests.support.browser import settle
+from tests.support.command import evalcore
+from tests.support.hostile import write_hostile_results
+
+
+@pytest.fixture
+def assert_inert(page):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+
+    def check():
+        text = page.locator("body").inner_text()
+        assert "<img src=/leak" in text
+        assert "😄" not in text
+        assert "→ ]]" not in text
+        assert page.locator("[src*=leak]:not([src^=data]), [href*=leak], .katex").count() == 0
+        assert page.evaluate("window.ran") is None
+        assert [url for url in requests if "leak" in url and not url.startswith("data:")] == []
+
+    return check
+
+
+def test_on_every_screen(page, serve, tmp_path, assert_inert):
+    open_board(
+        page, serve(write_hostile_results(tmp_path), write_hostile_results(tmp_path, name="new", shift=5))
+    )
+    assert_inert()
+    for screen in ("Label", "Compare", "Data", "Decide"):
+        go_to(page, screen)
+        assert_inert()
+    page.get_by_label("Name", exact=True).fill("![i](/leak)")
+    page.get_by_label("Note", exact=True).fill("<img src=/leak>")
+    page.get_by_role("button", name="Save the decision").click()
+    expect(page.get_by_role("button", name="In force")).to_be_visible()
+    settle(page)
+    assert_inert()
+    page.get_by_role("button", name="Present").click()
+    expect(page.get_by_role("button", name="Leave")).to_be_visible()
+    settle(page)
+    assert_inert()
+
+
+def test_in_the_report(page, tmp_path, assert_inert):
+    evalcore("report", write_hostile_results(tmp_path), "-o", tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator(".name").first).to_contain_text("</script><img")
+    assert_inert()

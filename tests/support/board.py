@@ -1,0 +1,36 @@
+"""Working the live board as a user does."""
+
+from playwright.sync_api import expect
+
+from tests.support.browser import settle
+
+
+def open_board(page, address):
+    page.goto(address)
+    expect(headline(page)).to_contain_text("pass")
+    settle(page)
+
+
+def headline(page):
+    return page.locator(".headline strong")
+
+
+def metric_row(page, name):
+    return page.get_by_role("group", name=name, exact=True)
+
+
+def slider_point(page, name, threshold):
+    """Where the thumb stands for this threshold."""
+    plot = metric_row(page, name).locator(".plot").bounding_box()
+    return plot["x"] + plot["width"] * threshold * 100 / 105, plot["y"] + plot["height"] / 2
+
+
+def type_threshold(page, name, text):
+    box = metric_row(page, name).get_by_role("spinbutton")
+    box.fill(text)
+    box.press("Enter")
+
+
+def go_to(page, screen):
+    page.get_by_role("link", name=screen).first.click()
+    settle(page)
