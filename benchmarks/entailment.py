@@ -84,7 +84,9 @@ def faithfulness(path, model):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--answers")
     parser.add_argument("--faithfulness")
     parser.add_argument("--model", default=DEFAULT_MODEL)

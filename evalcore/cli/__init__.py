@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from evalcore.cli import app, check, compare, labels, report, runs, score, tune
 from evalcore.errors import EvalcoreError
 from evalcore.wording import printable
 
@@ -30,30 +31,18 @@ def _options(
 
 
 def _commands() -> typer.Typer:
-    from importlib import import_module
-
     commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     commands.callback()(_options)
-    for name, module, attribute in [
-        ("open", "app", "open_app"),
-        ("score", "score", "score"),
-        ("check", "check", "check"),
-        ("tune", "tune", "tune"),
-        ("compare", "compare", "compare"),
-        ("report", "report", "report"),
-        ("import", "runs", "import_"),
-        ("export", "runs", "export"),
-        ("runs", "runs", "runs"),
-        ("labels", "labels", "labels"),
-    ]:
-        try:
-            command = getattr(import_module(f"evalcore.cli.{module}"), attribute)
-        except (ImportError, AttributeError):
-            continue
-        if isinstance(command, typer.Typer):
-            commands.add_typer(command, name=name)
-        else:
-            commands.command(name)(command)
+    commands.command("open")(app.open_app)
+    commands.command()(score.score)
+    commands.command()(check.check)
+    commands.command()(tune.tune)
+    commands.command()(compare.compare)
+    commands.command()(report.report)
+    commands.command("import")(runs.import_)
+    commands.command()(runs.export)
+    commands.add_typer(runs.runs, name="runs")
+    commands.add_typer(labels.labels, name="labels")
     return commands
 
 

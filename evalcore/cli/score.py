@@ -1,5 +1,6 @@
 """`evalcore score`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +20,7 @@ def score(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the results here, as JSONL.")
     ] = None,
+    name: Annotated[str | None, typer.Option(help="The run's name. By default, that of the cases.")] = None,
     concurrency: Annotated[int, typer.Option(help="The most judge calls at a time.")] = 20,
     repeats: Annotated[
         int, typer.Option(help="Ask each question this many times, and keep every answer.")
@@ -40,9 +42,9 @@ def score(
     from evalcore.store.runs import save_run
 
     metrics = read_suite(suite)
-    job = Job(
-        read_cases(cases), metrics, concurrency=concurrency, repeats=repeats, spending=Spending(max_calls)
-    )
+    given = read_cases(cases)
+    given = replace(given, name=(name or "").strip() or given.name)
+    job = Job(given, metrics, concurrency=concurrency, repeats=repeats, spending=Spending(max_calls))
     if output and output.exists() and (output.is_dir() or output.samefile(cases) or output.samefile(suite)):
         raise InputError(f"{output} is a folder or one of the inputs; give -o the path of a new file.")
     if dry_run:

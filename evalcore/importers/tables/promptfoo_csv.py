@@ -145,7 +145,9 @@ def _with_implied_threshold(run: Run) -> Run:
     metric = run.metrics[OVERALL_SCORE]
     if metric.recorded is None:
         return run
-    passing, failing = (metric.scores[(metric.recorded == kind) & ~np.isnan(metric.scores)] for kind in (1, 0))
+    passing, failing = (
+        metric.scores[(metric.recorded == kind) & ~np.isnan(metric.scores)] for kind in (1, 0)
+    )
     lowest_pass, highest_fail = float(passing.min(initial=1)), float(failing.max(initial=-1))
     if highest_fail < DEFAULT_THRESHOLD <= lowest_pass or not highest_fail < lowest_pass or lowest_pass < 0:
         return run

@@ -8,7 +8,6 @@ import streamlit as st
 
 from evalcore.exporters import export_bytes
 from evalcore.importers.recorded import difference, differing_rows
-from evalcore.run import Run
 from evalcore.ui import session
 from evalcore.ui.paging import current_page, show_pages
 from evalcore.ui.text import plain
@@ -20,9 +19,7 @@ _FORMATS = {"CSV": ".csv", "JSON Lines": ".jsonl"}
 def show_export() -> None:
     run, policy = session.run(), session.policy()
     st.subheader(f"Export {plain(run.name)}", anchor=False)
-    st.write(
-        f"Every case, with its verdicts under the current policy: {session.verdicts().counts}."
-    )
+    st.write(f"Every case, with its verdicts under the current policy: {session.verdicts().counts}.")
     with st.container(horizontal=True):
         for label, extension in _FORMATS.items():
             make = partial(export_bytes, run, policy, extension)

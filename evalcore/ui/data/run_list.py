@@ -1,6 +1,5 @@
 """The workspace's runs: open, rename, delete."""
 
-from math import ceil
 
 import streamlit as st
 
