@@ -78,7 +78,7 @@ def _show_comparison(comparison: "Comparison") -> None:
 
 
 def _show_recommendation(advice: "Recommendation") -> None:
-    from evalcore.analysis.calibration.mistakes import error_curve
+    from evalcore.analysis.calibration.curves import error_curve
     from evalcore.charts.calibration import error_chart
 
     _show_text(advice.sentences[0], [*advice.sentences[1:], *advice.caveats])

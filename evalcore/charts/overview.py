@@ -1,7 +1,7 @@
 """The charts that tell a check's story, each with its title."""
 
 from evalcore.analysis import rates
-from evalcore.analysis.calibration.mistakes import error_curve
+from evalcore.analysis.calibration.curves import error_curve
 from evalcore.analysis.check import Check
 from evalcore.charts.calibration import error_chart
 from evalcore.charts.rates import strict_chart, tag_chart, threshold_chart

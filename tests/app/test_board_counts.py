@@ -15,7 +15,7 @@ from tests.support.strategies import GRID, NAMES, NOISY, random_run
 COUNT_EACH = """([bytes, layout, policies]) => {
     const tally = new Tally(new Uint8Array(bytes).buffer, layout);
     const counts = (of) => [PASS, FAIL, UNSCORED].map((state) => of.count(state));
-    const errors = (of) => errorsOf(of).map((error) => [error.count, error.of, ...wilson(error.count, error.of)]);
+    const errors = (part) => errorsOf(part).map(({ count, of }) => [count, of, ...wilson(count, of)]);
     return policies.map(({ rules, gap }) => {
         tally.setRules(rules, gap);
         return {

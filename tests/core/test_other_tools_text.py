@@ -30,7 +30,8 @@ RULES = {
 }
 SHOW = """
 import json
-print(json.dumps([[type(m).__name__, m.threshold, bool(m.strict_mode), m.flaky] for m in metrics] + [settings]))
+made = [[type(m).__name__, m.threshold, bool(m.strict_mode), m.flaky] for m in metrics]
+print(json.dumps([*made, settings]))
 """
 
 
