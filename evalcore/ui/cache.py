@@ -1,13 +1,18 @@
-"""Runs in memory, shared by every browser tab."""
+"""Runs and their verdicts in memory, shared by every browser tab."""
+
+from functools import lru_cache
 
 import streamlit as st
 
+from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.verdicts import Verdicts, apply_policy
 from evalcore.run import Run
 from evalcore.store.labels import labels_revision, with_workspace_labels
 from evalcore.store.runs import RunEntry, load_run
 from evalcore.store.workspace import Workspace
 
 RUNS_KEPT = 6
+VERDICTS_KEPT = 8
 
 
 @st.cache_resource(max_entries=RUNS_KEPT, show_spinner=False)
@@ -26,3 +31,12 @@ def saved_run(workspace: Workspace, entry: RunEntry) -> Run:
 
 def labelled_run(workspace: Workspace, entry: RunEntry) -> Run:
     return _labelled_run(str(workspace.path), entry.id, entry.name, labels_revision(workspace), workspace)
+
+
+@lru_cache(VERDICTS_KEPT)
+def _verdicts(run: Run, rules: tuple[tuple[str, Rule], ...]) -> Verdicts:
+    return apply_policy(run, Policy(dict(rules)))
+
+
+def verdicts(run: Run, policy: Policy) -> Verdicts:
+    return _verdicts(run, tuple(policy.rules.items()))

@@ -8,15 +8,13 @@ import streamlit as st
 from evalcore.errors import InputError
 from evalcore.policy.decision import Decision
 from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import Verdicts, apply_policy
+from evalcore.policy.verdicts import Verdicts
 from evalcore.run import Run
 from evalcore.store.runs import RunEntry, list_runs
 from evalcore.store.workspace import Workspace
 from evalcore.ui import cache
 from evalcore.ui.launch import LAUNCH, launched_run_ids
 from evalcore.ui.link import encode_policy
-
-VERDICTS_KEPT = 3
 
 
 @dataclass
@@ -32,7 +30,6 @@ class _Tab:
     entry: RunEntry | None = None
     run: Run | None = None
     tunings: dict[str, _Tuning] = field(default_factory=dict)
-    verdicts: list[tuple[Run, Policy, Verdicts]] = field(default_factory=list)
     presenting: bool = False
 
 
@@ -143,9 +140,4 @@ def pin(new: Policy) -> None:
 
 def verdicts(under: Policy | None = None) -> Verdicts:
     """On the open run, under the current policy unless another is given."""
-    recent, wanted = _tab().verdicts, (run(), under or policy())
-    found = next((kept for kept in recent if kept[:2] == wanted), None) or (*wanted, apply_policy(*wanted))
-    recent[:] = [found, *(kept for kept in recent if kept is not found and kept[0] is wanted[0])][
-        :VERDICTS_KEPT
-    ]
-    return found[2]
+    return cache.verdicts(run(), under or policy())

@@ -45,8 +45,9 @@ def wait_until_up(process, address):
 
 
 @contextmanager
-def running(command, port, **environment):
-    process = subprocess.Popen([str(part) for part in command], env=os.environ | environment)
+def running(command, port, folder=None, **environment):
+    words = [str(part) for part in command]
+    process = subprocess.Popen(words, cwd=folder, env=os.environ | environment, stdout=subprocess.DEVNULL)
     process.address = f"http://127.0.0.1:{port}"
     try:
         wait_until_up(process, process.address)

@@ -1,0 +1,68 @@
+"""Our app and the baseline, opened in Chromium."""
+
+import sys
+import tempfile
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import Locator, Page
+
+from tests.support.browser import EVALCORE, free_port, running
+
+HERE = Path(__file__).parent
+PATIENCE_MS = 600_000
+PLAIN = ["--server.headless", "true", "--browser.gatherUsageStats", "false", "--server.address", "127.0.0.1"]
+
+
+@dataclass
+class Tab:
+    page: Page
+    count: Locator
+    slider: Locator
+
+
+@contextmanager
+def our_server(*files):
+    port = free_port()
+    with (
+        tempfile.TemporaryDirectory() as home,
+        running([*EVALCORE, *files, "--no-browser", "--port", port], port, EVALCORE_HOME=home) as server,
+    ):
+        yield server
+
+
+def streamlit_server(script, *arguments):
+    port = free_port()
+    command = [sys.executable, "-m", "streamlit", "run", script, "--server.port", port, *PLAIN]
+    return running([*command, "--", *arguments], port, script.parent)  # Away from our own .streamlit/.
+
+
+def baseline_server(file):
+    return streamlit_server(HERE / "baseline_app.py", file)
+
+
+@contextmanager
+def new_window(browser):
+    with browser.new_context(viewport={"width": 1440, "height": 900}) as window:
+        window.set_default_timeout(PATIENCE_MS)
+        window.add_init_script(path=HERE / "stopwatch.js")
+        yield window
+
+
+def open_tab(window, server):
+    page = window.new_page()
+    page.goto(server.address)
+    tab = Tab(
+        page, page.locator(".headline strong, .st-key-headline").first, page.get_by_role("slider").first
+    )
+    tab.slider.wait_for(state="attached")
+    page.wait_for_selector('[data-test-script-state="notRunning"] [data-testid="stVegaLiteChart"] svg')
+    page.wait_for_timeout(2000)
+    tab.slider.focus()
+    return tab
+
+
+def megabytes(server):
+    return psutil.Process(server.pid).memory_info().rss / 1e6

@@ -1,0 +1,76 @@
+"""Whole processes: the gate on a large file, the app's start, and imports."""
+
+import os
+import subprocess
+import sys
+from statistics import median
+from time import perf_counter
+
+from benchmarks.speed.apps import new_window, our_server, streamlit_server
+from benchmarks.speed.data import scores_file
+from benchmarks.speed.findings import Finding
+from tests.support.browser import EVALCORE
+
+ROUNDS = 5
+
+
+def _run(command, folder):
+    """Seconds, and the peak of memory in megabytes."""
+    started = perf_counter()
+    environment = os.environ | {"DEEPEVAL_TELEMETRY_OPT_OUT": "1"}
+    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command} failed.")
+    return perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
+
+
+def _in_turns(commands, folder):
+    """The median time and the highest peak of each command, after a round that warms the disk's cache."""
+    rounds = [[_run(command, folder) for command in commands] for _ in range(ROUNDS + 1)][1:]
+    return [(median(s for s, _ in runs), max(mb for _, mb in runs)) for runs in zip(*rounds, strict=True)]
+
+
+def check(_browser, folder):
+    for size in (100_000, 1_000_000):
+        file, target = scores_file(folder, size), size == 1_000_000
+        reading = [sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", file]
+        ours, theirs = _in_turns([[*EVALCORE, "check", file, "--min-pass-rate", "0.1"], reading], folder)
+        what = f"`evalcore check`, {size:,} rows"
+        yield Finding(what, "s", ours[0], "pandas reading it", theirs[0], 3 if target else None)
+        yield Finding(what, "MB", ours[1], "1 GB", 1000, 1 if target else None)
+
+
+def _seconds_until(browser, server, selector):
+    with new_window(browser) as window:
+        page = window.new_page()
+        started = perf_counter()
+        with server as running:
+            page.goto(running.address)
+            page.wait_for_selector(selector)
+            return perf_counter() - started
+
+
+def start(browser, folder):
+    """Until the sliders work, each time in a new workspace."""
+    (script := folder / "one_line.py").write_text("import streamlit as st; st.title('Hello')")
+    rounds = [
+        (
+            _seconds_until(browser, our_server(), ".headline strong:has-text('pass')"),
+            _seconds_until(browser, streamlit_server(script), "h1:has-text('Hello')"),
+        )
+        for _ in range(ROUNDS + 1)
+    ]
+    ours, theirs = map(median, zip(*rounds[1:], strict=True))
+    yield Finding("Command to a usable sample screen", "s", ours, "a one-line Streamlit app", theirs, 1.5)
+
+
+def imports(deepeval_python, folder):
+    ours = {
+        "`import evalcore.metrics`": [sys.executable, "-c", "import evalcore.metrics"],
+        "`from evalcore.metrics import GEval`": [sys.executable, "-c", "from evalcore.metrics import GEval"],
+        "`evalcore --help`": [*EVALCORE, "--help"],
+    }
+    *times, peer = _in_turns([*ours.values(), [deepeval_python, "-c", "import deepeval"]], folder)
+    for what, (seconds, _) in zip(ours, times, strict=True):
+        yield Finding(what, "s", seconds, "`import deepeval`", peer[0], None if "GEval" in what else 1 / 4)

@@ -1,0 +1,51 @@
+// Times a page from the inside, from a key event's own timestamp to after the paint that answers it.
+
+const afterPaint = () =>
+  new Promise((resolve) =>
+    requestAnimationFrame(() => {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => resolve(performance.now());
+      port2.postMessage(null);
+    }),
+  );
+
+const EVERY_CHANGE = { subtree: true, childList: true, characterData: true, attributes: true };
+const nextKey = (kind) =>
+  new Promise((resolve) => addEventListener(kind, (event) => resolve(event.timeStamp), { once: true, capture: true }));
+
+window.stopwatch = {
+  /** From the next key press until `count` shows another text. */
+  timeCount(count) {
+    const before = count.textContent;
+    const painted = new Promise((resolve) => {
+      const observer = new MutationObserver(() => {
+        if (count.textContent === before) return;
+        observer.disconnect();
+        resolve(afterPaint());
+      });
+      observer.observe(count, EVERY_CHANGE);
+    });
+    this.count = Promise.all([nextKey("keydown"), painted]).then(([from, to]) => to - from);
+  },
+
+  /** From the next key release until the last change to the page, once the script has run and all is quiet. */
+  timeSettling(quietMs) {
+    const app = document.querySelector("[data-testid=stApp]");
+    const main = document.querySelector("[data-testid=stMain]");
+    const shadows = [...main.querySelectorAll("*")].flatMap((element) => element.shadowRoot ?? []);
+    let [lastPaint, changes, ran] = [null, 0, false];
+    const page = new MutationObserver(() => (changes++, (lastPaint = afterPaint())));
+    const script = new MutationObserver(() => (changes++, (ran = true)));
+    for (const root of [main, ...shadows]) page.observe(root, EVERY_CHANGE);
+    script.observe(app, { attributeFilter: ["data-test-script-state"] });
+    this.settling = nextKey("keyup").then(async (from) => {
+      for (let seen = -1; seen !== changes || !ran || app.dataset.testScriptState !== "notRunning"; ) {
+        seen = changes;
+        await new Promise((resolve) => setTimeout(resolve, quietMs));
+      }
+      page.disconnect();
+      script.disconnect();
+      return (await lastPaint) - from;
+    });
+  },
+};
