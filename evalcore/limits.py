@@ -10,7 +10,7 @@ MAX_METRICS = 200
 MAX_REPEATS = 1_000
 MAX_RUNS = 1_000
 MAX_COLUMNS = 5_000
-MAX_CELLS = 200_000_000  # Rows times columns, or cases times repeats: both are held with their gaps.
+MAX_CELLS = 100_000_000  # Rows times columns, or cases times repeats: both are held with their gaps.
 MAX_SHEET_CELLS = 50_000_000  # A workbook's cells cost four times the memory.
 
 

@@ -16,8 +16,8 @@ VERSION = 1
 SETTINGS_COLUMN = "evalcore_settings"
 FORMULA_START = r"'*[=+\-@\t\r]"  # With the quotes, so that text which opens with one comes back whole.
 
+METRIC_TEXTS = ("reason", "error", "strict_reason", "claims")
 _PAGE = 5000
-_METRIC_TEXTS = ("reason", "error", "strict_reason", "claims")
 
 
 class Export:
@@ -40,7 +40,7 @@ class Export:
                     columns[f"threshold.{name}"] = np.full(len(run), policy.rule(name).line, dtype=float)
                 columns[f"verdict.{name}"] = _verdict_words(verdicts.by_metric[name])
             columns |= {f"{kind}.{name}": cells for kind, cells in _metric_columns(metric)}
-            columns |= dict.fromkeys(f"{kind}.{name}" for kind in _METRIC_TEXTS)
+            columns |= dict.fromkeys(f"{kind}.{name}" for kind in METRIC_TEXTS)
         columns |= _label_columns(run) | {"metadata": None}
         with_text = set() if run.texts.empty else {key for record in run.records() for key in record}
         self.headers = [

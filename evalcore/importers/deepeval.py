@@ -40,7 +40,6 @@ class Case(Shape):
     metadata: dict[str, Any] = Field(default_factory=dict)
     additional_metadata: dict[str, Any] = Field(default_factory=dict)
     success: bool | None = None
-    order: int | None = None
     metrics_data: list[MetricData] = Field(default_factory=list)
     trace: dict[str, Any] = Field(default_factory=dict)
 

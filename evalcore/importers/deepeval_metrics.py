@@ -5,7 +5,9 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from evalcore.importers.documents import Shape
+from pydantic import Field
+
+from evalcore.importers.documents import Name, Shape
 from evalcore.importers.preview import Preview, Question
 from evalcore.importers.tables.texts import parse_cell
 from evalcore.importers.thresholds import usual_threshold
@@ -24,7 +26,7 @@ _GEVAL_LOG = re.compile(
 
 
 class MetricData(Shape):
-    name: str
+    name: Name = Field(min_length=1)
     score: float | None = None
     threshold: float | None = None
     success: bool | None = None

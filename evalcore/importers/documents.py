@@ -2,20 +2,24 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 from pydantic_core import from_json
 
 from evalcore import limits
 from evalcore.errors import InputError
+from evalcore.wording import shortened
 
 # JavaScript cuts text inside an emoji and writes the half that is left, which is not a character.
 _HALF_CHARACTER = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]+")
 _POSITION = re.compile(r" at line (\d+) column (\d+)")
+
+Name = Annotated[str, AfterValidator(lambda name: unicodedata.normalize("NFC", name).strip())]
 
 
 class Shape(BaseModel):
@@ -39,8 +43,11 @@ def shaped(shape: type[ShapeT], document: Any, what: str) -> ShapeT:
         return shape.model_validate(document)
     except ValidationError as error:
         first = error.errors()[0]
-        path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
-        cause = "it should be an object" if first["type"] == "model_type" else first["msg"].lower()
+        path = "".join(
+            f"[{step}]" if isinstance(step, int) else f".{shortened(step, 60)}" for step in first["loc"]
+        )
+        cause = first["msg"].lower().removeprefix("value error, ").rstrip(".")
+        cause = "it should be an object" if first["type"] == "model_type" else cause
         raise InputError(
             f"{what} cannot be read at {path.lstrip('.') or 'its top'}: {cause}. Export it again."
         ) from None
@@ -56,6 +63,8 @@ def parse_json(text: str, first_line: int = 1) -> Any:
         where = f"line {int(line) + first_line - 1}, column {column}"
         if "recursion" in cause:
             raise InputError(f"{where} is nested over the limit of {limits.MAX_NESTING} levels.") from None
+        if text.lstrip().startswith(("//", "/*", "#")):
+            raise InputError(f"{where} is a comment, which JSON does not allow. Remove it.") from None
         if cause.startswith("EOF"):
             raise InputError(f"it is cut off at {where}. Export or copy it again.") from None
         raise InputError(f"{where} is not valid JSON ({cause}). Correct it, or export it again.") from None

@@ -1,5 +1,6 @@
 """Inspect's logs: `.json`, and `.eval`, a zip with a member a sample. Epochs are repeats."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,14 +12,13 @@ from evalcore.importers.builder import RunBuilder
 from evalcore.importers.documents import Shape, as_prose, has_keys, parse_json, shaped
 from evalcore.importers.preview import Draft, Preview
 from evalcore.importers.tables.cases import repeated_id_question
-from evalcore.importers.tables.cells import is_number
 from evalcore.importers.tags import tags_from
-from evalcore.importers.words import MOST_CATEGORIES, plain_word
+from evalcore.importers.words import plain_word
 from evalcore.outcome import Outcome
 from evalcore.run import MetricInfo
-from evalcore.wording import shortened
 
 GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_MODEL_GRADED = re.compile(r"model_graded_(qa|fact)\d*")
 _HEADERS = ("header.json", "_journal/start.json")  # A log that was interrupted has only the second.
 
 
@@ -180,20 +180,13 @@ def _number(value: Any, metric: str, place: str, preview: Preview) -> float:
         return float(value) if isinstance(value, bool) else float(str(value))
     if value in GRADES and plain_word(value) not in map(plain_word, preview.options.words):
         return GRADES[value]
-    if is_number(value) and "%" not in value:
-        return float(value.replace(",", "."))
-    score = preview.word_score(value, metric, place)
-    if len(preview.words.get(metric, ())) > MOST_CATEGORIES:
-        raise InputError(
-            f"{place} has {shortened(value, 60)!r} for {metric}, which is free text; --ignore it."
-        )
-    return score
+    return preview.score_of(value, metric, place)
 
 
 def _info(name: str, scorer: str, task: _Task) -> MetricInfo:
     options = next((found.options for found in task.scorers if found.name == scorer), {})
     judge = ""
-    if scorer.startswith("model_graded"):
+    if _MODEL_GRADED.fullmatch(scorer):
         grader = task.model_roles.get("grader")
         judge = as_prose(
             options.get("model") or (grader.get("model") if isinstance(grader, dict) else grader)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Literal
 
+from evalcore.errors import InputError
 from evalcore.importers.options import ImportOptions
-from evalcore.importers.words import BLANK_WORDS, VERDICT_WORDS, plain_word
+from evalcore.importers.words import BLANK_WORDS, MOST_CATEGORIES, VERDICT_WORDS, plain_word, typed_number
 from evalcore.run import Run
 from evalcore.scale import Scale
 from evalcore.wording import shortened
@@ -63,6 +64,10 @@ class Preview:
             self.ignored.add(metric)
         return metric not in self.ignored
 
+    def score_of(self, text: str, metric: str, place: str) -> float:
+        number = typed_number(text)
+        return self.word_score(text, metric, place) if number is None else number
+
     def word_score(self, word: str, metric: str, place: str) -> float:
         """The number that a word stands for. A word with no known meaning opens a question."""
         plain = plain_word(word)
@@ -71,10 +76,14 @@ class Preview:
             return VERDICT_WORDS.get(plain, nan)
         if plain not in self.words.setdefault(metric, []):
             self.words[metric].append(plain)
-        if plain not in answers:
-            problem = (
-                f"{place} has {shortened(word, 60)!r} for {metric}, which is not a score or a pass or fail."
+        found = f"{place} has {shortened(word, 60)!r} for {metric}"
+        if len(self.words[metric]) > MOST_CATEGORIES:
+            raise InputError(
+                f"{found}, and over {MOST_CATEGORIES} other words: that is free text. Rename it, or leave it "
+                "out with --ignore METRIC or --column HEADER=ignore."
             )
+        if plain not in answers:
+            problem = f"{found}, which is not a score or a pass or fail."
             advice = "Correct it, or say what each word is worth, as in --word good=1 --word unsure=none."
             self.ask(Question("words", problem, advice, metric))
         score = answers.get(plain)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from evalcore.importers.documents import Shape
+from evalcore.importers.documents import Name, Shape
 from evalcore.outcome import Outcome
 
 HUMAN = "human"
@@ -31,8 +31,8 @@ _JUDGED = re.compile(r"(not-)?(llm-rubric|g-eval|factuality|model-graded-.*|answ
 
 
 class Assertion(Shape):
-    type: str = "assert-set"
-    metric: str = ""
+    type: Name = "assert-set"
+    metric: Name = ""
     value: Any = None
     threshold: float | None = None
     weight: float = 1

@@ -1,7 +1,7 @@
 """Which format a file is in, by its content. Each reader is imported when it is needed, to start quickly."""
 
 import re
-from typing import Any
+from itertools import chain
 
 import pandas as pd
 
@@ -71,16 +71,19 @@ def _json(text: str, preview: Preview) -> list[Draft]:
     from evalcore.importers.tables.records import read_document, read_records
 
     if is_json_lines(text):
-        lines = dict(parse_lines(text))
-        document: Any = list(lines.values())
-        if results.is_header(document[0]):
-            return results.read_results(lines, preview)
-    else:
-        lines, document = {}, parse_json(text)
-    if results.is_header(document):
-        return results.read_results({1: document}, preview)
+        lines = parse_lines(text)
+        number, first = next(lines)
+        if results.is_header(first):
+            return results.read_results(first, read_records(lines, "line", flatten=False), preview)
+        if promptfoo.recognises(first):
+            return promptfoo.read([first, *(row for _, row in lines)], preview)
+        return table_drafts(read_records(chain([(number, first)], lines), "line"), preview)
+    document = parse_json(text)
+    first, *rest = document if isinstance(document, list) and document else [document]
+    if results.is_header(first):
+        return results.read_results(first, read_records(enumerate(rest, 2), "item", flatten=False), preview)
     for format_ in (deepeval, deepeval_cache, promptfoo, inspect_log):
         if format_.recognises(document):
             drafts: list[Draft] = format_.read(document, preview)
             return drafts
-    return table_drafts(read_records(lines, "line") if lines else read_document(document), preview)
+    return table_drafts(read_document(document), preview)

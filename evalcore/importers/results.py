@@ -13,9 +13,8 @@ from evalcore.importers.preview import Draft, Preview
 from evalcore.importers.tables import layout_drafts
 from evalcore.importers.tables.cells import as_text
 from evalcore.importers.tables.layout import Layout
-from evalcore.importers.tables.records import read_records
-from evalcore.importers.tables.roles import Role
-from evalcore.importers.tables.table import Table
+from evalcore.importers.tables.roles import Role, by_key, header_key, spelled_role
+from evalcore.importers.tables.table import Table, check_size
 from evalcore.run import MetricInfo
 
 
@@ -34,25 +33,26 @@ def is_header(document: Any) -> bool:
     return isinstance(document, dict) and document.get("format") == FORMAT
 
 
-def read_results(lines: dict[int, Any], preview: Preview) -> list[Draft]:
-    settings = _settings(lines.pop(min(lines)))
-    if settings.cases is not None and len(lines) < settings.cases:
+def read_results(header: dict[str, Any], table: Table, preview: Preview) -> list[Draft]:
+    settings, size = _settings(header), len(table.frame)
+    if settings.cases is not None and size < settings.cases:
         raise InputError(
-            f"it is cut off after line {max(lines, default=1)}: it has {len(lines):,} of its "
+            f"it is cut off after {table.place(-1) if size else 'line 1'}: it has {size:,} of its "
             f"{settings.cases:,} cases. Copy it again or, if cases were removed on purpose, "
             'correct "cases" on line 1.'
         )
-    if not lines:
+    if not size:
         raise InputError("it holds no cases.")
-    table = read_records(lines, "line", flatten=False)
     # A line leaves out what its case lacks, so a column that is empty throughout is only in the settings.
     headers = list(dict.fromkeys([*map(str.strip, settings.columns), *table.frame.columns]))
-    return _drafts(Table.of(table.frame.reindex(columns=headers), headers, "line"), settings, preview)
+    check_size(size, len(headers))
+    return _drafts(replace(table, frame=table.frame.reindex(columns=headers)), settings, preview)
 
 
 def read_exported_table(table: Table, preview: Preview) -> list[Draft]:
-    cells = as_text(table.frame[SETTINGS_COLUMN]).dropna()
-    frame = table.frame.drop(columns=SETTINGS_COLUMN)
+    settings_header = by_key(table.frame.columns)[SETTINGS_COLUMN]
+    cells = as_text(table.frame[settings_header]).dropna()
+    frame = table.frame.drop(columns=settings_header)
     if cells.empty:
         preview.notes.append(f"The {SETTINGS_COLUMN} cell is gone, and with it strict mode and the judges.")
         return layout_drafts(Layout(replace(table, frame=frame), roles=_verdict_roles(frame)), preview)
@@ -74,12 +74,18 @@ def _settings(written: Any) -> _Settings:
 
 def _verdict_roles(frame: pd.DataFrame) -> dict[str, Role]:
     """Verdicts are arithmetic, and are worked out again."""
-    return {header: Role("ignore") for header in frame.columns if header.partition(".")[0] == "verdict"}
+    return {h: Role("ignore") for h in frame.columns if header_key(h.partition(".")[0]) == "verdict"}
 
 
 def _drafts(table: Table, settings: _Settings, preview: Preview) -> list[Draft]:
     infos = {info.name: info for info in settings.metrics}
-    layout = Layout(table, settings.source, _verdict_roles(table.frame), infos, exported=True)
+    roles, names = _verdict_roles(table.frame), by_key(infos) | {name.strip(): name for name in infos}
+    for header in table.frame.columns:
+        # A metric keeps its name, and with it its settings, though its header is retyped in capitals.
+        if (role := spelled_role(header)) and role.kind == "score":
+            name = names.get(role.name) or names.get(header_key(role.name), role.name)
+            roles[header] = Role("score", name)
+    layout = Layout(table, settings.source, roles, infos, exported=True)
     drafts = []
     for draft in layout_drafts(layout, preview):
         run = draft.run

@@ -15,7 +15,7 @@ from evalcore.importers.tables import deepeval_dataset, langfuse, langsmith, pho
 from evalcore.importers.tables.assemble import assemble
 from evalcore.importers.tables.cells import as_names, sample
 from evalcore.importers.tables.layout import Layout, assign_roles
-from evalcore.importers.tables.roles import header_key, spelled_role
+from evalcore.importers.tables.roles import by_key, header_key, is_known_header, spelled_role
 from evalcore.importers.tables.table import Table
 from evalcore.run import CASE_FIELDS
 
@@ -25,11 +25,11 @@ _AVERAGE = re.compile(r"(.*[._])?(avg|average|mean)([._].*)?")
 
 def table_drafts(table: Table, preview: Preview) -> list[Draft]:
     if table.frame.empty:
-        known = any(spelled_role(header) for header in table.frame.columns)
+        known = any(map(is_known_header, table.frame.columns))
         raise InputError(
             "it has a header and no cases." if known else "it is not a results file: it has no table."
         )
-    if SETTINGS_COLUMN in table.frame:
+    if SETTINGS_COLUMN in by_key(table.frame.columns):
         from evalcore.importers.results import read_exported_table
 
         return read_exported_table(table, preview)

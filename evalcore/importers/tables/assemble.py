@@ -7,16 +7,15 @@ import numpy as np
 import pandas as pd
 
 from evalcore import limits
+from evalcore.exporters.columns import METRIC_TEXTS
 from evalcore.importers.preview import Draft, Preview
-from evalcore.importers.tables.cases import Cases, find_cases
+from evalcore.importers.tables.cases import Cases, asks_about_copies, find_cases
 from evalcore.importers.tables.cells import CellReader, as_names, as_text
 from evalcore.importers.tables.labels import column_labels, rating_labels
 from evalcore.importers.tables.layout import Layout
 from evalcore.importers.tables.metric_rows import MetricRows, metric_rows
 from evalcore.importers.tables.texts import TableTexts, as_list, spread
 from evalcore.run import CASE_FIELDS, TAG_LIST, TAG_SEPARATOR, TEXT_FIELDS, Run
-
-_METRIC_TEXTS = ("reason", "error", "strict_reason", "claims")
 
 
 def assemble(layout: Layout, name: str, preview: Preview) -> Draft:
@@ -25,6 +24,8 @@ def assemble(layout: Layout, name: str, preview: Preview) -> Draft:
     every = [rows for rows in metric_rows(layout, cases, cells) if preview.wants(rows.name)]
     judged = {rows.name: rows.by_judges() for rows in every}
     judged = {metric: rows for metric, rows in judged.items() if rows.size} or {r.name: r for r in every}
+    if not layout.headers("score"):
+        asks_about_copies(layout, cases, preview)
     notes: list[str] = []
     groups = layout.column("group")
     run = Run(
@@ -59,7 +60,7 @@ def _texts(layout: Layout, cases: Cases, metrics: list[MetricRows]) -> TableText
         if column is not None
     }
     for rows in metrics:
-        for kind in _METRIC_TEXTS:
+        for kind in METRIC_TEXTS:
             if (column := rows.column(kind)) is not None:
                 columns[f"{kind}.{rows.name}"] = spread(as_text(column), rows.cases, size)
     present = {key: column for key, column in columns.items() if column.notna().any()}

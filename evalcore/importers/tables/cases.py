@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore import limits
-from evalcore.importers.preview import Question
+from evalcore.importers.preview import Preview, Question
 from evalcore.importers.tables.cells import as_names, as_text
 from evalcore.importers.tables.layout import Layout
 from evalcore.run import TEXT_FIELDS, Rows
@@ -49,6 +49,24 @@ def _unnamed_cases(layout: Layout) -> Cases:
     limits.check_count(size, limits.MAX_CASES, "cases")
     positions = pc.cast(pa.array(np.arange(1, size + 1)), pa.large_string())
     return Cases(positions.to_pandas(), False, codes)
+
+
+def asks_about_copies(layout: Layout, cases: Cases, preview: Preview, positions: Rows | None = None) -> bool:
+    """Opens a question if two of these rows are the same case and the same repeat of it."""
+    if cases.of_row is None or layout.repeats_expected or preview.options.merge_repeats:
+        return False
+    keys = pd.DataFrame({"case": cases.of_row})
+    if (numbers := layout.column("repeat")) is not None:
+        keys["repeat"] = pd.factorize(as_text(numbers))[0]
+    keys = keys if positions is None else keys.iloc[positions]
+    copies = keys.index[keys.duplicated()]
+    if copies.empty:
+        return False
+    second = int(copies[0])
+    first = int(keys.index[(keys == keys.loc[second]).all(axis=1)][0])
+    case_id = cases.ids.iloc[cases.of_row[second]]
+    preview.ask(repeated_id_question(case_id, layout.table.place(first), layout.table.place(second)))
+    return True
 
 
 def repeated_id_question(case_id: str, first: str, second: str, in_table: bool = True) -> Question:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from dataclasses import dataclass
 from datetime import datetime, time
 from typing import Any
@@ -14,12 +13,10 @@ import pyarrow.compute as pc
 
 from evalcore.errors import InputError
 from evalcore.importers.preview import Preview
-from evalcore.importers.words import BLANK_WORDS, MOST_CATEGORIES, VERDICT_WORDS, plain_word
+from evalcore.importers.words import BLANK_WORDS, NUMBER, VERDICT_WORDS, plain_word, typed_number
 from evalcore.run import Floats
-from evalcore.wording import shortened
 
-_NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
-_NUMBER_OR_PERCENTAGE = re.compile(rf"{_NUMBER}[ \xa0]?%?")
+_NUMBER_OR_PERCENTAGE = re.compile(rf"{NUMBER}[ \xa0]?%?")
 _SAMPLE = 1000
 
 
@@ -123,17 +120,10 @@ class CellReader:
         for position, code in zip(firsts.index, firsts, strict=True):
             if code < 0:
                 continue
-            word, place = unicodedata.normalize("NFKC", words[code]).strip(), self._place(text, position)
-            number = float(word.replace(",", ".")) if re.fullmatch(_NUMBER, word) else None
-            if number is not None and (not as_verdict or number in (0, 1)):
-                values[code] = number
-                continue
-            values[code] = self.preview.word_score(word, what, place)
-            if len(self.preview.words.get(what, ())) > MOST_CATEGORIES:
-                raise InputError(
-                    f"{place} has {shortened(word, 60)!r} for {what}, and the column is free text. "
-                    f"Rename the column, or give it another role, as in --column '{text.name}=ignore'."
-                )
+            number = typed_number(words[code])
+            if number is None or (as_verdict and number not in (0, 1)):
+                number = self.preview.word_score(words[code], what, self._place(text, position))
+            values[code] = number
         return values[codes]
 
     def _place(self, column: "pd.Series[Any]", position: int) -> str:

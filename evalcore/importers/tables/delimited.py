@@ -46,10 +46,12 @@ def read_delimited(text: str, preview: Preview) -> Table:
     separators = declared[1] if declared and declared[1] not in '" ' else ",;\t|"
     head = max((_head(text[:_HEAD_CHARACTERS], one) for one in separators), key=lambda head: head.fit)
     check_size(1, len(head.headers))
-    frame = None if head.spaced or text.count('"') % 2 else _regular_body(text, head)
+    # Arrow gives even an empty line a cell a column, and could not be stopped at the limit.
+    most_cells = max(text.count("\n"), text.count("\r")) * len(head.headers)
+    irregular = head.spaced or text.count('"') % 2 or most_cells > max(len(text), _HEAD_CHARACTERS)
+    frame = None if irregular else _regular_body(text, head)
     if frame is None:
         frame = _irregular_body(text, head, preview)
-    frame.index = pd.RangeIndex(head.rows + 1, head.rows + 1 + len(frame))
     return without_margins(Table.of(frame, head.headers), preview)
 
 
@@ -88,19 +90,19 @@ def _regular_body(text: str, head: _Head) -> pd.DataFrame | None:
     except pa.ArrowInvalid:
         return None
     frame: pd.DataFrame = body.to_pandas()
-    return frame
+    return frame.set_axis(pd.RangeIndex(head.rows + 1, head.rows + 1 + len(frame)))
 
 
 def _irregular_body(text: str, head: _Head, preview: Preview) -> pd.DataFrame:
     """Row by row, which can pad a short row and say where a broken one is."""
     lines = islice(io.StringIO(text, newline=""), head.lines, None)
-    width = len(head.headers)
-    rows: list[list[str]] = []
+    width, named = len(head.headers), len(filled(head.headers))
+    rows: dict[int, list[str]] = {}
     short: list[int] = []
-    last = 0
+    number = last = head.rows
     try:
         for row in csv.reader(lines, delimiter=head.separator, skipinitialspace=head.spaced, strict=True):
-            number = head.rows + len(rows) + 1
+            number += 1
             if len(row) > width and filled(row[width:]):
                 raise InputError(
                     f"row {number} has {len(row)} cells, and the header has {width}. A text or a decimal "
@@ -108,13 +110,13 @@ def _irregular_body(text: str, head: _Head, preview: Preview) -> pd.DataFrame:
                 )
             if any(map(str.strip, row)):
                 last = number
-                if len(row) < len(filled(head.headers)) and not is_total(filled(row)):
+                if len(row) < named and not is_total(filled(row)):
                     short.append(number)
-            rows.append(row[:width] + [""] * (width - len(row)))
-            check_size(len(rows), width)
+                rows[number] = row[:width]
+                check_size(len(rows), width)
     except csv.Error as error:
         cause = "never closes; the file may be cut off" if "end of data" in str(error) else "is not doubled"
-        raise InputError(f"row {head.rows + len(rows) + 1} has a quotation mark that {cause}.") from None
+        raise InputError(f"row {number + 1} has a quotation mark that {cause}.") from None
     if short == [last]:
         raise InputError(
             f"row {last}, the last, has fewer cells than the header, so the file seems to be cut off. "
@@ -124,5 +126,5 @@ def _irregular_body(text: str, head: _Head, preview: Preview) -> pd.DataFrame:
         preview.notes.append(
             f"{counted(len(short), 'row')} ended early, first row {short[0]}; missing cells count as empty."
         )
-    frame = pd.DataFrame(rows, columns=range(width), dtype="str")
+    frame = pd.DataFrame(list(rows.values()), pd.Index(rows)).reindex(columns=range(width)).astype("str")
     return frame.mask(frame == "")

@@ -10,7 +10,7 @@ import pandas as pd
 from evalcore import limits
 from evalcore.errors import InputError
 from evalcore.importers.builder import mean_of_repeats
-from evalcore.importers.tables.cases import Cases, repeated_id_question
+from evalcore.importers.tables.cases import Cases, asks_about_copies
 from evalcore.importers.tables.cells import CellReader, as_names, as_text, sample
 from evalcore.importers.tables.layout import Layout
 from evalcore.importers.tables.texts import parse_cell
@@ -124,23 +124,9 @@ class MetricRows:
 
     def _repeats(self, values: Floats, cases: Rows) -> Floats:
         """A column a repeat. Unless repeats are expected, a case's second row is a mistake."""
-        keys = pd.DataFrame({"case": cases})
-        turn = keys.groupby("case").cumcount().to_numpy()
-        if (numbers := self.layout.column("repeat")) is not None:
-            keys["repeat"] = pd.factorize(as_text(numbers))[0][
-                slice(None) if self.positions is None else self.positions
-            ]
-        preview = self.cells.preview
-        if not (self.layout.repeats_expected or preview.options.merge_repeats):
-            twice = keys.duplicated().to_numpy()
-            if twice.any():
-                second = int(twice.argmax())
-                first = int((keys == keys.iloc[second]).all(axis=1).to_numpy().argmax())
-                places = (
-                    f"{self.layout.table.row_word} {self.score_cells.index[at]}" for at in (first, second)
-                )
-                preview.ask(repeated_id_question(self.all_cases.ids.iloc[cases[second]], *places))
-                turn = np.zeros_like(turn)
+        turn = pd.Series(cases).groupby(cases).cumcount().to_numpy()
+        if turn.any() and asks_about_copies(self.layout, self.all_cases, self.cells.preview, self.positions):
+            turn = np.zeros_like(turn)
         matrix = self._empty_matrix(int(turn.max()) + 1)
         matrix[cases, turn] = values
         return matrix

@@ -7,12 +7,13 @@ import pandas as pd
 
 from evalcore.importers.tables.cells import as_text
 from evalcore.importers.tables.layout import Layout
-from evalcore.importers.tables.roles import Role, by_key
+from evalcore.importers.tables.roles import Role, by_key, header_key
 from evalcore.importers.tables.table import Table
 
 _PARTS = {"score": "score", "explanation": "reason", "annotator_kind": "annotator", "error": "error"}
 _ANNOTATION = re.compile(
-    r"annotation_(.+?)_(score|label|explanation|annotator_kind|error|metadata|trace_id|start_time|end_time)",
+    r"annotation[_ ](.+?)[_ ]"
+    r"(score|label|explanation|annotator.kind|error|metadata|trace.id|start.time|end.time)",
     re.IGNORECASE,
 )
 
@@ -23,9 +24,8 @@ def layout(table: Table) -> Layout | None:
         return None
     if "annotations" in keys:
         return _from_json(table, keys)
-    parts = {
-        (found[1], found[2].lower()): found[0] for found in map(_ANNOTATION.fullmatch, keys.values()) if found
-    }
+    matches = filter(None, map(_ANNOTATION.fullmatch, keys.values()))
+    parts = {(found[1], header_key(found[2])): found[0] for found in matches}
     if not parts:
         return None
     frame = table.frame.copy()

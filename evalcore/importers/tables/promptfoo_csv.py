@@ -9,7 +9,7 @@ from evalcore.importers.builder import RunBuilder, numbered
 from evalcore.importers.preview import Draft, Preview
 from evalcore.importers.promptfoo import variables_as_input
 from evalcore.importers.promptfoo_checks import is_crash
-from evalcore.importers.tables.cells import as_text, is_number, sample
+from evalcore.importers.tables.cells import as_text, sample
 from evalcore.importers.tables.roles import header_key
 from evalcore.importers.tables.table import Table
 from evalcore.importers.tables.texts import parse_cell
@@ -37,12 +37,16 @@ def _key(header: str) -> str:
 
 
 def _in_block(header: str) -> bool:
-    return _key(header) in _BLOCK or header.startswith("Metric: ")
+    return _key(header) in _BLOCK or header.lower().startswith("metric: ")
 
 
 def _output_columns(table: Table) -> list[int]:
     keys = [_key(header) for header in table.frame.columns]
-    blocks = [at for at in range(len(keys)) if keys[at + 1 : at + 4] == list(_BLOCK[:3])]
+    blocks = [
+        at
+        for at, key in enumerate(keys)
+        if keys[at + 1 : at + 3] == ["status", "score"] and (key[0] == "[" or "named_scores" in keys)
+    ]
     return blocks or [
         at
         for at in range(len(keys))
@@ -107,9 +111,7 @@ def _draft(
     )
 
     def number(text: str, metric: str, position: int) -> float:
-        if is_number(text) and "%" not in text:
-            return float(text.replace(",", "."))
-        return preview.word_score(text, metric, table.place(position))
+        return preview.score_of(text, metric, table.place(position))
 
     for position, (variables, cell) in enumerate(zip(cases, cells, strict=True)):
         if not (cell.status or cell.output):

@@ -1,34 +1,41 @@
 """Tables in JSON: a list of objects, a line an object, or any layout that pandas writes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
 from evalcore.errors import InputError
-from evalcore.importers.tables.roles import keeps_its_object
+from evalcore.importers.tables.roles import is_known_header, keeps_its_object
 from evalcore.importers.tables.table import Table, check_size
 
 _NOT_RESULTS = "it is JSON, but not a list of cases or the results of a tool that evalcore knows."
+_ROWS_BETWEEN_CHECKS = 1000
 
 
 def read_document(document: Any) -> Table:
-    return read_records(dict(enumerate(_rows(document), 1)), "item")
+    return read_records(enumerate(_rows(document), 1), "item")
 
 
-def read_records(records: Mapping[int, Any], row_word: str, flatten: bool = True) -> Table:
-    rows = []
-    headers: dict[str, None] = {}
-    for number, record in records.items():
+def read_records(records: Iterable[tuple[int, Any]], row_word: str, flatten: bool = True) -> Table:
+    """From numbered records. Only their cells are kept: a million objects would take most of a gigabyte."""
+    numbers: list[int] = []
+    cells: dict[str, list[Any]] = {}
+    for number, record in records:
         if not isinstance(record, dict):
             raise InputError(f"{row_word} {number} is not an object with a case's fields.")
-        rows.append(dict(_flat(record)) if flatten else record)
-        if not headers.keys() >= rows[-1].keys():
-            headers |= dict.fromkeys(rows[-1])
-            check_size(len(records), len(headers))
-    columns = {header: _column([row.get(header) for row in rows]) for header in headers}
-    frame = pd.DataFrame(columns, index=range(len(rows))).set_axis(pd.Index(records))
-    return Table.of(frame, list(headers), row_word)
+        row = dict(_flat(record)) if flatten and dict in map(type, record.values()) else record
+        if not cells.keys() >= row.keys():
+            check_size(len(numbers), len(cells.keys() | row.keys()))
+            cells |= {header: [None] * len(numbers) for header in row if header not in cells}
+        for header, column in cells.items():
+            column.append(row.get(header))
+        numbers.append(number)
+        if len(numbers) % _ROWS_BETWEEN_CHECKS == 0:
+            check_size(len(numbers), len(cells))
+    headers = list(cells)
+    frame = pd.DataFrame({header: _column(cells.pop(header)) for header in headers}, range(len(numbers)))
+    return Table.of(frame.set_axis(pd.Index(numbers)), headers, row_word)
 
 
 def _column(cells: list[Any]) -> "pd.Series[Any]":
@@ -44,7 +51,7 @@ def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
             yield prefix + key, value
 
 
-def _rows(document: Any) -> list[Any]:
+def _rows(document: Any) -> Iterable[Any]:
     if isinstance(document, list):
         if not all(isinstance(row, dict) for row in document[:1]):
             raise InputError(_NOT_RESULTS)
@@ -57,12 +64,23 @@ def _rows(document: Any) -> list[Any]:
     if lists := [value for value in values if _all_are(dict, value)]:
         return list(max(lists, key=len))
     if _all_are(dict, values):
-        if all(key.isdecimal() for key in values[0]):
-            return [{name: cells.get(row) for name, cells in document.items()} for row in values[0]]
-        return [{"id": key, **record} for key, record in document.items()]
+        return _keyed_rows(document)
     if not document:
         raise InputError(_NOT_RESULTS)
     return [document]
+
+
+def _keyed_rows(document: dict[str, dict[str, Any]]) -> Iterable[dict[str, Any]]:
+    """An object of objects has a key a column, as pandas writes by default, or else a key a case."""
+    inner = list(dict.fromkeys(key for cells in document.values() for key in cells))
+    numbered = all(key.isdecimal() for key in inner)
+    if not numbered and sum(map(is_known_header, document)) <= sum(map(is_known_header, inner)):
+        return [{"id": key, **record} for key, record in document.items()]
+    check_size(len(inner), len(document))
+    return (
+        ({} if numbered else {"id": row}) | {name: cells.get(row) for name, cells in document.items()}
+        for row in (sorted(inner, key=lambda key: (len(key), key)) if numbered else inner)
+    )
 
 
 def _all_are(kind: type, values: Any) -> bool:

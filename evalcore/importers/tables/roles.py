@@ -1,6 +1,7 @@
 """What a column is for. A role is written as the header that evalcore's own table would give it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -54,7 +55,7 @@ class Role(NamedTuple):
 
 def header_key(header: str) -> str:
     """The same for `Actual Output`, `actualOutput` and `actual_output`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", header.strip())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", header).strip())
     return re.sub(r"[\s_-]+", "_", spaced).casefold()
 
 
