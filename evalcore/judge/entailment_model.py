@@ -1,5 +1,7 @@
 """An entailment model from Hugging Face, and the windows through which it reads a text of any length."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import product
 
@@ -22,9 +24,10 @@ class EntailmentModel:
             config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
             self._entails, self._contradicts = _label_columns(source, config.id2label)
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-            self._network = transformers.AutoModelForSequenceClassification.from_pretrained(
-                source, dtype=self._torch.float32, trust_remote_code=False
-            ).eval()
+            with _download_bars_only():
+                self._network = transformers.AutoModelForSequenceClassification.from_pretrained(
+                    source, dtype=self._torch.float32, trust_remote_code=False
+                ).eval()
         except InputError:
             raise
         except Exception as error:  # The hub, the file formats and each architecture raise their own kinds.
@@ -112,6 +115,21 @@ class EntailmentModel:
 @lru_cache(maxsize=2)
 def load(source: str, _state_of_files: object) -> EntailmentModel:
     return EntailmentModel(source)
+
+
+@contextmanager
+def _download_bars_only() -> Iterator[None]:
+    """A download is worth a bar. Reading weights from disk is not, and its bar would draw over ours."""
+    switches = from_extra("transformers.utils.logging")
+    if not switches.is_progress_bar_enabled():
+        yield
+        return
+    switches.disable_progress_bar()
+    from_extra("huggingface_hub.utils").enable_progress_bars()
+    try:
+        yield
+    finally:
+        switches.enable_progress_bar()
 
 
 def _label_columns(source: str, labels: dict[int, str]) -> tuple[list[int], list[int]]:

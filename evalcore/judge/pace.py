@@ -33,9 +33,12 @@ class Pace:
             self._in_flight -= 1
             self._landed.set()
 
+    def pause(self, seconds: float) -> None:
+        self._spending.paused_until = max(self._spending.paused_until, time.monotonic() + seconds)
+
     def slow_down(self, pause: float) -> None:
         self._allowed = 1
-        self._spending.paused_until = max(self._spending.paused_until, time.monotonic() + pause)
+        self.pause(pause)
 
     def speed_up(self) -> None:
         self._allowed += 1 / self._allowed

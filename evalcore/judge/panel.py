@@ -17,9 +17,7 @@ from evalcore.judge.spending import Spending
 from evalcore.models import DeepEvalBaseLLM
 
 T = TypeVar("T")
-Model = (
-    str | DeepEvalBaseLLM | None
-)  # A model on the configured server, a judge of one's own, or the default.
+Model = str | DeepEvalBaseLLM | None  # A model on the configured server, one's own judge, or the default.
 
 ANSWER_FORMAT = 1  # Part of every key, so that a change to how answers are stored misses the old ones.
 

@@ -128,7 +128,7 @@ class ServerJudge:
         if status == 429:
             return self._wait_out_rate_limit(_retry_after(error), said)
         if status >= 500 or status in (408, 409):
-            self._spending.paused_until = time.monotonic() + min(_retry_after(error) or 0, 60)
+            self._pace.pause(min(_retry_after(error) or 0, 60))
             raise _Transient(f"The judge's server failed ({said}).")
         if error.code == "json_validate_failed":  # Groq's way to say that the model broke the schema.
             raise UnusableReply("did not fit the schema")

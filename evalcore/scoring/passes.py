@@ -37,9 +37,7 @@ class Pass:
 
 
 def failed(error: Exception, panel: Panel) -> Outcome:
-    if isinstance(
-        error, InputError
-    ):  # About the metric, not the case, so every other case would meet it too.
+    if isinstance(error, InputError):  # About the metric, so every other case would meet it too.
         panel.spending.stop(str(error))
     return Outcome(
         error=str(error) if isinstance(error, EvalcoreError) else f"{type(error).__name__}: {error}"[:500]

@@ -11,3 +11,11 @@ def judge(monkeypatch):
         for name, value in served.environment.items():
             monkeypatch.setenv(name, value)
         yield served
+
+
+@pytest.fixture
+def default_server(monkeypatch):
+    """No judge is set up, and a server on loopback stands where OpenAI's would."""
+    with FakeJudge() as served:
+        monkeypatch.setattr("evalcore.judge.endpoint.OPENAI_URL", served.url)
+        yield served

@@ -3,13 +3,17 @@
 import os
 import signal
 import sys
+from importlib import import_module
+
+import openai
 
 from evalcore.cli import main
 
 if __name__ == "__main__":
-    import openai
-
-    openai.AsyncOpenAI(api_key="unused")  # The client's own lazy imports are paid for once.
+    # What the command and the client import on first use is paid for once. No request is made.
+    for module in ("exporters", "judge.server", "metrics.g_eval", "scoring.evaluation", "scoring.suite"):
+        import_module(f"evalcore.{module}")
+    openai.AsyncOpenAI()
     while sys.stdin.readline():
         if not (child := os.fork()):
             sys.stdout = sys.stderr

@@ -70,7 +70,7 @@ def test_an_answer_is_keyed_on_what_could_change_it_and_nothing_else(judge, metr
     assert judge.calls == 1 + calls
 
 
-def test_a_new_version_of_a_metric_misses_the_cache(judge, monkeypatch):
+def test_a_new_version_of_a_prompt_misses_the_cache(judge, monkeypatch):
     evaluate(make_cases(1), [correctness()])
     monkeypatch.setattr(GradedEval, "version", 2)
     monkeypatch.setattr("evalcore.metrics.g_eval.GRADED", "A new question.")

@@ -32,11 +32,12 @@ def test_the_results_hold_both_answers_and_a_second_run_is_free(judge, tmp_path)
     assert not any(b"fake-key" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
 
 
-def test_ids_tags_groups_and_labels_carry_over_and_no_key_is_needed(tmp_path):
+def test_ids_tags_groups_and_labels_carry_over_and_no_key_is_needed(default_server, tmp_path):
     arguments = write_inputs(tmp_path, 1, '[[metric]]\ntype = "word_overlap"\nthreshold = 0')
     arguments[1] = tmp_path / "cases.csv"
     arguments[1].write_text(
-        "id,input,actual_output,expected_output,group,system,label\n007,q,a b,b,g,v1,pass\n8,q,x,y,g,v1,fail\n"
+        "id,input,actual_output,expected_output,group,system,label\n"
+        "007,q,a b,b,g,v1,pass\n8,q,x,y,g,v1,fail\n"
     )
     assert evalcore(*arguments).code == 0
     run = load(tmp_path / "results.jsonl")
@@ -90,11 +91,11 @@ def test_a_bad_key_leaves_earlier_results_alone(judge, tmp_path):
     assert list_runs(Workspace()) == []
 
 
-def test_a_dry_run_needs_no_key_and_a_real_one_says_so(tmp_path):
+def test_a_dry_run_needs_no_key_and_a_real_one_says_so(default_server, tmp_path):
     arguments = write_inputs(tmp_path, 2)
     assert "4 judge calls needed" in evalcore(*arguments, "--dry-run").out
     ran = evalcore(*arguments)
-    assert (ran.code, "set OPENAI_API_KEY" in ran.err) == (2, True)
+    assert (ran.code, "set OPENAI_API_KEY" in ran.err, default_server.calls) == (2, True, 0)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A server that misbehaves: what can be recovered is, and the rest is unscored, uncached and asked again."""
 
 import json
+import socket
 import threading
 import time
 
@@ -10,7 +11,6 @@ from evalcore import EvalcoreError, evaluate
 from evalcore.metrics import HallucinationMetric
 from evalcore.test_case import LLMTestCase
 from tests.scoring.given import Scripted, correctness, first_metric, grade_by_number, make_cases, number_in
-from tests.support.browser import free_port
 from tests.support.fake_judge import DROP, Response, completion, error
 
 GOOD = {"score": 8, "reason": "Good."}
@@ -161,9 +161,11 @@ def test_a_server_that_is_down_or_always_failing_stops_the_run(judge, monkeypatc
     with pytest.raises(EvalcoreError, match="keeps failing"):
         evaluate(make_cases(500), [correctness()])
     assert judge.calls < 200
-    monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{free_port()}/v1")
-    with pytest.raises(EvalcoreError, match="cannot be reached"):
-        evaluate(make_cases(500), [correctness()])
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}/v1")
+        with pytest.raises(EvalcoreError, match="cannot be reached"):
+            evaluate(make_cases(500), [correctness()])
 
 
 def test_an_own_judge_with_a_bad_key_stops_the_run():

@@ -225,10 +225,12 @@ def test_evaluate_and_measure_work_inside_a_running_loop(judge):
     assert asyncio.run(notebook_cell()) == (0.5, 0.5, 0.5)
 
 
-def test_no_key_is_one_sentence_and_only_where_a_judge_is_needed():
+def test_no_key_is_one_sentence_and_only_where_a_judge_is_needed(default_server):
     metric = BiasMetric()
     with pytest.raises(EvalcoreError, match="set OPENAI_API_KEY or GROQ_API_KEY"):
         evaluate([CASE], [metric])
+    assert first_metric([CASE], ExactMatchMetric())[0].score == 0
+    assert default_server.calls == 0
 
 
 def test_importing_every_metric_loads_nothing_heavy():

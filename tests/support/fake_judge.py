@@ -83,6 +83,8 @@ def invent(schema, seed, root=None):
     root = root or schema
     if "$ref" in schema:
         return invent(root["$defs"][schema["$ref"].rpartition("/")[2]], seed, root)
+    if "anyOf" in schema:
+        return invent(schema["anyOf"][0], seed, root)
     pick = zlib.crc32(seed.encode())
     if "enum" in schema:
         return schema["enum"][pick % len(schema["enum"])]
@@ -91,8 +93,9 @@ def invent(schema, seed, root=None):
             return {name: invent(part, seed + name, root) for name, part in schema["properties"].items()}
         case "array":
             return [invent(schema["items"], f"{seed}{at}", root) for at in range(schema.get("maxItems", 2))]
-        case "integer":
-            return schema["minimum"] + pick % (schema["maximum"] - schema["minimum"] + 1)
+        case "integer" | "number":
+            grades = range(schema.get("minimum", 0), schema.get("maximum", 10) + 1)
+            return grades[pick % len(grades)]
     return f"Invented text {pick % 10_000}."
 
 

@@ -1,10 +1,11 @@
 """Inputs for a metric's own settings. They give part of a suite's table, with None for what is unset."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 import streamlit as st
+from pydantic import PositiveInt
 
 from evalcore.metrics.scorer import Scorer
 from evalcore.run import CASE_FIELDS, TEXT_FIELDS, Run
@@ -24,11 +25,11 @@ def ask_settings(scorer: type[Scorer], table: Mapping[str, Any], cases: Run | No
         label, value = field_label(name), table.get(name, "" if field.is_required() else field.default)
         if isinstance(value, bool):
             settings[name] = st.checkbox(label, value, help=field.description)
-        elif isinstance(value, str):
-            box = st.text_area if name == "expected_schema" else st.text_input
-            settings[name] = box(label, value, help=field.description) or None
-        else:
+        elif PositiveInt in get_args(field.annotation):
             settings[name] = st.number_input(label, 1, value=value, help=field.description)
+        else:
+            box = st.text_area if name == "expected_schema" else st.text_input
+            settings[name] = box(label, value or "", help=field.description) or None
     return settings
 
 
