@@ -1,5 +1,6 @@
 """Judge once, then decide for free: pass/fail thresholds for LLM evaluations."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -42,3 +43,7 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted({*__all__, *_PUBLIC_MODULES})
+
+
+if "ipykernel" in sys.modules:
+    import_module("evalcore.notebook").teach_ipython()

@@ -21,8 +21,6 @@ __all__ = ["check", "compare", "load", "recommend"]
 
 PolicyFile = str | PathLike[str] | None
 
-notebook.teach_ipython()
-
 
 def _decision(
     run: Run, policy: PolicyFile, default: Policy, thresholds: Mapping[str, float | None] | None

@@ -1,0 +1,86 @@
+"""The examples in the docs, page by page and in order, in a folder that holds the sample.
+
+A block that starts with `# NAME.ext` is written to that file. Python blocks are run, with any test that they
+define. So are the `$ evalcore` lines of console blocks; `# exits N` says that one should fail.
+"""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from tests.support.command import evalcore
+from tests.support.fake_judge import FakeJudge
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "sample_cases/README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def examples(page):
+    return [
+        block for block in BLOCK.findall(page.read_text("utf-8")) if block[0] not in ("sh", "text", "yaml")
+    ]
+
+
+def run_commands(block):
+    for line in re.findall(r"^\$ evalcore (.*)", block, re.MULTILINE):
+        expected = re.search(r"# exits (\d)$", line)
+        ran = evalcore(*shlex.split(line, comments=True))
+        assert ran.code == (int(expected[1]) if expected else 0), f"{line}\n{ran.out}{ran.err}"
+
+
+def run_python(block, names):
+    exec(block, names)
+    for test in re.findall(r"^def (test_\w+)", block, re.MULTILINE):
+        names[test]()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name_of)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "sample_cases", tmp_path / "sample_cases")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    names = {"__name__": "example"}
+    with FakeJudge() as judge:
+        for name, value in judge.environment.items():
+            monkeypatch.setenv(name, value)
+        for language, block in examples(page):
+            if file := re.match(r"# (\S+\.\w+)\n", block):
+                Path(file[1]).write_text(block[file.end() :], "utf-8")
+            if language == "console":
+                run_commands(block)
+            elif language == "python":
+                run_python(block, names)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_notebook_shows_tables_and_charts():
+    notebook = nbformat.read(ROOT / "docs/example.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": ROOT / "docs"}}).execute()
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        shown = [output.get("data", {}) for output in cell.outputs]
+        assert any("<table" in data.get("text/html", "") for data in shown), cell.source
+        assert any(kind.startswith("application/vnd.vegalite") for data in shown for kind in data), (
+            cell.source
+        )
