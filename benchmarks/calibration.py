@@ -23,7 +23,7 @@ from evalcore.run import OVERALL, Labels, MetricInfo, MetricScores, Run
 from evalcore.stats import best_threshold, certify_threshold, estimate_pass_rate
 from evalcore.stats.certificate import Promise
 from evalcore.stats.chain import Chain, certify_gate
-from evalcore.stats.intervals import wilson
+from evalcore.stats.intervals import confidence_in_groups, wilson
 
 LIMIT = 0.2
 
@@ -60,7 +60,7 @@ def outcomes(population, thresholds):
 
 
 def certificates(singles, gates, scaled):
-    trials, peer_trials = scaled(2000), scaled(60)
+    trials, peer_trials = scaled(2000), scaled(200)
 
     def measure(population):
         samples = list(draws(population, trials, 100))
@@ -107,42 +107,54 @@ def watching(singles, gates, scaled):
 def joint(singles, gates, scaled):
     trials = scaled(400)
 
-    def measure(population):
-        row = {}
-        for count in (100, 600):
-            found = [
-                certify_gate(Chain.of(scores), labels, None, Promise(LIMIT)).thresholds
-                for scores, labels in draws(population, trials, count)
-            ]
-            row[f"Broken, {count} labels"], row[f"Kept, {count}"] = outcomes(population, found)
-        alone = [
-            [certify_threshold(column, labels, LIMIT).threshold or 0 for column in scores.T]
-            for scores, labels in draws(population, trials, 600)
-        ]
-        row["Kept, 600, each metric certified alone"] = outcomes(
-            population, [a if any(a) else None for a in alone]
-        )[1]
-        row["Broken, watched to 400"] = np.mean(
-            [ever_broken(population, *s) for s in draws(population, trials, 400)]
-        )
-        return row
+    def fixed(scores, labels):
+        return certify_gate(Chain.of(scores), labels, None, Promise(LIMIT)).thresholds
 
-    def ever_broken(population, scores, labels):
+    def each_alone(scores, labels):
+        lines = [certify_threshold(column, labels, LIMIT).threshold or 0 for column in scores.T]
+        return lines if any(lines) else None
+
+    def watched(scores, labels):
         chain, promise, rows = Chain.of(scores), Promise(LIMIT, anytime=True), np.arange(len(labels))
         looks = (np.where(rows < count, labels, np.nan) for count in range(40, 401, 40))
-        return (
-            outcomes(population, [certify_gate(chain, so_far, None, promise).thresholds for so_far in looks])[
-                0
-            ]
-            > 0
-        )
+        return [certify_gate(chain, so_far, None, promise).thresholds for so_far in looks]
+
+    def measure(population):
+        def tried(method, count):
+            return outcomes(population, [method(*sample) for sample in draws(population, trials, count)])
+
+        row = {}
+        for count in (100, 600):
+            row[f"Broken, {count} labels"], row[f"Kept, {count}"] = tried(fixed, count)
+        row["Kept, 600, each metric certified alone"] = tried(each_alone, 600)[1]
+        ever = [outcomes(population, watched(*sample))[0] > 0 for sample in draws(population, trials, 400)]
+        return row | {"Broken, watched to 400": np.mean(ever)}
 
     rows = table(f"All metrics as one gate, a limit of 20% (%; {trials} trials)", gates, measure)
     yield "The joint gate: broken in at most 5%", *held(rows.filter(like="Broken"), trials)
 
 
+def groups(singles, gates, scaled):
+    """No target: the certificate assumes independent cases, and this is what it loses without them."""
+    trials = scaled(1000)
+
+    def measure(population):
+        rng, thresholds, warned = np.random.default_rng(0), [], []
+        for _ in range(trials):
+            scores, labels, group = population.draw_groups(rng, 300)
+            thresholds.append(line := certify_threshold(scores, labels, LIMIT).threshold)
+            if line is not None:
+                bad = labels == 0
+                warned.append(1 - confidence_in_groups(0.95, (scores[bad] >= line) * 1.0, group[bad]))
+        return {"Broken": outcomes(population, thresholds)[0], "Risk stated": np.mean(warned or np.nan)}
+
+    if grouped := [each for each in singles if each.groups]:
+        table(f"A limit of 20%, 300 labels drawn as whole groups (%; {trials} trials)", grouped, measure)
+    return ()
+
+
 def pass_rates(singles, gates, scaled):
-    trials, peer_trials = scaled(3000), scaled(100)
+    trials, peer_trials = scaled(4000), scaled(20)
 
     def ours(scores, labels):
         rate = estimate_pass_rate(scores, labels)
@@ -151,8 +163,8 @@ def pass_rates(singles, gates, scaled):
     methods = {
         "evalcore": (ours, trials),
         "Labels alone": (lambda _, labels: wilson(np.nansum(labels), 100), trials),
-        "ppi-python": (peers.ppi_interval, 3 * peer_trials),
-        "judgy": (peers.judgy_interval, peer_trials // 3),
+        "ppi-python": (peers.ppi_interval, 25 * peer_trials),
+        "judgy": (peers.judgy_interval, peer_trials),
     }
 
     def measure(population):
@@ -179,7 +191,7 @@ def pass_rates(singles, gates, scaled):
 
 
 def balance(singles, gates, scaled):
-    trials = scaled(60)
+    trials = scaled(50)
 
     def measure(population):
         def accuracy(threshold):
@@ -235,7 +247,9 @@ def speed(singles, gates, scaled):
 
 
 def main():
-    parts = {part.__name__: part for part in (certificates, watching, joint, pass_rates, balance, speed)}
+    parts = {
+        part.__name__: part for part in (certificates, watching, pass_rates, balance, joint, groups, speed)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", nargs="*")
     parser.add_argument("--only", action="append", choices=parts)

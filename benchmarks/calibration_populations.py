@@ -16,12 +16,20 @@ class Population:
     name: str
     scores: np.ndarray  # A column a metric for a gate; otherwise flat.
     good: np.ndarray
+    groups: list[np.ndarray] | None = None  # The rows of each.
 
     def draw(self, rng, labelled, unlabelled=0):
         rows = rng.integers(len(self.good), size=labelled + unlabelled)
         labels = self.good[rows].astype(float)
         labels[labelled:] = np.nan
         return self.scores[rows], labels
+
+    def draw_groups(self, rng, labelled):
+        """Whole groups, about `labelled` cases in all, with each case's group."""
+        count = round(labelled * len(self.groups) / len(self.good))
+        chosen = [self.groups[group] for group in rng.integers(len(self.groups), size=count)]
+        rows = np.concatenate(chosen)
+        return self.scores[rows], self.good[rows] * 1.0, np.repeat(np.arange(count), list(map(len, chosen)))
 
     def rates(self, threshold):
         """The shares of bad and of good answers that pass. With no threshold, none do."""
@@ -37,12 +45,12 @@ def from_file(path):
     scores = table.filter(regex=r"^score\.")
     if scores.max().max() > 1:
         scores = (scores - 1) / 4
-    singles = []
+    singles, groups = [], list(table.groupby("group").indices.values()) if "group" in table else None
     for column in scores:
         name = column.removeprefix("score.")
         label = next(c for c in (f"label.{name}", f"label.{name.rsplit('_', 1)[0]}", "label") if c in table)
         good = table[label].eq("pass").to_numpy()
-        singles.append(Population(family, name, scores[column].to_numpy(float).round(9), good))
+        singles.append(Population(family, name, scores[column].to_numpy(float).round(9), good, groups))
     good = table["label"].eq("pass").to_numpy()
     return singles, [Population(family, f"all {scores.shape[1]}", scores.to_numpy(float).round(9), good)]
 

@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from evalcore.analysis.calibration.curves import ERRORS
-from evalcore.charts.rates import HEIGHT, LEGEND, RATE_AXIS, RATE_SCALE, THRESHOLD
+from evalcore.charts.rates import HEIGHT, RATE_AXIS, RATE_SCALE, THRESHOLD
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
 
 
@@ -23,17 +23,17 @@ def _thresholds(*values: float | None) -> pd.DataFrame:
 @layout
 def _errors_layout() -> alt.TopLevelMixin:
     colors = alt.Scale(domain=list(ERRORS), range=[SERIES_COLORS[3], SERIES_COLORS[2]])
-    color = alt.Color("error:N", scale=colors, legend=LEGEND)
-    dash = alt.StrokeDash(
-        "error:N", scale=alt.Scale(domain=list(ERRORS), range=[[1, 0], [5, 3]]), legend=LEGEND
-    )
+    dashes = alt.Scale(domain=list(ERRORS), range=[[1, 0], [5, 3]])
+    legend = alt.Legend(title=None, orient="bottom", labelLimit=0, symbolType="stroke", symbolSize=400)
+    color = alt.Color("error:N", scale=colors, legend=legend)
+    dash = alt.StrokeDash("error:N", scale=dashes, legend=legend)
     errors = alt.Chart(alt.NamedData("errors")).encode(THRESHOLD)
     axis = {"title": "Error rate", "scale": RATE_SCALE, "axis": RATE_AXIS}
     tips = ["error:N", "threshold:Q", "cases:N", alt.Tooltip("rate:Q", format=".0%")]
     return alt.layer(
         alt.Chart(alt.NamedData("range")).mark_rect(color=INK, opacity=0.16).encode(THRESHOLD, x2="end:Q"),
         errors.mark_area(interpolate="step-before", opacity=0.14).encode(
-            y=alt.Y("low:Q", **axis), y2="high:Q", color=color
+            y=alt.Y("low:Q", **axis), y2="high:Q", fill=alt.Fill("error:N", scale=colors, legend=None)
         ),
         errors.mark_line(interpolate="step-before", strokeWidth=2).encode(
             alt.Y("rate:Q", **axis), color, dash, tooltip=tips

@@ -57,11 +57,13 @@ def tune(
     from evalcore.store.workspace import Workspace
 
     run, base = run_and_decision(reading, file, policy, None, None, min_pass_rate)
+    file_notes = len(run.notes)
     if (workspace := Workspace()).path.exists():
         run = with_workspace_labels(workspace, run)
     advice = recommend(
         run, metric, max_false_pass=max_false_pass, confidence=confidence, cost=cost, policy=base.policy
     )
+    advice = replace(advice, caveats=(*advice.caveats, *run.notes[file_notes:]))
     if output and (tuned := advice.policy):
         if policy is None:  # Nobody chose the other metrics' thresholds, so the file does not vouch for them.
             tuned = replace(

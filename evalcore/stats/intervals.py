@@ -3,7 +3,7 @@
 from math import sqrt
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from evalcore.run import Floats, Rows
 
@@ -39,3 +39,8 @@ def design_effect(values: Floats, groups: Rows | None) -> float:
         return all_alike
     totals = np.bincount(codes, centred)
     return max(1.0, float(totals @ totals) / spread * len(sizes) / (len(sizes) - 1))
+
+
+def confidence_in_groups(confidence: float, values: Floats, groups: Rows | None) -> float:
+    """About what is left of a one-sided bound on the mean of these values, if it took them as independent."""
+    return float(ndtr(ndtri(confidence) / sqrt(design_effect(values, groups))))

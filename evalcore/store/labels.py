@@ -49,21 +49,25 @@ def labels_revision(workspace: Workspace) -> int:
 
 
 def standing_labels(workspace: Workspace, run: Run) -> pd.DataFrame:
-    """Each labeller's latest word on this run's cases, oldest first: a Label's fields, `created`, `looks`.
+    """Each labeller's latest word on this run's cases, oldest first: a Label's fields and `created`.
 
-    A second look at a case does not change how the case was drawn, so `draw` is that of the first.
+    `looks` counts their verdicts on the case, and `first` is the earliest. A second look does not change how
+    the case was drawn, so `draw` is that of the first.
     """
     with workspace.connect() as db:
         rows = db.execute(f"SELECT {', '.join(COLUMNS)}, created FROM labels ORDER BY id").fetchall()
     table = pd.DataFrame(rows, columns=[*COLUMNS, "created"]).astype({"case_key": np.int64})
     if table.empty:
-        return table.assign(looks=0)
+        return table.assign(looks=0, first="")
     keys = pd.Index(content_keys(run))
     table = table[table["case_key"].isin(keys[keys.isin(table["case_key"])])]
     table = table[table["scope"].isin([OVERALL, *run.metrics])]
     table = table.drop(index=_taken_back(table))
-    history = table.groupby(IDENTITY)["draw"]
-    table = table.assign(draw=history.transform("first"), looks=history.transform("size"))
+    history = table.groupby(IDENTITY)
+    earliest = history[["draw", "verdict"]].transform("first")
+    table = table.assign(
+        draw=earliest["draw"], first=earliest["verdict"], looks=history["draw"].transform("size")
+    )
     return table.drop_duplicates(IDENTITY, keep="last").reset_index(drop=True)
 
 
@@ -88,28 +92,41 @@ def with_workspace_labels(workspace: Workspace, run: Run) -> Run:
     for scope in standing["scope"].unique():
         given = standing[standing["scope"] == scope]
         if (given["verdict"] != "skip").any():
-            labels[scope], disputed = _merge(run, scope, given)
+            labels[scope], disputed, revised = _merge(run, scope, given)
+            about = f" for {scope}" if scope else ""
             if disputed:
                 notes.append(
-                    f"Labellers disagree on {disputed:,} of the cases{f' for {scope}' if scope else ''}. The"
-                    " majority counts, and a tie counts as fail; the Label screen lists them."
+                    f"Labellers disagree on {disputed:,} of the cases{about}. The majority counts, and a tie"
+                    " counts as fail; the Label screen lists them."
+                )
+            if revised:
+                notes.append(
+                    f"A second look changed {revised:,} of the random labels{about}. If only those that the"
+                    " judge disputes get a second look, error rates and certificates flatter the judge."
                 )
     return run if standing.empty else replace(run, labels=labels, notes=tuple(notes))
 
 
-def _merge(run: Run, scope: str, given: pd.DataFrame) -> tuple[Labels, int]:
-    """The labels of one scope, and the number of cases on which labellers disagree."""
+def _merge(run: Run, scope: str, given: pd.DataFrame) -> tuple[Labels, int, int]:
+    """The labels of one scope; how many cases labellers dispute; how many random labels were revised."""
     keys, from_file = content_keys(run), run.labels.get(scope)
-    voted = given["verdict"] != "skip"
+    voted, blind = given["verdict"] != "skip", given["first"].where(given["draw"] != "picked", "skip")
     tally = pd.DataFrame(
-        {"passes": given["verdict"] == "pass", "votes": voted, "random": voted & (given["draw"] == "random")}
+        {
+            "passes": given["verdict"] == "pass",
+            "votes": voted,
+            "declared": voted & (given["draw"] == "random"),
+            "blind_passes": blind == "pass",
+            "blind_votes": blind != "skip",
+        }
     )
     tally = tally.groupby(given["case_key"]).sum()
     found = tally.index.get_indexer(pd.Index(keys))
     rows = np.flatnonzero(found >= 0)
-    passes, votes, declared = (tally[column].to_numpy()[found[rows]] for column in tally)
+    passes, votes, declared, blind_passes, blind_votes = tally.to_numpy()[found[rows]].T
 
     values = np.full(len(keys), np.nan) if from_file is None else from_file.values.copy()
+    at_first = np.where(blind_votes > 0, 2 * blind_passes > blind_votes, values[rows])
     sampled = ~np.isnan(values)
     if from_file is not None and from_file.picked is not None:
         sampled &= ~from_file.picked
@@ -129,4 +146,6 @@ def _merge(run: Run, scope: str, given: pd.DataFrame) -> tuple[Labels, int]:
         sources.insert(0, from_file.source or THE_FILE)
     growing = bool((drawn[rows] & (declared == 0)).any()) or (from_file is not None and from_file.growing)
     merged = Labels(values, ", ".join(sources), known & ~sampled & ~drawn, growing)
-    return merged, int(((tally["passes"] > 0) & (tally["passes"] < tally["votes"])).sum())
+    disputed = (tally["passes"] > 0) & (tally["passes"] < tally["votes"])
+    revised = (sampled | drawn)[rows] & (values[rows] == 1 - at_first)
+    return merged, int(disputed.sum()), int(revised.sum())

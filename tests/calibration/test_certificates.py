@@ -61,7 +61,7 @@ def test_only_the_anytime_rule_survives_watching(limit):
 
 
 @pytest.mark.parametrize("labelled", [60, 300])
-def test_the_joint_gate_keeps_its_promise_and_is_of_use(labelled):
+def test_the_joint_gate_keeps_its_promise_and_beats_certifying_each_metric(labelled):
     rng = np.random.default_rng(0)
 
     def scores(good):
@@ -71,11 +71,27 @@ def test_the_joint_gate_keeps_its_promise_and_is_of_use(labelled):
     rates = []
     for _ in range(120):
         good = rng.random(labelled) < 0.5
-        gate = certify_gate(Chain.of(scores(good)), good * 1.0, None, Promise(0.2)).thresholds
-        rates.append([(answers >= gate).all(axis=1).mean() for answers in (bad_answers, good_answers)])
-    false_pass, kept = np.array(rates).T
+        sample = scores(good)
+        gate = certify_gate(Chain.of(sample), good * 1.0, None, Promise(0.2)).thresholds
+        each_alone = [certify_threshold(column, good, 0.2).threshold for column in sample.T]
+        tried = [(bad_answers, gate), (good_answers, gate), (good_answers, each_alone)]
+        rates.append([(answers >= lines).all(axis=1).mean() for answers, lines in tried])
+    false_pass, kept, kept_by_each_alone = np.array(rates).T
     assert (false_pass > 0.2).mean() <= 0.075
-    assert kept.mean() > 0.55
+    assert kept.mean() > 2 * kept_by_each_alone.mean()
+
+
+def test_a_growing_set_is_watched_along_one_chain():
+    """Were the chain steered by the labels, each look would be a new try."""
+    rng = np.random.default_rng(0)
+    good = rng.random(900) < 0.5
+    chain = Chain.of(rng.beta(np.where(good[:, None], [6, 1, 1], 1), 2).round(9))
+    for count in (300, 600, 900):
+        labels = np.where(np.arange(900) < count, good, np.nan)
+        gate = certify_gate(chain, labels, None, Promise(0.2, anytime=True))
+        assert len(gate.certifying) == (labels == 0).sum()
+        assert len(set((chain.scores < gate.thresholds).sum(axis=0))) == 1
+    assert len(certify_gate(chain, labels, None, Promise(0.2)).certifying) < 0.7 * (labels == 0).sum()
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,13 @@ def test_picked_labels_cannot_certify(files):
     assert evalcore("tune", "bare.csv", "--metric", "a").code == 0
 
 
+def test_tune_tells_of_labels_that_a_second_look_changed(tmp_path):
+    (tmp_path / "mine.csv").write_text("id,label\n039,pass\n")
+    evalcore("labels", "import", "labelled.csv", "mine.csv", "--picked")
+    caveats = evalcore("tune", "labelled.csv", "--max-false-pass", 0.2, "--json").json["caveats"]
+    assert caveats[-1].startswith("A second look changed 1")
+
+
 def test_labels_travel_to_another_workspace_but_not_to_a_changed_answer(files, tmp_path, monkeypatch):
     (tmp_path / "mine.csv").write_text(
         'id,label,note,labeller\n007,pass,"=1+1, né",Ana\n008,fail,,Ben\n', "utf-8"

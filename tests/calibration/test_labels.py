@@ -116,7 +116,25 @@ def test_the_doubtful_queue_offers_disagreements_then_the_line_and_corrects_the_
     run = numbered(11, labels=[1, 0] + [None] * 9)
     assert [give(run, "fail", Queue.DOUBTFUL), give(run, "pass", Queue.DOUBTFUL)] == [0, 5]
     assert merged(run).values[0] == 0
+    assert "second look changed 1" in view(run).run.notes[0]
     assert (certifying(run), merged(run).growing) == ({0, 1}, False)
+
+
+def test_changing_a_random_label_that_the_judge_disputes_is_noted():
+    run = numbered()
+    row = give(run, "fail")
+    give(run, "fail", Queue.DOUBTFUL, row=row)
+    assert not view(run).run.notes
+    give(run, "pass", Queue.DOUBTFUL, row=row)
+    assert view(run).run.notes[0].startswith("A second look changed 1 of the random labels.")
+
+
+def test_a_label_for_one_metric_leaves_the_overall_queue_alone():
+    run = numbered()
+    add_labels(Workspace(), [view(run, scope="m").label(3, "fail", Queue.RANDOM)])
+    assert list(view(run).run.labels) == ["m"]
+    assert len(view(run).waiting(Queue.RANDOM, Policy.of(run))) == 30
+    assert 3 not in view(run, scope="m").waiting(Queue.RANDOM, Policy.of(run))
 
 
 def test_skipping_a_second_look_keeps_the_label_and_its_note():
@@ -168,3 +186,4 @@ def test_every_acknowledged_label_survives_fifty_kills():
         assert db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
     assert len(acknowledged) > 20
     assert acknowledged <= saved
+    assert len(saved - acknowledged) <= 50  # At most the one in flight at each kill.

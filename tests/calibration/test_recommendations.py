@@ -77,6 +77,57 @@ def test_picked_labels_place_a_threshold_but_cannot_certify():
     assert "10 bad" in recommend(run, "m", max_false_pass=0.2).reason
 
 
+def test_a_certificate_names_its_price_and_warns_against_shopping():
+    advice = recommend(decent(), "m", max_false_pass=0.2)
+    assert advice.sentences[1].startswith("The price: it blocks 12 of 60 good answers (20%")
+    assert "several metrics or limits" in advice.caveats[-1]
+
+
+def test_a_certificate_on_groups_says_what_confidence_is_left():
+    in_fours = decent(groups=[str(row // 4) for row in range(100)])
+    assert "confidence is nearer 82%" in recommend(in_fours, "m", max_false_pass=0.2).sentences[-1]
+    apart = decent(groups=[str(row % 50) for row in range(100)])
+    assert "nearer" not in repr(recommend(apart, "m", max_false_pass=0.2))
+
+
+def test_a_file_labelled_only_where_the_judge_failed_is_doubted():
+    rng = np.random.default_rng(0)
+    scores = rng.random(300)
+    good = rng.random(300) < scores
+
+    def doubted(chosen):
+        run = make_run({"m": scores}, labels=np.where(chosen, good, np.nan))
+        return "do not look like a random draw" in " ".join(evidence(run, Policy.of(run)).caveats)
+
+    assert doubted(scores < 0.5)
+    assert doubted(abs(scores - 0.5) < 0.1)
+    assert not any(doubted(rng.random(300) < 0.2) for _ in range(30))
+
+
+def test_the_judge_is_rated_in_words_but_not_on_a_handful_of_labels():
+    found = evidence(decent(), Policy.of(decent()))
+    assert found.judges["m"].sentence.startswith("m tells good from bad very well: a good answer outscores")
+    assert found.gate.kappa == pytest.approx(0.70, abs=0.01)
+    run = make_run({"m": [0.1, 0.7, 0.8, 0.9]}, labels=[0, 1, 1, 1])
+    found = evidence(run, Policy.of(run))
+    assert (found.judges["m"].verdict, found.gate.kappa) == ("has too few labels to be rated", None)
+
+
+def test_twenty_cases_get_a_threshold_with_its_range_and_a_limit_within_reach():
+    run = make_run({"m": BAD[::8] + GOOD[15::3]}, labels=[0] * 5 + [1] * 15)
+    advice = recommend(run, "m")
+    assert BAD[32] < advice.best.low <= advice.threshold <= advice.best.high <= GOOD[15]
+    assert "(cross-validated)" in repr(advice)
+    refusal = repr(recommend(run, "m", max_false_pass=0.2))
+    assert "so add cases" in refusal
+    assert "could certify 46% at best" in refusal
+
+
+def test_the_true_pass_rate_leaves_out_picked_labels():
+    run = relabelled(decent(), picked=np.arange(100) < 30)
+    assert evidence(run, Policy.of(run)).true_pass_rate.labels == 70
+
+
 def test_a_dearer_false_pass_raises_the_threshold_and_applying_it_ends_strict():
     strict = Policy({"m": Rule(0.2, strict=True)}, min_pass_rate=0.8)
     cheap, dear = (recommend(decent(), "m", cost=cost, policy=strict) for cost in (0.1, 10))
@@ -155,9 +206,7 @@ def test_tags_with_different_score_ranges_show_their_own_errors():
 
 
 def test_strict_against_the_best_threshold():
-    assert "does better than strict: balanced accuracy is 51% when strict" in strict_against_best(
-        decent(), "m"
-    )
+    assert "does better than strict. Strict gets 51% of verdicts right" in strict_against_best(decent(), "m")
 
 
 def test_a_metric_that_blocks_nothing_new_adds_nothing():

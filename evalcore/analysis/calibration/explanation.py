@@ -1,16 +1,14 @@
 """A recommendation in words."""
 
-from math import sqrt
-
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from evalcore.analysis.calibration.mistakes import Confusion
 from evalcore.analysis.calibration.question import Answer, Question
 from evalcore.run import MetricInfo, Run
 from evalcore.scale import Scale, show_number
+from evalcore.stats.best import BestThreshold
 from evalcore.stats.certificate import Promise
-from evalcore.stats.intervals import design_effect
+from evalcore.stats.intervals import confidence_in_groups
 from evalcore.wording import counted, exact_percent, listed, percent
 
 
@@ -22,61 +20,71 @@ def threshold_text(info: MetricInfo, threshold: float) -> str:
 
 
 def explain(run: Run, question: Question, answer: Answer, cells: Confusion) -> list[str]:
-    idle = [name for name, line in answer.thresholds.items() if line == 0 and len(question.metrics) > 1]
-    setting = listed(
-        [
-            f"{name} at {threshold_text(run.metric(name).info, line)}"
-            for name, line in answer.thresholds.items()
-            if name not in idle or len(idle) == len(question.metrics)
-        ],
-    )
-    if promise := question.promise:
-        headline = (
-            f"With {setting}, at most {exact_percent(promise.max_false_pass)} of bad answers pass,"
-            f" with {exact_percent(promise.confidence)} confidence."
-        )
-    elif question.cost is None:
-        headline = f"The best balance of the two errors is {setting}."
+    """The finding first."""
+    active = {name: line for name, line in answer.thresholds.items() if line > 0}
+    shown = active or answer.thresholds
+    setting = listed([f"{name} at {threshold_text(run.metric(name).info, shown[name])}" for name in shown])
+    if question.promise:
+        sentences = _certified(run, question.promise, answer, cells, setting)
     else:
-        blocks = f"{question.cost:g} false block{'' if question.cost == 1 else 's'}"
-        headline = f"If a false pass costs as much as {blocks}, the cheapest gate is {setting}."
-    sentences = [headline, cells.sentence("On the labels it")]
-    best = answer.best
-    if best.low is not None and best.high is not None and best.low < best.high:
-        sentences.append(
-            f"The labels cannot tell thresholds from {show_number(best.low)} to"
-            f" {show_number(best.high)} apart:"
-            " they do about equally well."
-        )
-    if best.false_pass is not None and best.false_block is not None and best.balanced_accuracy is not None:
-        sentences.append(
-            f"On new answers expect about {percent(best.false_pass)} of bad ones to pass and"
-            f" {percent(best.false_block)} of good ones to be blocked (cross-validated balanced accuracy"
-            f" {percent(best.balanced_accuracy)})."
-        )
-    if max(answer.thresholds.values()) == 0:
+        sentences = _best(question.cost, answer.best, cells, setting)
+    if not active:
         sentences.append("This gate cannot fail: blocking would cost more than it saves.")
-    elif idle:
-        sentences.append(f"Left at 0, where every score passes, for adding nothing here: {listed(idle)}.")
+    elif idle := [name for name in answer.thresholds if name not in active]:
+        why = "" if question.promise else ", for adding nothing here"
+        sentences.append(f"Left at 0, where every score passes{why}: {listed(idle)}.")
     return sentences
 
 
-def certificate_caveats(run: Run, promise: Promise, answer: Answer, cells: Confusion) -> list[str]:
-    bad = np.array(answer.certifying)
-    caveats = [
-        f"The guarantee rests on {counted(len(bad), 'labelled bad answer')} being a random sample of"
-        " what the gate"
-        " will see. Another judge, rubric or kind of traffic needs new labels.",
+def _best(cost: float | None, best: BestThreshold, cells: Confusion, setting: str) -> list[str]:
+    headline = f"The best balance of the two errors is {setting}."
+    if cost is not None:
+        blocks = f"{cost:g} false block{'' if cost == 1 else 's'}"
+        headline = f"If a false pass costs as much as {blocks}, the cheapest gate is {setting}."
+    # No intervals here: on the labels that chose the threshold, they would be too rosy.
+    sentences = [
+        headline,
+        f"On the labels it passes {cells.false_pass.counts('bad answer')} and blocks"
+        f" {cells.false_block.counts('good one')}.",
+    ]
+    if best.false_pass is not None and best.false_block is not None:
+        sentences.append(
+            f"On new answers, expect it to pass about {percent(best.false_pass)} of bad ones and block"
+            f" {percent(best.false_block)} of good ones (cross-validated)."
+        )
+    if best.low is not None and best.high is not None and best.low < best.high:
+        sentences.append(
+            f"Anything from {show_number(best.low)} to {show_number(best.high)} does about as well."
+        )
+    return sentences
+
+
+def _certified(run: Run, promise: Promise, answer: Answer, cells: Confusion, setting: str) -> list[str]:
+    sentences = [
+        f"With {setting}, at most {exact_percent(promise.max_false_pass)} of bad answers pass,"
+        f" with {exact_percent(promise.confidence)} confidence.",
+        f"The price: it blocks {cells.false_block.text('good answer')}.",
+        f"On the labels it passes {cells.false_pass.counts('bad answer')}.",
+    ]
+    if run.group_codes is not None:
+        bad = np.array(answer.certifying)
+        passed = np.isin(bad, cells.bad_passed).astype(float)
+        left = confidence_in_groups(promise.confidence, passed, run.group_codes[bad])
+        if promise.confidence - left >= 0.005:
+            sentences.append(
+                "Some of these answers share a group, so for new questions the confidence is nearer"
+                f" {percent(left)}."
+            )
+    return sentences
+
+
+def certificate_caveats(promise: Promise, answer: Answer) -> list[str]:
+    return [
+        f"The guarantee takes {counted(len(answer.certifying), 'labelled bad answer')} as a random sample of"
+        " what the gate will see. Another judge, rubric or kind of traffic needs new labels.",
         "It holds even if you watch it while labelling and stop when you like."
         if promise.anytime
         else "It is for a finished set of labels: adding labels until the result looks good voids it.",
+        "It is for one try. If you try several metrics or limits and keep the best-looking, their risks"
+        " add up: for five tries, ask for 99% to be 95% sure.",
     ]
-    if run.group_codes is not None:
-        effect = design_effect(np.isin(bad, cells.bad_passed).astype(float), run.group_codes[bad])
-        allowing = float(ndtr(ndtri(promise.confidence) / sqrt(effect)))
-        if promise.confidence - allowing >= 0.005:
-            caveats.append(
-                "It treats cases as independent, but some of these share a group. For answers to new"
-                f" questions, the confidence is nearer {percent(allowing)}."
-            )
-    return caveats

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evalcore.analysis.calibration.labelled import random_values
-from evalcore.analysis.calibration.refusals import FEWEST_LABELS, FEWEST_OF_A_KIND
+from evalcore.analysis.calibration.mistakes import FEWEST_LABELS, FEWEST_OF_A_KIND
 from evalcore.run import Run
 from evalcore.stats.certificate import Promise
 from evalcore.wording import counted, exact_percent

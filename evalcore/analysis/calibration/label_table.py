@@ -39,7 +39,7 @@ def labels_csv(run: Run, standing: pd.DataFrame) -> bytes:
     table["id"] = run.ids.iloc[rows].to_numpy()
     table["key"] = [_written_key(key) for key in standing["case_key"].tolist()]
     table[list(TEXT_FIELDS)] = pd.DataFrame(run.texts.page(rows), columns=list(TEXT_FIELDS))
-    cells = table[HEADERS].fillna("").astype("str").replace(f"^({FORMULA_START})", r"'\1", regex=True)
+    cells = table[HEADERS].astype("str").fillna("").replace(f"^({FORMULA_START})", r"'\1", regex=True)
     return cells.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig", errors="replace")
 
 

@@ -6,7 +6,10 @@ import numpy as np
 
 from evalcore.analysis.calibration.remembered import per_run
 from evalcore.run import OVERALL, Bools, Floats, Labels, MetricScores, Rows, Run
+from evalcore.stats.randomness import unlike
 from evalcore.wording import counted
+
+FALSE_ALARMS = 0.001
 
 
 @per_run
@@ -70,11 +73,29 @@ def labelled(run: Run, scope: str) -> Labelled:
 
 
 @per_run
+def doubt_about_draw(run: Run, scope: str) -> str:
+    """A file's labels are taken as random unless it says otherwise. Empty if the scores bear that out."""
+    if (labels := labels_for(run, scope)) is None:
+        return ""
+    rest, names = np.isnan(random_values(labels)), [scope] if scope else list(run.metrics)
+    for name in names:
+        scores = graded(run.metric(name))
+        if unlike(scores[~rest], scores[rest], FALSE_ALARMS / len(names)):
+            return (
+                f"The labelled cases do not look like a random draw: they score unlike the rest on {name}."
+                " If they were chosen by score, no certificate holds and the true pass rate is off. Mark"
+                " them as picked in a column named label_draw, and label from the random queue."
+            )
+    return ""
+
+
+@per_run
 def label_caveats(run: Run, scope: str) -> tuple[str, ...]:
     found = label_scope(run, scope)
     if found is None:
         return ()
-    known, caveats = labelled(run, found), []
+    known, doubt = labelled(run, found), doubt_about_draw(run, scope)
+    caveats = [doubt] if doubt else []
     if found != scope and len(run.metrics) > 1:
         caveats.append(
             f"{scope} has no labels of its own, so the overall labels stand in. An answer may be bad for a"
@@ -82,15 +103,12 @@ def label_caveats(run: Run, scope: str) -> tuple[str, ...]:
         )
     if picked := int(known.picked.sum()):
         caveats.append(
-            f"{picked:,} of the {counted(len(known.rows), 'label')} were not drawn at random. They"
-            " help to place"
-            " a threshold, but they skew the error rates, and certificates and the true pass rate"
-            " leave them out."
+            f"Not drawn at random: {picked:,} of the {counted(len(known.rows), 'label')}. Such labels help to"
+            " place a threshold but skew the error rates; certificates and the true pass rate leave them out."
         )
     if known.groups is not None and (groups := len(np.unique(known.groups))) < len(known.rows):
         caveats.append(
-            f"The {len(known.rows):,} labelled cases fall in {counted(groups, 'group')}, and cases"
-            " of one group"
-            " are not independent: the intervals on false passes and false blocks may be too narrow."
+            f"The {len(known.rows):,} labelled cases fall in {counted(groups, 'group')}, and cases of one"
+            " group are not independent: the ranges of false passes and false blocks may be too narrow."
         )
     return tuple(caveats)

@@ -12,7 +12,14 @@ from evalcore.stats.intervals import wilson
 from evalcore.stats.separation import kappa
 from evalcore.wording import counted, percent
 
+FEWEST_LABELS = 10
+FEWEST_OF_A_KIND = 3
 KAPPA_WORDS = [(0.8, "almost fully"), (0.6, "well"), (0.4, "moderately"), (0.2, "weakly")]
+
+
+def enough_labels(good: int, bad: int) -> bool:
+    """To say anything of a judge."""
+    return good + bad >= FEWEST_LABELS and min(good, bad) >= FEWEST_OF_A_KIND
 
 
 @dataclass(frozen=True)
@@ -32,14 +39,14 @@ class Rate:
     def share(self) -> float | None:
         return self.count / self.total if self.total else None
 
+    def counts(self, noun: str = "") -> str:
+        return f"{self.count:,} of {counted(self.total, noun) if noun else f'{self.total:,}'}"
+
     def text(self, noun: str = "") -> str:
         if self.share is None:
             return f"no {noun}, as none is labelled" if noun else "none labelled"
         span = f"{percent(self.low)} to {percent(self.high)}"
-        return (
-            f"{self.count:,} of {counted(self.total, noun) if noun else f'{self.total:,}'}"
-            f" ({percent(self.share)}, likely {span})"
-        )
+        return f"{self.counts(noun)} ({percent(self.share)}, likely {span})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +74,7 @@ class Confusion:
 
     @property
     def kappa(self) -> float | None:
-        if self.balanced_accuracy is None:
+        if not enough_labels(self.false_block.total, self.false_pass.total):
             return None
         return kappa(*map(len, (self.good_passed, self.good_blocked, self.bad_passed, self.bad_blocked)))
 

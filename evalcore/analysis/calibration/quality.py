@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.analysis.calibration.labelled import graded, label_scope, labelled, random_values
+from evalcore.analysis.calibration.mistakes import enough_labels
 from evalcore.analysis.calibration.remembered import per_run
 from evalcore.run import OVERALL, Run
 from evalcore.stats.pass_rate import PassRate, regression_estimate
@@ -20,10 +21,17 @@ class JudgeQuality:
     metric: str
     auroc: Auroc
     bad_with_full_marks: int
+    good: int
     bad: int
 
     @property
+    def too_early(self) -> bool:
+        return not enough_labels(self.good, self.bad)
+
+    @property
     def verdict(self) -> str:
+        if self.too_early:
+            return "has too few labels to be rated"
         if self.auroc.backwards:
             return "runs backwards"
         if not self.auroc.beats_chance:
@@ -32,10 +40,10 @@ class JudgeQuality:
 
     @property
     def sentence(self) -> str:
-        text = (
-            f"{self.metric} {self.verdict}: given one good and one bad answer, it ranks the good one higher"
-            f" {percent(self.auroc.value)} of the time, where a coin gets 50% ({auroc_text(self.auroc)})."
-        )
+        text = f"{self.metric} {self.verdict}"
+        if self.auroc.beats_chance and not self.too_early:
+            text += f": a good answer outscores a bad one {percent(self.auroc.value)} of the time"
+        text += f" ({auroc_text(self.auroc)}; a coin gets 0.50)."
         if self.bad_with_full_marks:
             text += (
                 f" It gives full marks to {self.bad_with_full_marks:,} of {counted(self.bad, 'bad answer')},"
@@ -61,7 +69,7 @@ def judge_quality(run: Run, metric: str, scope: str, confidence: float = 0.95) -
     if good.all() or not good.any():
         return None
     area = auroc(scores, good, None if known.groups is None else known.groups[scored], confidence)
-    return JudgeQuality(metric, area, int((scores[~good] >= 1).sum()), int((~good).sum()))
+    return JudgeQuality(metric, area, int((scores[~good] >= 1).sum()), int(good.sum()), int((~good).sum()))
 
 
 @per_run
@@ -84,5 +92,5 @@ def true_pass_rate_sentence(rate: PassRate) -> str:
         f" {percent(rate.high)}), going by {counted(rate.labels, 'random label')}."
     )
     if rate.effective_labels >= 1.1 * rate.labels:
-        text += f" The scores of the other cases make these as good as {rate.effective_labels:,.0f} labels."
+        text += f" With the scores, they are worth {rate.effective_labels:,.0f}."
     return text

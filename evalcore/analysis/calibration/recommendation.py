@@ -84,7 +84,7 @@ def recommend(
             policy = policy.with_rule(name, flaky=False)
     cells = confusion(run, Policy({name: policy.rule(name) for name in names}), wanted or None)
     assert cells is not None
-    caveats = certificate_caveats(run, promise, answer, cells) if promise else []
+    caveats = certificate_caveats(promise, answer) if promise else []
     return Recommendation(
         names,
         wanted,

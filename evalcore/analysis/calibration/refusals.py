@@ -5,6 +5,7 @@ from math import ceil
 
 import numpy as np
 
+from evalcore.analysis.calibration.mistakes import FEWEST_LABELS, FEWEST_OF_A_KIND, enough_labels
 from evalcore.analysis.calibration.quality import auroc_text, judge_quality
 from evalcore.analysis.calibration.question import Answer, Question
 from evalcore.run import Floats, Rows, Run
@@ -12,8 +13,6 @@ from evalcore.stats.certificate import Promise, tightest_limit
 from evalcore.stats.separation import Auroc
 from evalcore.wording import counted, exact_percent, listed
 
-FEWEST_LABELS = 10
-FEWEST_OF_A_KIND = 3
 CLEARLY_REVERSED = 0.3
 MOST_NAMED = 10
 BETTER_JUDGE = "sharpen the rubric or try a stronger judge"
@@ -33,11 +32,9 @@ def no_labels(run: Run, question: Question) -> Answer:
 
 def too_few(run: Run, question: Question, labels: Floats) -> Answer | None:
     good, bad, promise = int((labels == 1).sum()), int((labels == 0).sum()), question.promise
-    enough = good + bad >= FEWEST_LABELS and min(good, bad) >= FEWEST_OF_A_KIND
-    if enough and (promise is None or bad >= promise.bad_needed()):
+    if enough_labels(good, bad) and (promise is None or bad >= promise.bad_needed()):
         return None
-    kind = "random label" if promise else "label"
-    have = f"{counted(good + bad, kind)} on scored cases ({good:,} good, {bad:,} bad)"
+    have = f"{good:,} good and {bad:,} bad, counting {'random draws of ' if promise else ''}scored cases"
     if good + bad and not (good and bad):
         reason = f"The labels are all of one kind: {have}. A threshold needs both good and bad answers."
     else:
@@ -95,8 +92,7 @@ def backwards(run: Run, question: Question) -> Answer | None:
         reason=f"{names[0]} runs backwards: bad answers score higher than good ones"
         f" ({auroc_text(judge.auroc)}).",
         way_forward=f'Reverse its direction: read the file again with {flag} "{names[0]}", or choose that'
-        " when you import it. If its direction is right, check that the labels' pass and fail are"
-        " not swapped.",
+        " when you import it. If its direction is right, check that pass and fail are not swapped.",
     )
 
 
@@ -109,10 +105,7 @@ def near_chance(run: Run, question: Question, together: Auroc | None) -> Answer 
         return None
     subject = question.metrics[0] if together is None else "The gate"
     if areas[0].value < CLEARLY_REVERSED:
-        way = (
-            "It may run backwards, as bad answers tend to score higher. Check its direction, and"
-            " label more cases."
-        )
+        way = "It may run backwards, as bad answers tend to score higher. Check that, and label more cases."
     elif areas[0].high >= 0.7:
         way = f"More labels may yet show that it does. If not, {BETTER_JUDGE}."
     else:
@@ -134,9 +127,8 @@ def full_marks(run: Run, promise: Promise, bad: int, unblockable: Rows) -> Answe
         options.append("label more cases")
     options += ["add a metric that catches them", BETTER_JUDGE]
     return Answer(
-        reason=f"The judge gives full marks to {misses:,} of the {bad:,} labelled bad answers, and"
-        " no threshold"
-        f" blocks those. To certify {limit}, at most {promise.misses_allowed(bad):,} may pass.",
+        reason=f"The judge gives full marks to {misses:,} of the {bad:,} labelled bad answers, and no"
+        f" threshold blocks those. To certify {limit}, at most {promise.misses_allowed(bad):,} may pass.",
         way_forward=f"Read them: {listed(named)}. Then {'; or '.join(options)}.",
         rows=tuple(unblockable.tolist()),
     )

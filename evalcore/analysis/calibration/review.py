@@ -35,11 +35,11 @@ def strict_against_best(run: Run, metric: str) -> str | None:
     if abs(gain) < NOTICEABLE:
         finding = f"strict and {line} do about equally well"
     sentence = (
-        f"On {metric}, {finding}: balanced accuracy is {percent(strict.balanced_accuracy)} when strict, and"
-        f" {percent(tuned)} with a tuned threshold{'' if held_out is None else ' (cross-validated)'}."
+        f"On {metric}, {finding}. Strict gets {percent(strict.balanced_accuracy)} of verdicts right and a"
+        f" tuned threshold {percent(tuned)}, with good and bad answers weighing the same."
     )
     if kind == "estimate":
-        sentence += " Strict is an estimate here: the top grade stands in for a strict answer."
+        sentence += " Strict is estimated from the top grade."
     return sentence
 
 
@@ -55,9 +55,9 @@ class Contribution:
     def sentence(self) -> str:
         good = counted(self.good, "good one")
         if self.bad:
-            return f"It alone blocks {counted(self.bad, 'bad answer')}, and {good}."
+            return f"It alone blocks {counted(self.bad, 'bad answer')} and {good}."
         price = f", and it alone blocks {good}" if self.good else ""
-        return f"As set, it adds nothing: it stops no bad answer that the others let by{price}."
+        return f"As set, it adds nothing: it stops no labelled bad answer that the others pass{price}."
 
 
 def contributions(run: Run, policy: Policy) -> list[Contribution]:

@@ -4,13 +4,11 @@ import numpy as np
 import streamlit as st
 
 from evalcore.analysis.calibration import Recommendation, recommend
-from evalcore.analysis.calibration.labelled import label_caveats
 from evalcore.policy.rules import Policy
 from evalcore.run import Run
-from evalcore.ui import session
-from evalcore.ui.calibration.notes import show_notes
+from evalcore.ui import navigation, session
 from evalcore.ui.case_table import show_cases
-from evalcore.ui.text import plain
+from evalcore.ui.text import bullets, plain
 
 BALANCE, COST, LIMIT = GOALS = ("Best balance", "Lowest cost", "Certified limit")
 APPLIED = "applied recommendations"
@@ -55,9 +53,14 @@ def show_advice(scope: str) -> None:
     with st.container(border=True):
         advice = _ask(scope or None)
         finding, *detail = advice.sentences
-        st.markdown(f"**{'' if advice.policy else 'No recommendation. '}{plain(finding)}**")
-        st.write(plain(" ".join(detail)))
-        if advice.policy:
+        if not advice.policy:
+            st.markdown(f"**No recommendation.** {plain(finding)}\n\n{plain(' '.join(detail))}")
+            if advice.rows and st.button("Read these cases"):
+                _show_full_marks(advice.rows)
+            show_label_link("Label more answers")
+            return
+        st.markdown(f"**{plain(finding)}**\n{bullets(detail)}")
+        with st.container(horizontal=True):
             done = advice.policy == session.policy()
             st.button(
                 "Applied" if done else "Apply",
@@ -68,10 +71,13 @@ def show_advice(scope: str) -> None:
                 on_click=_apply,
                 args=[advice],
             )
-            told_below = label_caveats(session.run(), scope)
-            show_notes([caveat for caveat in advice.caveats if caveat not in told_below])
-        elif advice.rows and st.button("Read these cases"):
-            _show_full_marks(advice.rows)
+            if advice.promise:
+                st.popover("What it assumes", type="tertiary").markdown(bullets(advice.caveats))
+
+
+def show_label_link(words: str) -> None:
+    if session.is_owner() and not session.presenting():
+        st.page_link(navigation.page("label"), label=words, icon=":material/checklist:")
 
 
 @st.dialog("Bad answers with full marks", width="large")

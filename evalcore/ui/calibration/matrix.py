@@ -41,8 +41,8 @@ def show_matrix(cells: Confusion) -> None:
                 _cell_button(cells, cell)
     if len(cells.unscored):
         _cell_button(cells, "unscored")
-    agreement = "" if cells.kappa is None else f" Verdicts and labels agree {agreement_words(cells.kappa)}."
-    st.caption(f"Click a cell to read its cases.{agreement}")
+    if cells.kappa is not None:
+        st.write(f"Verdicts and labels agree {agreement_words(cells.kappa)}.")
 
 
 def show_cell_cases(cells: Confusion) -> None:
