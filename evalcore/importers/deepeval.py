@@ -9,8 +9,9 @@ from pydantic import Field
 from evalcore.errors import InputError
 from evalcore.importers.builder import RunBuilder, numbered
 from evalcore.importers.deepeval_metrics import MetricData, metric_info, outcome_of, reversed_metrics
-from evalcore.importers.documents import Shape, as_prose, has_keys, shaped
+from evalcore.importers.documents import Shape, shaped
 from evalcore.importers.preview import Draft, Preview
+from evalcore.importers.prose import as_prose, has_keys
 from evalcore.importers.source import run_name
 from evalcore.importers.tables.cases import repeated_id_question
 from evalcore.importers.tags import tags_from

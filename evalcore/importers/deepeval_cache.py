@@ -6,8 +6,9 @@ from pydantic import Field
 
 from evalcore.importers.deepeval import Case, cases_draft
 from evalcore.importers.deepeval_metrics import MetricData
-from evalcore.importers.documents import Shape, has_keys, shaped
+from evalcore.importers.documents import Shape, shaped
 from evalcore.importers.preview import Draft, Preview
+from evalcore.importers.prose import has_keys
 from evalcore.importers.source import run_name
 from evalcore.importers.tables.texts import parse_cell
 

@@ -1,9 +1,8 @@
 """JSON and JSON Lines: parsing, and checking a document against the shape that its format has."""
 
-import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
@@ -81,19 +80,3 @@ def parse_lines(text: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), 1):
         if line.strip():
             yield number, parse_json(line, number)
-
-
-def has_keys(document: Any, keys: Iterable[str]) -> bool:
-    return isinstance(document, dict) and any(key in document for key in keys)
-
-
-def as_prose(value: Any) -> str:
-    """Text as it is, a chat as one turn a paragraph, and anything else as JSON."""
-    if value is None or isinstance(value, str):
-        return value or ""
-    if isinstance(value, list) and value:
-        if all(has_keys(turn, ["role"]) for turn in value):
-            return "\n\n".join(f"{turn['role']}: {as_prose(turn.get('content'))}" for turn in value)
-        if all(has_keys(part, ["type"]) for part in value) and any("text" in part for part in value):
-            return "\n".join(as_prose(part["text"]) for part in value if "text" in part)
-    return json.dumps(value, ensure_ascii=False, default=str)

@@ -9,8 +9,9 @@ from pydantic import Field
 from evalcore.errors import InputError
 from evalcore.importers.archive import Archive
 from evalcore.importers.builder import RunBuilder
-from evalcore.importers.documents import Shape, as_prose, has_keys, parse_json, shaped
+from evalcore.importers.documents import Shape, parse_json, shaped
 from evalcore.importers.preview import Draft, Preview
+from evalcore.importers.prose import as_prose, has_keys
 from evalcore.importers.tables.cases import repeated_id_question
 from evalcore.importers.tags import tags_from
 from evalcore.importers.words import plain_word

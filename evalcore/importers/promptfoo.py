@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,9 +9,11 @@ from pydantic import Field
 
 from evalcore.errors import InputError
 from evalcore.importers.builder import RunBuilder, numbered
-from evalcore.importers.documents import Shape, as_prose, has_keys, shaped
+from evalcore.importers.documents import Shape, shaped
 from evalcore.importers.preview import Draft, Preview
 from evalcore.importers.promptfoo_checks import HUMAN, Assertion, Check, Grading, checks_of
+from evalcore.importers.promptfoo_texts import variables_as_input
+from evalcore.importers.prose import as_prose, has_keys
 from evalcore.importers.tables.cases import repeated_id_question
 from evalcore.importers.tags import tags_from
 from evalcore.importers.thresholds import usual_threshold
@@ -108,13 +109,6 @@ def _provider(given: Any) -> str:
     if isinstance(given, dict):
         return _provider(given.get("label") or given.get("id") or given.get("text"))
     return given if isinstance(given, str) else ""
-
-
-def variables_as_input(variables: Mapping[str, Any]) -> str:
-    """The variables, and not the prompt, are what two runs have in common."""
-    if len(variables) == 1:
-        return as_prose(*variables.values())
-    return "\n".join(f"{name}: {as_prose(value)}" for name, value in variables.items())
 
 
 def _draft(name: str, numbered_rows: list[tuple[int, _Row]], preview: Preview) -> Draft:

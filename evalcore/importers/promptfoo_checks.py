@@ -8,16 +8,12 @@ from typing import Any
 from pydantic import Field
 
 from evalcore.importers.documents import Name, Shape
+from evalcore.importers.promptfoo_texts import is_crash
 from evalcore.outcome import Outcome
 
 HUMAN = "human"
 WEIGHTED_SCORE = "weighted score"
 
-# promptfoo scores a check that broke as 0, with a reason that opens like this.
-_CRASH = re.compile(
-    r"Custom function threw error|(Python|Ruby) code execution failed|Could not extract JSON from|"
-    r"Error parsing output|(Moderation )?API (call )?error|Webhook error|Invalid regex pattern"
-)
 _OWN_UNITS = ("cost", "latency", "levenshtein", "perplexity")  # Their threshold is not on the score.
 _DEFAULT_THRESHOLDS = {
     "similar": 0.75,
@@ -79,10 +75,6 @@ class Check:
     @property
     def judged(self) -> bool:
         return bool(_JUDGED.fullmatch(self.assertion.type))
-
-
-def is_crash(reason: str) -> bool:
-    return bool(_CRASH.match(reason))
 
 
 def checks_of(grading: Grading, threshold: float | None) -> list[Check]:

@@ -13,18 +13,9 @@ from evalcore.importers.preview import Preview
 
 # What spreadsheets and shells write. Among all known encodings, a short file is often taken for a rare one.
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_ENCODINGS = (
-    *_UNICODE,
-    "ascii",
-    "cp1252",
-    "cp1250",
-    "cp1251",
-    "cp1253",
-    "cp932",
-    "gb18030",
-    "cp949",
-    "big5hkscs",
-)
+CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gb18030", "cp949", "big5hkscs")
+_ENCODINGS = (*_UNICODE, "ascii", *CODE_PAGES)
+_HEAD_BYTES = 2**16
 _FENCE = re.compile(r"\s*```[\w-]*\r?\n")
 
 
@@ -70,7 +61,9 @@ def text_of(data: bytes, preview: Preview) -> str:
 
 
 def _encoding(data: bytes, preview: Preview) -> str:
-    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    # A file's one accent can be on its last line, so only plain ASCII is judged by its head.
+    telling = _HEAD_BYTES if data.isascii() else len(data)
+    encoding = chardet.detect(data, max_bytes=telling, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError("it is not text, a workbook or any results file that evalcore knows.")
     if not encoding.lower().startswith("utf") and not data.isascii():

@@ -9,6 +9,7 @@ import pandas as pd
 from evalcore import limits
 from evalcore.exporters.columns import METRIC_TEXTS
 from evalcore.importers.preview import Draft, Preview
+from evalcore.importers.prose import as_prose
 from evalcore.importers.tables.cases import Cases, asks_about_copies, find_cases
 from evalcore.importers.tables.cells import CellReader, as_names, as_text
 from evalcore.importers.tables.labels import column_labels, rating_labels
@@ -70,8 +71,6 @@ def _texts(layout: Layout, cases: Cases, metrics: list[MetricRows]) -> TableText
 def _prose(column: "pd.Series[Any]") -> "pd.Series[str]":
     if column.dtype != object:
         return as_text(column)
-    from evalcore.importers.documents import as_prose
-
     return as_text(column.map(lambda cell: as_prose(cell) if isinstance(cell, list) else cell))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time
 from typing import Any
@@ -49,8 +50,8 @@ def as_text(column: "pd.Series[Any]") -> "pd.Series[str]":
 def as_names(column: "pd.Series[Any]") -> "pd.Series[str]":
     """For ids, tags and groups, in which spaces at the ends and the form of an accent mean nothing."""
     names = as_text(column).str.strip()
-    if not names.str.isascii().all():
-        names = names.str.normalize("NFC")
+    if (accented := ~names.str.isascii().to_numpy(dtype=bool) & names.notna().to_numpy()).any():
+        names[accented] = names[accented].str.normalize("NFC").to_numpy()
     return names.mask(names == "") if (names == "").any() else names
 
 
@@ -84,10 +85,12 @@ class CellReader:
             exact = column.astype("str") if column.dtype == np.float32 else column  # 0.7, not 0.699999988.
             return exact.astype("Float64").to_numpy(dtype=float, na_value=np.nan, copy=True)
         text = as_text(column)
-        try:
-            return _cast(text)
-        except pa.ArrowInvalid:
-            return self._typed_numbers(text.str.strip(), metric)
+        commas = text.head(_SAMPLE).str.contains(",", regex=False).any()
+        with suppress(pa.ArrowInvalid):
+            values = _cast(text.str.replace(",", ".") if commas else text)
+            if not (commas and (values >= 100).any()):  # There, a comma may mark thousands.
+                return values
+        return self._typed_numbers(text.str.strip(), metric)
 
     def verdicts(self, column: "pd.Series[Any]", what: str) -> Floats:
         """1 for pass, 0 for fail and NaN for neither."""

@@ -76,7 +76,9 @@ def _regular_body(text: str, head: _Head) -> pd.DataFrame | None:
     try:
         body = arrow_csv.read_csv(
             pa.BufferReader(text.encode()),
-            arrow_csv.ReadOptions(column_names=names, skip_rows=head.lines, block_size=2**22),
+            arrow_csv.ReadOptions(
+                column_names=names, skip_rows=head.lines, block_size=2**22, use_threads=False
+            ),
             arrow_csv.ParseOptions(
                 delimiter=head.separator, newlines_in_values=True, ignore_empty_lines=False
             ),

@@ -7,8 +7,7 @@ import numpy as np
 
 from evalcore.importers.builder import RunBuilder, numbered
 from evalcore.importers.preview import Draft, Preview
-from evalcore.importers.promptfoo import variables_as_input
-from evalcore.importers.promptfoo_checks import is_crash
+from evalcore.importers.promptfoo_texts import is_crash, variables_as_input
 from evalcore.importers.tables.cells import as_text, sample
 from evalcore.importers.tables.roles import header_key
 from evalcore.importers.tables.table import Table

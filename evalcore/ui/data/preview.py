@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from evalcore.importers import Preview
+from evalcore.importers.source import CODE_PAGES
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
 from evalcore.run import TEXT_FIELDS, Run
@@ -20,18 +21,7 @@ from evalcore.ui.text import plain
 from evalcore.wording import counted, listed, shortened
 
 CASES_SHOWN = 5
-_ENCODINGS = [
-    "cp1252",
-    "cp1250",
-    "cp1251",
-    "cp1253",
-    "cp1254",
-    "mac-roman",
-    "cp932",
-    "gb18030",
-    "cp949",
-    "cp950",
-]
+_ENCODINGS = (*CODE_PAGES, "cp1254", "mac-roman")
 
 
 def show_preview(intake: Intake) -> None:
