@@ -54,9 +54,8 @@ def new_window(browser):
 def open_tab(window, server):
     page = window.new_page()
     page.goto(server.address)
-    tab = Tab(
-        page, page.locator(".headline strong, .st-key-headline").first, page.get_by_role("slider").first
-    )
+    count = page.locator(".headline strong, .st-key-headline").first
+    tab = Tab(page, count, page.get_by_role("slider").first)
     tab.slider.wait_for(state="attached")
     page.wait_for_selector('[data-test-script-state="notRunning"] [data-testid="stVegaLiteChart"] svg')
     page.wait_for_timeout(2000)

@@ -44,7 +44,7 @@ def _held_steps(tab):
 
 
 def _releases(tab, steps, quiet_ms):
-    """Always to a threshold not seen before, so that no cache of an earlier answer helps. The first warms up."""
+    """Always to a new threshold, so that no cache helps. The first step only warms up."""
     counts, settlings = [], []
     for _ in range(steps + 1):
         tab.page.evaluate("(quiet) => stopwatch.timeSettling(quiet)", quiet_ms)
