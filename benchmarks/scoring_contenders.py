@@ -11,6 +11,7 @@ import json
 import os
 import sys
 import time
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -69,6 +70,8 @@ def theirs(count, metric="GEval", cached=True):
     from deepeval import evaluate
     from deepeval.evaluate import AsyncConfig, CacheConfig, DisplayConfig
     from deepeval.models import DeepEvalBaseLLM
+
+    warnings.simplefilter("ignore")  # Its notices about a change of direction.
 
     class Judge(DeepEvalBaseLLM):
         def load_model(self):

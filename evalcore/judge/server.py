@@ -1,6 +1,7 @@
 """A judge behind an OpenAI-compatible server."""
 
 import asyncio
+import json
 import random
 import re
 import time
@@ -96,9 +97,11 @@ class ServerJudge:
             body = dialect.request(question, self._endpoint.model)
             self._spending.charge()
             try:
-                # Raw bytes, because building typed objects for log probabilities is slow.
+                # Bytes both ways: the client is slow to copy a schema and to type log probabilities.
                 async with asyncio.timeout(self._endpoint.timeout):
-                    raw = await client.post("/chat/completions", body=body, cast_to=bytes)
+                    raw = await client.post(
+                        "/chat/completions", content=json.dumps(body).encode(), cast_to=bytes
+                    )
             except (TimeoutError, openai.APITimeoutError) as error:
                 self._pace.slow_down(0)  # A local server queues requests, and the queue counts as waiting.
                 raise _Transient(f"The judge did not reply within {self._endpoint.timeout:g} s.") from error

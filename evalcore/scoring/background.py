@@ -15,7 +15,7 @@ from evalcore.store.runs import save_run
 @dataclass
 class BackgroundJob:
     job: Job
-    finish: Callable[[Run], Run] = lambda run: run  # What is saved, given what was scored.
+    finish: Callable[[Run], Run]  # What is saved, given what was scored.
     running: bool = field(default=True, init=False)
     run_id: int | None = field(default=None, init=False)
     headline: str = field(default="", init=False)
@@ -27,7 +27,7 @@ class BackgroundJob:
 
     def stop(self) -> None:
         """Calls in flight are paid for, so they are waited for and kept."""
-        self.job.spending.stop("It was stopped in the app.")
+        self.job.spending.stop("Stop was pressed in the app.")
 
     def _work(self) -> None:
         try:
@@ -36,7 +36,7 @@ class BackgroundJob:
             if self.job.has_results:
                 run = self.finish(scored)
                 self.run_id = save_run(self.job.workspace, run)
-                self.headline, self.gaps = headline(run), gaps(scored)
+                self.headline, self.gaps = headline(run), gaps(run)
         except EvalcoreError as error:
             self.problem = str(error)
         except Exception:

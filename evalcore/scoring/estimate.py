@@ -23,7 +23,9 @@ class Estimate:
 async def estimate(job: Job) -> list[Estimate]:
     seen: set[str] = set()  # A question that two cases or metrics share is paid for once.
     async with job.panel(rehearsal=True) as panel:
-        return [await _estimate_metric(job, metric, panel, seen) for metric in job.metrics]
+        estimates = [await _estimate_metric(job, metric, panel, seen) for metric in job.metrics]
+    job.spending.check()  # What would stop the run, such as a missing extra, is said now.
+    return estimates
 
 
 async def _estimate_metric(job: Job, metric: Assignment, panel: Panel, seen: set[str]) -> Estimate:
@@ -44,7 +46,9 @@ async def _estimate_metric(job: Job, metric: Assignment, panel: Panel, seen: set
         count(asker, missing)
         ready = False
     passes = passes_of(metric, scorer, job.repeats)
-    for case in job.test_cases():
+    for row, case in enumerate(job.test_cases()):
+        if not job.covers(metric, row):
+            continue
         try:
             scorer.require_fields(case)
         except MissingTestCaseParamsError:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 
@@ -12,7 +12,7 @@ from evalcore.judge.panel import Panel, Unanswered
 from evalcore.judge.spending import Spending
 from evalcore.limits import MAX_METRICS, MAX_REPEATS
 from evalcore.metrics.base import Assignment
-from evalcore.run import CASE_FIELDS, Run
+from evalcore.run import CASE_FIELDS, Bools, Run
 from evalcore.scoring.cases import cases_of, fields_in
 from evalcore.scoring.passes import Pass, failed, passes_of
 from evalcore.scoring.results import scored_run
@@ -37,6 +37,7 @@ class Job:
     repeats: int = 1
     spending: Spending = field(default_factory=Spending)
     given: Sequence[LLMTestCase] | None = None  # The same cases with fields that a run does not keep.
+    only: Mapping[str, Bools] = field(default_factory=dict)  # By metric, the rows to score, if not all.
     done: int = field(default=0, init=False)
     answers_used: int = field(default=0, init=False)
     answers_reused: int = field(default=0, init=False)
@@ -62,7 +63,14 @@ class Job:
 
     @property
     def total(self) -> int:
-        return len(self.cases) * sum(len(passes_of(each, each.scorer, self.repeats)) for each in self.metrics)
+        rows = {name: int(wanted.sum()) for name, wanted in self.only.items()}
+        return sum(
+            rows.get(each.name, len(self.cases)) * len(passes_of(each, each.scorer, self.repeats))
+            for each in self.metrics
+        )
+
+    def covers(self, metric: Assignment, row: int) -> bool:
+        return metric.name not in self.only or bool(self.only[metric.name][row])
 
     @property
     def has_results(self) -> bool:
@@ -87,7 +95,12 @@ class Job:
             judges = {metric.name: metric.judge_name(panel) for metric in self.metrics}
             passes = [each for metric in self.metrics for each in await self._prepare(metric, panel)]
             # Case by case, so that a run that is cut short has whole cases to show.
-            tasks = ((row, case, each) for row, case in enumerate(self.test_cases()) for each in passes)
+            tasks = (
+                (row, case, each)
+                for row, case in enumerate(self.test_cases())
+                for each in passes
+                if self.covers(each.metric, row)
+            )
             workers = [asyncio.create_task(self._work(tasks, panel)) for _ in range(self.concurrency)]
             try:
                 await asyncio.gather(*workers)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evalcore.errors import InputError
 from evalcore.metrics.base import Assignment
-from evalcore.run import Bools, FrameTexts, MetricInfo, Run
+from evalcore.run import Bools, Floats, FrameTexts, MetricInfo, MetricScores, Run
 from evalcore.scoring.suite import SCORE_ONLY, metric_from
 
 
@@ -29,17 +29,23 @@ def _rebuilt(info: MetricInfo, **assumed: object) -> Assignment:
     return metric_from(assumed | settings | rule)
 
 
-def lacking_strict(run: Run) -> list[MetricInfo]:
-    """The G-Eval metrics with a graded score somewhere that has no strict answer beside it."""
-    return [
-        metric.info
-        for metric in run.metrics.values()
-        if metric.info.definition.get("type") == "geval"
-        and metric.strict_kind != "locked"
-        and (
-            metric.strict_answers is None or (np.isnan(metric.strict_answers) > np.isnan(metric.scores)).any()
-        )
-    ]
+def lacking_strict(run: Run) -> dict[str, Bools]:
+    """By G-Eval metric, the rows whose graded score has no strict answer beside it."""
+    lacking = {
+        name: _without_strict(metric)
+        for name, metric in run.metrics.items()
+        if metric.info.definition.get("type") == "geval" and metric.strict_kind != "locked"
+    }
+    return {name: rows for name, rows in lacking.items() if rows.any()}
+
+
+def _strict_answers(metric: MetricScores) -> Floats:
+    return np.full_like(metric.scores, np.nan) if metric.strict_answers is None else metric.strict_answers
+
+
+def _without_strict(metric: MetricScores) -> Bools:
+    rows: Bools = np.isnan(_strict_answers(metric)) & ~np.isnan(metric.scores)
+    return rows
 
 
 def strict_questions(infos: Sequence[MetricInfo], fields: Sequence[str]) -> list[Assignment]:
@@ -58,15 +64,10 @@ def with_strict_answers(run: Run, asked: Run) -> Run:
         answers, reasons = (
             (new.scores, "reason") if new.strict_answers is None else (new.strict_answers, "strict_reason")
         )
-        gaps = np.ones(len(run), dtype=bool) if old.strict_answers is None else np.isnan(old.strict_answers)
-        metrics[name] = replace(
-            old,
-            strict_answers=np.where(
-                gaps, answers, old.strict_answers if old.strict_answers is not None else np.nan
-            ),
-        )
+        gaps = _without_strict(old)
+        metrics[name] = replace(old, strict_answers=np.where(gaps, answers, _strict_answers(old)))
         _fill(texts, f"strict_reason.{name}", said.get(f"{reasons}.{name}"), gaps)
-        _fill(texts, f"error.{name}", said.get(f"error.{name}"), gaps & ~np.isnan(old.scores))
+        _fill(texts, f"error.{name}", said.get(f"error.{name}"), gaps)
         if new.info.judge != old.info.judge:
             graded_by = old.info.judge or "a judge that the file does not name"
             notes.append(

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from evalcore import load
+from evalcore.scoring.console import gaps
+from evalcore.scoring.estimate import estimate
 from evalcore.scoring.job import Job
 from evalcore.scoring.rescoring import lacking_strict, metrics_of, strict_questions, with_strict_answers
 from evalcore.scoring.suite import parse_suite, suite_text
@@ -153,16 +155,34 @@ def test_a_suite_survives_being_written_and_being_scored(judge, tmp_path):
     assert metrics_of(load(tmp_path / "results.jsonl")) == metrics
 
 
+def strict_job(run, workspace):
+    metrics = strict_questions([run.metrics["Correctness"].info], [])
+    return Job(run, metrics, workspace, only=lacking_strict(run))
+
+
 @pytest.mark.parametrize("graded_are_cached", [True, False])
 def test_only_the_strict_answers_are_fetched(judge, tmp_path, graded_are_cached):
     judge.respond = grade_by_number
     evalcore(*write_inputs(tmp_path, 4, GRADED_ONLY))
     run = load(tmp_path / "results.jsonl")
     workspace = Workspace() if graded_are_cached else Workspace(tmp_path / "other.db")
-    asked = asyncio.run(Job(run, strict_questions(lacking_strict(run), []), workspace).run())
-    whole = with_strict_answers(run, asked)
+    whole = with_strict_answers(run, asyncio.run(strict_job(run, workspace).run()))
     assert [request.strict for request in judge.requests[4:]] == [True] * 4
     assert whole.metrics["Correctness"].scores.tolist() == [0, 0.1, 0.2, 0.3]
     assert whole.metrics["Correctness"].strict_answers.tolist() == [1, 0, 1, 0]
     assert whole.texts.page([3])[0]["strict_reason.Correctness"] == "about case 3"
-    assert lacking_strict(whole) == []
+    assert lacking_strict(whole) == {}
+
+
+def test_strict_answers_are_fetched_only_beside_a_grade_that_has_none(judge, tmp_path):
+    judge.respond = grade_by_number
+    evalcore(*write_inputs(tmp_path, 4), "--max-calls=3", "--concurrency=1")
+    run = load(tmp_path / "results.jsonl")
+    job = strict_job(run, Workspace(tmp_path / "other.db"))
+    assert (asyncio.run(estimate(job))[0].needed, job.total) == (1, 1)
+    whole = with_strict_answers(run, asyncio.run(job.run()))
+    np.testing.assert_equal(whole.metrics["Correctness"].strict_answers, [1, 0, np.nan, np.nan])
+    assert (judge.calls, gaps(whole)) == (
+        4,
+        ["Correctness: 2 cases unscored. The limit of 3 judge calls was reached."],
+    )

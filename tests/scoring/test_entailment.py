@@ -10,6 +10,7 @@ from evalcore import EvalcoreError, evaluate, load
 from evalcore.judge.entailment_sentences import sentences
 from evalcore.metrics import ContextSupportMetric, ExpectedFactsMetric
 from evalcore.test_case import LLMTestCase
+from tests.scoring.given import write_inputs
 from tests.support.command import evalcore
 from tests.support.needs import skip_outside_ci
 
@@ -72,7 +73,7 @@ def test_the_command_scores_quietly_with_no_key_and_pays_once(model, tmp_path):
 def test_each_expected_fact_gets_its_verdict(model):
     metric = ExpectedFactsMetric(entailment_model=model)
     expected = f"{CHARGE} {CASE}"
-    whole = metric.measure(answer(f"{CASE} {CHARGE}", expected_output=expected))
+    whole = metric.measure(answer(expected, expected_output=expected))
     assert (verdicts(metric), metric.success) == (["stated", "stated"], True)
     half = metric.measure(answer(CHARGE, expected_output=expected))
     assert ([claim.good for claim in metric.claims], metric.success) == ([True, False], False)
@@ -130,10 +131,13 @@ def test_a_folder_without_an_entailment_model_stops_the_run(extra, tmp_path, con
         evaluate([answer(CHARGE, context=[CHARGE])], [ContextSupportMetric(entailment_model=str(tmp_path))])
 
 
-def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
+@pytest.mark.parametrize("options", [[], ["--dry-run"]])
+def test_without_the_extra_the_message_says_what_to_install(monkeypatch, tmp_path, options):
     monkeypatch.setitem(sys.modules, "sentencex", None)
-    with pytest.raises(EvalcoreError, match=r"needs sentencex.*entailment extra"):
-        evaluate([answer(CHARGE, expected_output=CHARGE)], [ExpectedFactsMetric()])
+    arguments = write_inputs(tmp_path, 1, "[[metric]]\ntype = 'expected_facts'")
+    arguments[1].write_text(json.dumps({"input": "q", "actual_output": "a", "expected_output": "e"}))
+    ran = evalcore(*arguments, *options)
+    assert (ran.code, ran.err.count("\n"), "add evalcore's entailment extra" in ran.err) == (2, 1, True)
 
 
 @pytest.mark.parametrize(

@@ -168,6 +168,22 @@ def test_a_server_that_is_down_or_always_failing_stops_the_run(judge, monkeypatc
             evaluate(make_cases(500), [correctness()])
 
 
+def test_a_server_error_does_not_cut_short_the_wait_for_a_rate_limit(judge):
+    times = {}
+
+    def respond(request):
+        times[request.number] = time.monotonic()
+        if request.number == 2:
+            while judge.calls < 3:
+                time.sleep(0.001)
+            return error(429, "slow", headers={"Retry-After": "0.8"})
+        return time.sleep(0.2) or error(500, "oops") if request.number == 3 else GOOD
+
+    judge.respond = respond
+    assert [data.score for data in first_metric(make_cases(3))] == [0.8] * 3
+    assert times[4] - times[2] >= 0.8
+
+
 def test_an_own_judge_with_a_bad_key_stops_the_run():
     class AuthenticationError(Exception):
         status_code = 401

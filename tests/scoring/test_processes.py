@@ -58,9 +58,10 @@ def test_after_kill_9_only_the_calls_in_flight_are_paid_again(judge, tmp_path, r
             wait_for_calls(judge, target)
             time.sleep(chance.random() * 0.015)
             step()
+            assert query("PRAGMA integrity_check") == "ok"
             assert judge.calls - query("SELECT count(*) FROM answers") <= kills * AT_A_TIME
     kept, before = query("SELECT count(*) FROM answers"), judge.calls
-    assert (query("PRAGMA integrity_check"), KILLS < kept < count) == ("ok", True)
+    assert KILLS < kept < count
     judge.latency = 0
     assert evalcore(*arguments).code == 0
     assert judge.calls - before == count - kept

@@ -35,8 +35,7 @@ def test_from_a_file_of_cases_to_tuning(page, serve, judge, tmp_path):
     )
     expect(page.get_by_role("alert").filter(has_text="notes.csv")).to_be_visible()
     page.locator("input[type=file]").first.set_input_files(tmp_path / "cases.jsonl")
-    expect(page.get_by_role("button", name="Remove")).to_have_count(0)
-    expect(page.get_by_text("None yet.")).to_be_visible()
+    expect(page.get_by_role("combobox", name="Cases")).to_have_value("cases (30 cases)")
 
     press(page, "Add a metric")
     fill(page, "Steps", "Check the facts.")

@@ -31,7 +31,7 @@ class Bench:
     def set_metrics(self, metrics: list[Assignment]) -> None:
         self.metrics, self.edited = metrics, True
 
-    def start(self, job: Job, finish: Callable[[Run], Run] = lambda run: run) -> None:
+    def start(self, job: Job, finish: Callable[[Run], Run]) -> None:
         session.require_owner()
         with self._starting:
             if self.busy:

@@ -13,7 +13,7 @@ from evalcore.store.runs import save_run
 from evalcore.test_case import LLMTestCase
 from evalcore.ui import cache, session
 from evalcore.ui.scoring.bench import bench
-from evalcore.ui.scoring.messages import explained
+from evalcore.ui.scoring.messages import explained_later, show_error_at
 from evalcore.wording import counted, shortened
 
 SAVED, FILE, TYPED = "In the workspace", "From a file", "Type them"
@@ -40,6 +40,7 @@ def choose_cases() -> Run | None:
         _type_cases()
     else:
         return _choose_saved()
+    show_error_at("cases")
     return None
 
 
@@ -50,7 +51,7 @@ def _use(cases: Run) -> None:
 
 def _take_file() -> None:
     if file := st.session_state["cases file"]:
-        with explained():
+        with explained_later("cases"):
             _use(read_cases(Upload(file.name, file.getvalue())))
 
 
@@ -67,16 +68,21 @@ def _type_cases() -> None:
 
 
 def _take_typed(typed: pd.DataFrame) -> None:
+    with explained_later("cases"):
+        _use(typed_cases(typed))
+
+
+def typed_cases(typed: pd.DataFrame) -> Run:
     cases = []
     for cells in typed.to_dict("records"):
         fields = {str(name): text for name, text in cells.items() if isinstance(text, str) and text.strip()}
         if fields:
             context = [fields.pop("context")] if "context" in fields else None
-            cases.append(LLMTestCase(**{"input": ""} | fields, context=context, retrieval_context=context))
-    with explained():
-        if not cases:
-            raise InputError("The table is empty. Type an input and its actual output in a row.")
-        _use(run_of(cases, "Typed cases"))
+            given = {"input": "", "context": context, "retrieval_context": context} | fields
+            cases.append(LLMTestCase.model_validate(given))
+    if not cases:
+        raise InputError("The table is empty. Type an input and its actual output in a row.")
+    return run_of(cases, "Typed cases")
 
 
 def _choose_saved() -> Run | None:
@@ -115,4 +121,8 @@ def _show_first(cases: Run) -> None:
         }
         for record in cases.texts.page(range(min(ROWS_SHOWN, len(cases))))
     ]
-    st.dataframe(pd.DataFrame(rows).fillna(""), hide_index=True)
+    frame = pd.DataFrame(rows).fillna("")
+    # Narrow columns share the width, so that every field that was found is in view.
+    st.dataframe(
+        frame, hide_index=True, column_config=dict.fromkeys(frame, st.column_config.Column(width=120))
+    )

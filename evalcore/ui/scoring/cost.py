@@ -17,33 +17,31 @@ from evalcore.wording import counted, listed
 COUNTED_UNASKED = 50_000  # Scores. A larger job takes seconds to count, so that waits for a click too.
 
 
-def offer_job(
-    job: Job, label: str, finish: Callable[[Run], Run] = lambda run: run, table: bool = True
-) -> None:
+def offer_job(job: Job, label: str, finish: Callable[[Run], Run], main: bool = True) -> None:
+    """The screen's main job has the primary button, and its cost metric by metric."""
     no_judge = job.endpoint is None or job.endpoint.lacks_key
     if no_judge and any(metric.scorer.asks_judge for metric in job.metrics):
         names = listed([metric.name for metric in job.metrics if metric.scorer.asks_judge])
         st.info(f"Choose a judge for {plain(names)}.", icon=":material/info:")
         return
     if bench().busy:
-        st.caption("Available when the run in progress ends.")
+        st.caption("A run is in progress at the top of this page.")
         return
     if (estimates := _estimates(job, label)) is None:
         return
     needed, cached = sum(each.needed for each in estimates), sum(each.cached for each in estimates)
-    st.markdown(f"**{counted(needed, 'judge call')} needed**, and {cached:,} already cached.")
-    if table:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button(label, type="primary" if main else "secondary", icon=":material/play_arrow:"):
+            bench().start(job, finish)
+            st.rerun()
+        st.markdown(f"**{counted(needed, 'judge call')} needed**, and {cached:,} already cached.")
+    if main:
         rows = [
             (each.metric, each.judge or "none", each.needed, each.cached, each.incomplete_cases)
             for each in estimates
         ]
-        frame = pd.DataFrame(
-            rows, columns=["Metric", "Judge", "Calls needed", "Cached", "Cases missing a field"]
-        )
+        frame = pd.DataFrame(rows, columns=["Metric", "Judge", "Needed", "Cached", "Missing a field"])
         st.dataframe(frame if frame.iloc[:, -1].any() else frame.iloc[:, :-1], hide_index=True)
-    if st.button(label, type="primary", icon=":material/play_arrow:"):
-        bench().start(job, finish)
-        st.rerun()
 
 
 def _estimates(job: Job, label: str) -> list[Estimate] | None:

@@ -21,10 +21,8 @@ def choose_judge() -> Endpoint | None:
     with explained():
         endpoint = _typed() if source == TYPED else _inherited()
     usable = endpoint is not None and not endpoint.lacks_key
-    if (
-        st.button("Test the judge (1 call)", icon=":material/network_check:", disabled=not usable)
-        and endpoint
-    ):
+    clicked = st.button("Test the judge (1 call)", icon=":material/network_check:", disabled=not usable)
+    if clicked and endpoint:
         with explained(), st.spinner("Asking the judge"):
             st.success(plain(wait_for(try_judge(endpoint))), icon=":material/check_circle:")
     return endpoint
@@ -47,9 +45,15 @@ def _typed() -> Endpoint | None:
     for key in ("base_url", "model"):
         st.session_state.setdefault(f"judge {key}", getattr(state, key))
     state.base_url = st.text_input("Base URL", key="judge base_url", placeholder="http://localhost:11434/v1")
-    state.model = st.text_input("Model", key="judge model", placeholder="llama3.1")
-    key = st.text_input("Key, if the server needs one", type="password", autocomplete="off")
-    st.caption("Only the key typed here goes to this server. It is held in memory and never saved.")
+    with st.container(horizontal=True):
+        state.model = st.text_input("Model", key="judge model", placeholder="llama3.1")
+        key = st.text_input(
+            "Key, if it needs one",
+            type="password",
+            autocomplete="off",
+            placeholder="Never saved",
+            help="This server gets only the key typed here, and none from the environment.",
+        )
     if not (state.base_url.strip() and state.model.strip()):
         return None
     return Endpoint(state.base_url, state.model.strip(), key.strip())

@@ -1,3 +1,5 @@
+"""Errors, shown beside what caused them."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,3 +15,17 @@ def explained() -> Iterator[None]:
         yield
     except EvalcoreError as error:
         st.error(plain(error), icon=":material/error:")
+
+
+@contextmanager
+def explained_later(place: str) -> Iterator[None]:
+    """For a callback: what it draws itself lands at the top of the page, and remounts every widget."""
+    try:
+        yield
+    except EvalcoreError as error:
+        st.session_state[f"error at {place}"] = str(error)
+
+
+def show_error_at(place: str) -> None:
+    if message := st.session_state.pop(f"error at {place}", None):
+        st.error(plain(message), icon=":material/error:")

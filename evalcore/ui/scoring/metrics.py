@@ -9,7 +9,7 @@ from evalcore.run import Run
 from evalcore.scoring.suite import parse_suite, suite_text
 from evalcore.ui.scoring.bench import bench
 from evalcore.ui.scoring.editor import edit_metric, kind_label
-from evalcore.ui.scoring.messages import explained
+from evalcore.ui.scoring.messages import explained_later, show_error_at
 from evalcore.ui.text import plain
 
 
@@ -18,7 +18,8 @@ def choose_metrics(cases: Run | None, endpoint: Endpoint | None) -> None:
     for position, metric in enumerate(metrics):
         with st.container(horizontal=True, vertical_alignment="center", key=f"metric-{position}"):
             rule = Rule(metric.threshold, metric.strict, metric.flaky)
-            about = f"{kind_label(metric.scorer.type)} · {rule}"
+            kind = kind_label(metric.scorer.type).removeprefix(f"{metric.name} ")
+            about = str(rule) if kind == metric.name else f"{rule} &ensp; {kind}"
             st.markdown(f"**{plain(metric.name)}** &ensp; :gray[{about}]", width="stretch")
             if st.button("Edit", key=f"edit {position}", icon=":material/edit:", type="tertiary"):
                 edit_metric(metric, cases, endpoint)
@@ -47,6 +48,7 @@ def choose_metrics(cases: Run | None, endpoint: Endpoint | None) -> None:
                 icon=":material/download:",
                 help="For `evalcore score`",
             )
+    show_error_at("suite")
 
 
 def _remove(metric: Assignment) -> None:
@@ -55,5 +57,5 @@ def _remove(metric: Assignment) -> None:
 
 def _load_suite() -> None:
     if file := st.session_state["suite file"]:
-        with explained():
+        with explained_later("suite"):
             bench().set_metrics(parse_suite(file.getvalue(), file.name))

@@ -6,7 +6,7 @@ from evalcore.scoring.background import BackgroundJob
 from evalcore.scoring.console import spent
 from evalcore.ui import navigation, session
 from evalcore.ui.scoring.bench import bench
-from evalcore.ui.text import plain
+from evalcore.ui.text import bullets, plain
 
 REFRESH_SECONDS = 0.5
 
@@ -42,8 +42,8 @@ def _show_end(work: BackgroundJob) -> None:
             f"Scoring stopped early. {plain(work.problem)} Score again to fetch only what is missing.",
             icon=":material/pause_circle:",
         )
-    for gap in work.gaps:
-        st.caption(plain(gap))
+    if work.gaps:
+        st.caption(bullets(work.gaps))
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Tune thresholds", type="primary", icon=":material/tune:"):
             session.open_run(work.run_id)

@@ -10,6 +10,7 @@ from evalcore.scoring.cases import fields_in
 from evalcore.scoring.job import Job
 from evalcore.scoring.rescoring import lacking_strict, strict_questions, with_strict_answers
 from evalcore.ui import cache, session
+from evalcore.ui.scoring.bench import bench
 from evalcore.ui.scoring.cases import field_label
 from evalcore.ui.scoring.cost import offer_job
 from evalcore.ui.scoring.messages import explained
@@ -21,10 +22,13 @@ def offer_strict_answers(endpoint: Endpoint | None, concurrency: int) -> None:
     if (entry := session.entry()) is None:
         return
     run = cache.saved_run(session.workspace(), entry)
-    if run.texts.empty or not (lacking := lacking_strict(run)):
+    if run.texts.empty or not (rows := lacking_strict(run)):
         return
+    if (work := bench().work) and work.job.cases is run and not work.problem:
+        return  # They are being fetched, or the copy that has them is offered above.
+    lacking = [run.metrics[name].info for name in rows]
     with st.container(border=True), explained():
-        names = listed([info.name for info in lacking])
+        names = listed(list(rows))
         st.markdown(
             f"**{plain(run.name)} lacks strict answers for {plain(names)}.** Fetching them makes strict mode "
             "exact, in a copy of the run whose graded scores stay as they are."
@@ -40,5 +44,7 @@ def offer_strict_answers(endpoint: Endpoint | None, concurrency: int) -> None:
             st.warning(
                 plain(f"The grades are by {listed(others)}, and the judge chosen below is {endpoint.model}.")
             )
-        job = Job(run, strict_questions(lacking, fields), session.workspace(), endpoint, concurrency)
-        offer_job(job, "Fetch the strict answers", partial(with_strict_answers, run), table=False)
+        job = Job(
+            run, strict_questions(lacking, fields), session.workspace(), endpoint, concurrency, only=rows
+        )
+        offer_job(job, "Fetch the strict answers", partial(with_strict_answers, run), main=False)

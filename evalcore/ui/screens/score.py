@@ -1,9 +1,13 @@
 """Score: cases, metrics and a judge in; a run out. It is the only screen that spends judge calls."""
 
+from dataclasses import replace
+from functools import partial
+
 import streamlit as st
 
 from evalcore.judge.spending import Spending
 from evalcore.limits import MAX_REPEATS
+from evalcore.run import Run
 from evalcore.scoring.job import DEFAULT_CONCURRENCY, MAX_CONCURRENCY, Job
 from evalcore.ui import session
 from evalcore.ui.scoring.bench import bench
@@ -39,15 +43,20 @@ def show() -> None:
             repeats = st.number_input(
                 "Repeats", 1, MAX_REPEATS, 1, help="Ask again to see how steady the judge is."
             )
-            limit = st.number_input("Most calls", 1, value=None, placeholder="No limit")
+            limit = st.number_input("Call limit", 1, value=None, placeholder="No limit")
         if cases is None or not bench().metrics:
             st.caption("Choose cases and metrics to see what scoring them costs.")
         else:
             job = Job(
                 cases, bench().metrics, session.workspace(), endpoint, concurrency, repeats, Spending(limit)
             )
-            offer_job(job, f"Score {counted(len(cases), 'case')}")
+            offer_job(job, f"Score {counted(len(cases), 'case')}", partial(_named_after, cases))
     with strict:
         offer_strict_answers(endpoint, concurrency)
     with work:
         show_work()
+
+
+def _named_after(cases: Run, scored: Run) -> Run:
+    """The unscored cases keep their name in the workspace."""
+    return scored if cases.metrics else replace(scored, name=f"{cases.name} scored")
