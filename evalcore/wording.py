@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -41,3 +42,8 @@ def shortened(text: str, length: int) -> str:
 def printable(text: str) -> str:
     """Text that cannot move a terminal's cursor, set its colours or start a line of its own."""
     return _CONTROL.sub(" ", text)
+
+
+def xml_safe(text: str) -> str:
+    """Without the characters that XML cannot hold, even escaped."""
+    return _NOT_XML.sub("\ufffd", text)

@@ -1,10 +1,12 @@
 """Charts outside the app: in a report or a notebook."""
 
 import json
+from typing import Any
 
 import vl_convert
 
 from evalcore.charts.theme import INK, Figure, Spec
+from evalcore.wording import xml_safe
 
 CHART_WIDTH = 460
 CHART_STYLE = {
@@ -33,5 +35,14 @@ def to_spec(figure: Figure) -> Spec:
     return {**figure.layout, "datasets": datasets, **look}
 
 
+def _drawable(part: Any) -> Any:
+    """vl-convert aborts the whole process on a character that XML cannot hold."""
+    if isinstance(part, dict):
+        return {key: _drawable(value) for key, value in part.items()}
+    if isinstance(part, list):
+        return [_drawable(value) for value in part]
+    return xml_safe(part) if isinstance(part, str) else part
+
+
 def to_svg(figure: Figure) -> str:
-    return vl_convert.vegalite_to_svg(to_spec(figure), allowed_base_urls=[])
+    return vl_convert.vegalite_to_svg(_drawable(to_spec(figure)), allowed_base_urls=[])

@@ -1,6 +1,5 @@
 """A check as JUnit XML: one suite for the gate, and one with a test a case."""
 
-import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
@@ -8,9 +7,9 @@ import numpy as np
 from evalcore.analysis.check import Check
 from evalcore.analysis.gate import Status
 from evalcore.policy.verdicts import State
+from evalcore.wording import xml_safe
 
 PAGE_SIZE = 2000
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def _suite(root: Element, name: str, tests: int, failures: int, errors: int) -> Element:
@@ -37,4 +36,4 @@ def junit_xml(check: Check) -> str:
             )
             fault.text = "\n".join(f"{found.metric}: {found.reason}" for found in case.causes if found.reason)
     indent(root)
-    return _NOT_XML.sub("\ufffd", f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n')
+    return xml_safe(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n')

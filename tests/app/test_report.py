@@ -1,3 +1,7 @@
+import re
+from base64 import b64decode
+from xml.etree import ElementTree
+
 from playwright.sync_api import expect
 
 from tests.support.board import headline, metric_row, slider_point
@@ -38,3 +42,14 @@ def test_the_report_can_leave_out_all_case_texts(steps, tmp_path):
         evalcore("report", steps, *flags, "-o", tmp_path / "report.html")
         html = (tmp_path / "report.html").read_text("utf-8")
         assert [text in html for text in ("question 50", "answer 50", "reason 50", ">c50<")] == [present] * 4
+
+
+def test_any_name_can_be_drawn(tmp_path):
+    names = ["a" + "😄" * 60, "😄" * 60, "constructor", "__proto__", "a\x01\ufffe", "שלום"]
+    header = ",".join(["topic", *(f"score.{name}" for name in names)])
+    rows = [f"{name},0,0.2,0.4,0.6,0.8,1" for name in names * 3]
+    (tmp_path / "names.csv").write_text("\n".join([header, *rows]), "utf-8")
+    assert evalcore("report", tmp_path / "names.csv", "-o", tmp_path / "report.html").code == 0
+    images = re.findall(r"svg\+xml;base64,([^\"]+)", (tmp_path / "report.html").read_text("utf-8"))
+    drawn = [list(ElementTree.fromstring(b64decode(image)).itertext()) for image in images]
+    assert [{"constructor", "__proto__", "שלום"} <= set(texts) for texts in drawn] == [True] * 3
