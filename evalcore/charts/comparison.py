@@ -51,7 +51,7 @@ def lead_chart(curve: pd.DataFrame, base: str, new: str, threshold: float | None
 def _tag_layout(base: str, new: str, values: int) -> alt.TopLevelMixin:
     rows = alt.Chart(alt.NamedData("rates")).encode(
         x=alt.X("rate:Q", title="Pass rate", scale=RATE_SCALE, axis=RATE_AXIS),
-        y=alt.Y("value:N", title=None, sort=None),
+        y=alt.Y("value:N", title=None, sort=None, axis=alt.Axis(labelLimit=180)),
         tooltip=["value:N", "run:N", "cases:Q", alt.Tooltip("rate:Q", format=".1%")],
     )
     ends = rows.mark_point(filled=True, size=130, opacity=1).encode(

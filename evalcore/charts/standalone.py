@@ -9,6 +9,7 @@ from evalcore.charts.theme import INK, Figure, Spec
 from evalcore.wording import xml_safe
 
 CHART_WIDTH = 460
+LETTER_WIDTH = 6
 CHART_STYLE = {
     "font": "Helvetica, Arial, sans-serif",
     "view": {"stroke": None},
@@ -36,8 +37,11 @@ def to_spec(figure: Figure) -> Spec:
 
 
 def _drawable(part: Any) -> Any:
-    """vl-convert aborts the whole process on a character that XML cannot hold."""
+    """vl-convert aborts on a character that XML cannot hold, and fails on a label cut inside an emoji."""
     if isinstance(part, dict):
+        if letters := part.get("labelLimit", 0) // LETTER_WIDTH:
+            cut = f"replace(datum.label, regexp('^(.{{{letters}}}).{{2,}}', 'su'), '$1…')"
+            part = part | {"labelLimit": 0, "labelExpr": cut}
         return {key: _drawable(value) for key, value in part.items()}
     if isinstance(part, list):
         return [_drawable(value) for value in part]

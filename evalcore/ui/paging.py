@@ -37,6 +37,11 @@ def current_page(total: int, key: str, size: int = PAGE_SIZE) -> slice:
     return slice((page - 1) * size, page * size)
 
 
+def show_pages(total: int, key: str, size: int = PAGE_SIZE) -> None:
+    if total > size:
+        st.pagination(ceil(total / size), key=f"{key} page")
+
+
 def choose(items: Sequence[Item], total: int, key: str, size: int = PAGE_SIZE) -> int:
     """Show the page, and give the row of the chosen item."""
     list_key = f"list-{key}".replace("__", "-")
@@ -45,6 +50,5 @@ def choose(items: Sequence[Item], total: int, key: str, size: int = PAGE_SIZE) -
     chosen = picked if picked in rows else rows[0]
     shown = [{**vars(item), "state": item.state.name.lower()} for item in items]
     _list(key=list_key, data={"items": shown, "chosen": chosen}, on_row_change=lambda: None)
-    if total > size:
-        st.pagination(ceil(total / size), key=f"{key} page")
+    show_pages(total, key, size)
     return int(chosen)

@@ -8,7 +8,7 @@ from evalcore.policy.rules import Policy
 from evalcore.store.decisions import LogEntry, list_decisions
 from evalcore.ui import session
 from evalcore.ui.case_table import show_cases
-from evalcore.ui.paging import current_page
+from evalcore.ui.paging import current_page, show_pages
 from evalcore.ui.text import bullets, plain
 from evalcore.wording import counted, exact_percent
 
@@ -31,8 +31,7 @@ def show_log() -> None:
         return
     for entry in entries[current_page(len(entries), "log", ENTRIES_A_PAGE)]:
         _show_entry(entry)
-    if len(entries) > ENTRIES_A_PAGE:
-        st.pagination(-(-len(entries) // ENTRIES_A_PAGE), key="log page")
+    show_pages(len(entries), "log", ENTRIES_A_PAGE)
     _show_side_by_side({f"{entry.id}. {entry.decision.name}": entry.decision.policy for entry in entries})
 
 
