@@ -1,11 +1,19 @@
 """JSON and JSON Lines: parsing, and checking a document against the shape that its format has."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Any, TypeVar
+from unicodedata import normalize
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 from pydantic_core import from_json
 
@@ -18,7 +26,7 @@ _HALF_CHARACTER = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w
 _LINE = re.compile(r"[^\r\n]+")
 _POSITION = re.compile(r" at line (\d+) column (\d+)")
 
-Name = Annotated[str, AfterValidator(lambda name: unicodedata.normalize("NFC", name).strip())]
+Name = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(partial(normalize, "NFC"))]
 
 
 class Shape(BaseModel):

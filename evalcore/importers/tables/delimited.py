@@ -128,5 +128,6 @@ def _irregular_body(text: str, head: _Head, preview: Preview) -> pd.DataFrame:
         preview.notes.append(
             f"{counted(len(short), 'row')} ended early, first row {short[0]}; missing cells count as empty."
         )
-    frame = pd.DataFrame(list(rows.values()), pd.Index(rows)).reindex(columns=range(width)).astype("str")
+    padded = [row + [""] * (width - len(row)) for row in rows.values()]
+    frame = pd.DataFrame(padded, pd.Index(rows), range(width), dtype="str")
     return frame.mask(frame == "")

@@ -18,7 +18,7 @@ from evalcore.wording import shortened
 
 OVERALL_SCORE = "score"
 _INLINE = re.compile(r"\s*\[(PASS|FAIL|ERROR)\] ?(?:\((-?[\d.]+)(?:, ([^)\n]*))?\))?\s?(.*)", re.DOTALL)
-_TRAILING_REASON = re.compile(r"\s*\n(?:Pass|Fail) Reason: ")
+_TRAILING_REASON = re.compile(r"(.*)\n(?:Pass |Fail |\r?\n)Reason: (.*)", re.DOTALL)
 _BLOCK = ("status", "score", "named_scores", "grader_reason", "comment")
 
 
@@ -94,10 +94,11 @@ def _cell(output: str, block: dict[str, str]) -> _Cell:
         return _Cell(output, "", "", {}, reason)
     status, score, named, rest = found.groups("")
     scores = dict(pair.rpartition(": ")[::2] for pair in named.split(", ") if ": " in pair)
-    output, *trailing = _TRAILING_REASON.split(rest, maxsplit=1)
+    trailing = _TRAILING_REASON.fullmatch(rest)
+    output = (trailing[1].rstrip() if trailing else rest).lstrip("\r\n")
     if status != "PASS" and "\n---\n" in output.replace("\r\n", "\n"):
         reason, output = re.split(r"\r?\n---\r?\n", output, maxsplit=1)
-    return _Cell(output.lstrip("\r\n"), status, score, scores, trailing[0] if trailing else reason)
+    return _Cell(output, status, score, scores, trailing[2] if trailing else reason)
 
 
 def _draft(

@@ -25,9 +25,9 @@ def read_records(records: Iterable[tuple[int, Any]], row_word: str, flatten: boo
         if not isinstance(record, dict):
             raise InputError(f"{row_word} {number} is not an object with a case's fields.")
         row = dict(_flat(record)) if flatten and dict in map(type, record.values()) else record
-        if not cells.keys() >= row.keys():
-            check_size(len(numbers), len(cells.keys() | row.keys()))
-            cells |= {header: [None] * len(numbers) for header in row if header not in cells}
+        if new := [header for header in row if header not in cells]:
+            check_size(len(numbers), len(cells) + len(new))
+            cells |= {header: [None] * len(numbers) for header in new}
         for header, column in cells.items():
             column.append(row.get(header))
         numbers.append(number)

@@ -1,7 +1,7 @@
 """Remake fixtures by running the real tools against a judge on loopback.
 
     python -m tests.importers.recipes.make deepeval|inspect|ragas PYTHON_WITH_THAT_TOOL
-    python -m tests.importers.recipes.make promptfoo PROMPTFOO_COMMAND
+    python -m tests.importers.recipes.make promptfoo|promptfoo2 PROMPTFOO_COMMAND
 
 The judge is a fake that repeats the grade written in each answer, so the right scores are known beforehand.
 """
@@ -66,8 +66,8 @@ def make(tool, program):
             shutil.copy(recipe, work)
         shutil.copy(RECIPES / "cases.json", work)
         command = [program, f"{tool}_recipe.py"]
-        if tool == "promptfoo":
-            command = ["sh", "promptfoo_recipe.sh", program]
+        if tool.startswith("promptfoo"):
+            command = ["sh", f"{tool}_recipe.sh", program]
         subprocess.run(command, cwd=work, env=environment, check=True)
         for made in (work / "out").iterdir():
             content = made.read_bytes()
