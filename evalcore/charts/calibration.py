@@ -7,6 +7,8 @@ from evalcore.analysis.calibration.curves import ERRORS
 from evalcore.charts.rates import HEIGHT, RATE_AXIS, RATE_SCALE, THRESHOLD
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
 
+ERROR_COLORS = [SERIES_COLORS[3], SERIES_COLORS[2]]
+
 
 def _slider() -> list[alt.Chart]:
     now = alt.Chart(alt.NamedData("now")).encode(THRESHOLD)
@@ -22,7 +24,7 @@ def _thresholds(*values: float | None) -> pd.DataFrame:
 
 @layout
 def _errors_layout() -> alt.TopLevelMixin:
-    colors = alt.Scale(domain=list(ERRORS), range=[SERIES_COLORS[3], SERIES_COLORS[2]])
+    colors = alt.Scale(domain=list(ERRORS), range=ERROR_COLORS)
     dashes = alt.Scale(domain=list(ERRORS), range=[[1, 0], [5, 3]])
     legend = alt.Legend(title=None, orient="bottom", labelLimit=0, symbolType="stroke", symbolSize=400)
     color = alt.Color("error:N", scale=colors, legend=legend)
@@ -30,11 +32,15 @@ def _errors_layout() -> alt.TopLevelMixin:
     errors = alt.Chart(alt.NamedData("errors")).encode(THRESHOLD)
     axis = {"title": "Error rate", "scale": RATE_SCALE, "axis": RATE_AXIS}
     tips = ["error:N", "threshold:Q", "cases:N", alt.Tooltip("rate:Q", format=".0%")]
+    bands = [  # A layer each: coloured by a field, they would make the legend as faint as they are.
+        errors.mark_area(interpolate="step-before", opacity=0.14, color=shade)
+        .encode(y=alt.Y("low:Q", **axis), y2="high:Q")
+        .transform_filter(alt.datum.error == error)
+        for error, shade in zip(ERRORS, ERROR_COLORS, strict=True)
+    ]
     return alt.layer(
         alt.Chart(alt.NamedData("range")).mark_rect(color=INK, opacity=0.16).encode(THRESHOLD, x2="end:Q"),
-        errors.mark_area(interpolate="step-before", opacity=0.14).encode(
-            y=alt.Y("low:Q", **axis), y2="high:Q", fill=alt.Fill("error:N", scale=colors, legend=None)
-        ),
+        *bands,
         errors.mark_line(interpolate="step-before", strokeWidth=2).encode(
             alt.Y("rate:Q", **axis), color, dash, tooltip=tips
         ),
@@ -51,7 +57,9 @@ def error_chart(curve: pd.DataFrame, now: float | None, low: float | None, high:
 
 @layout
 def _noise_layout() -> alt.TopLevelMixin:
-    line = alt.Chart(alt.NamedData("chances")).mark_line(color=SERIES_COLORS[0], point=True)
+    line = alt.Chart(alt.NamedData("chances")).mark_line(
+        color=SERIES_COLORS[0], point={"color": SERIES_COLORS[0]}
+    )
     chance = alt.Y("chance:Q", title="Chance that the gate fails", scale=RATE_SCALE, axis=RATE_AXIS)
     tips = ["threshold:Q", alt.Tooltip("chance:Q", format=".1%")]
     return alt.layer(line.encode(THRESHOLD, chance, tooltip=tips), *_slider(), height=HEIGHT)

@@ -11,7 +11,7 @@ from evalcore.errors import InputError
 from evalcore.stats import best_threshold, estimate_pass_rate
 from evalcore.stats.best import deal
 from evalcore.stats.intervals import wilson
-from evalcore.stats.noise import chance_of_fewer
+from evalcore.stats.noise import chance_of_fewer, safe_count
 from evalcore.stats.paired import paired_difference
 from evalcore.stats.separation import auroc, kappa
 
@@ -103,6 +103,8 @@ def test_the_chance_of_too_few_passes(cases):
     chances = np.append(np.random.default_rng(0).random(cases), [0, 1, 1])
     needed = cases // 2
     assert chance_of_fewer(chances, needed) == pytest.approx(poisson_binom.cdf(needed - 1, chances), abs=1e-3)
+    assert (chance_of_fewer(chances, 2), chance_of_fewer(chances, cases + 3)) == (0, 1)
+    assert safe_count(chances, 0.05) == poisson_binom.ppf(0.05, chances)
 
 
 def test_labels_that_separate_put_the_threshold_in_the_middle_of_the_gap():

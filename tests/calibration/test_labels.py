@@ -104,12 +104,20 @@ def test_two_labellers_agreement_and_conflicts():
     run = numbered()
     rows = [give(run, verdict) for verdict in ("pass", "pass", "fail", "fail")]
     assert [give(run, said, Queue.SECOND_OPINION, "Ben") for said in ("pass", "fail", "fail", "fail")] == rows
-    assert view(run).agreement.sentences[0].startswith("Ana and Ben agree on 3 of 4 cases (75%): moderately")
+    assert view(run).agreement.sentences == ("Ana and Ben agree on 3 of 4 cases.",)
     assert merged(run).values[rows[1]] == 0
     assert "disagree on 1 of" in view(run).run.notes[0]
     assert give(run, "pass", Queue.CONFLICTS, "Ben") == rows[1]
     assert view(run).agreement.conflicts.empty
     assert certifying(run) == set(rows)
+
+
+def test_the_files_labels_count_as_a_labellers_and_ten_in_common_give_a_kappa():
+    run = numbered(10, labels=[1] * 5 + [0] * 5)
+    for row in range(10):
+        give(run, "pass" if row < 6 else "fail", Queue.SECOND_OPINION, row=row)
+    assert "agree on 9 of 10 cases. They agree almost fully (kappa 0.80" in view(run).agreement.sentences[0]
+    assert view(run).agreement.conflicts.index.tolist() == [5]
 
 
 def test_the_doubtful_queue_offers_disagreements_then_the_line_and_corrects_the_file():

@@ -74,7 +74,7 @@ def test_growing_labels_get_the_anytime_rule(growing):
 def test_picked_labels_place_a_threshold_but_cannot_certify():
     run = relabelled(decent(), picked=np.arange(100) % 4 > 0)
     assert recommend(run, "m").threshold
-    assert "10 bad" in recommend(run, "m", max_false_pass=0.2).reason
+    assert "10 bad, not counting 75 picked" in recommend(run, "m", max_false_pass=0.2).reason
 
 
 def test_a_certificate_names_its_price_and_warns_against_shopping():
@@ -223,6 +223,7 @@ def test_repeats_that_straddle_the_line_are_one_unstable_case():
     assert noise.unstable.tolist() == [0, 2]
     assert "on 2 of 3 cases" in noise.sentences[0]
     assert noise.gate_fails == pytest.approx(1 - 0.5 * 0.75)
+    assert noise.safe_pass_rate == 0.33
     curve = failure_curve(run, replace(Policy.of(run), min_pass_rate=2 / 3), "m").set_index("threshold")
     assert curve["chance"][[0.2, 0.5, 0.75]].tolist() == pytest.approx([0, 0.5 * 0.25, 1])
     assert judge_noise(decent(), Policy.of(run)) is None

@@ -10,6 +10,7 @@ def results(tmp_path, labelled):
     scores = np.append(np.linspace(0.05, 0.6, 40), np.linspace(0.45, 1, 60)).round(3)
     table = pd.DataFrame({"id": range(100), "score.**a**": scores, "reason.**a**": "The judge's own words"})
     table["actual_output"] = [f"Answer number {row}." for row in range(100)]
+    table["context"] = "A long passage. " * 600
     if labelled:
         table["label"] = ["fail"] * 40 + ["pass"] * 60
     table.to_csv(tmp_path / "results.csv", index=False)
@@ -28,7 +29,10 @@ def test_labelling_by_keyboard_alone(page, serve, tmp_path):
         return page.get_by_text("Answer number").inner_text()
 
     expect(page.get_by_text("100 cases waiting")).to_be_visible()
+    page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 300)")
+    expect(page.get_by_text("Is this answer good?")).not_to_be_in_viewport()
     second = press("p", 99)
+    expect(page.get_by_text("Is this answer good?")).to_be_in_viewport()
     expect(page.get_by_text("The judge's own words")).to_have_count(0)
     assert press("s", 98) != second
     assert press("u", 99) == second
@@ -37,7 +41,7 @@ def test_labelling_by_keyboard_alone(page, serve, tmp_path):
     page.keyboard.press("Enter")
     press("f", 98)
     expect(page.get_by_role("textbox", name="Note")).to_have_value("")
-    expect(page.get_by_text("2 overall labels: 1 good, 1 bad. Source: Ana.")).to_be_visible()
+    expect(page.get_by_text("1 good, 1 bad")).to_be_visible()
     with Workspace().connect() as db:
         saved = db.execute("SELECT verdict, note FROM labels ORDER BY id").fetchall()
     assert saved == [("pass", ""), ("skip", ""), ("none", ""), ("fail", "puffs up")]

@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from evalcore.analysis.calibration.mistakes import agreement_words
+from evalcore.analysis.calibration.mistakes import FEWEST_LABELS, agreement_words
 from evalcore.run import Rows, Run
 from evalcore.stats.separation import kappa
 from evalcore.store.keys import content_keys
 from evalcore.store.labels import THE_FILE
-from evalcore.wording import counted, percent
+from evalcore.wording import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +41,9 @@ def agreement(from_file: Run, given: pd.DataFrame, scope: str) -> Agreement:
     for first, second in combinations(table.columns, 2):
         cells = [int((a[first] & b[second]).sum()) for a in (passes, fails) for b in (passes, fails)]
         if shared := sum(cells):
-            same, beyond_chance = cells[0] + cells[3], kappa(*cells)
-            text = (
-                f"{first} and {second} agree on {same:,} of {counted(shared, 'case')}"
-                f" ({percent(same / shared)})"
-            )
-            sentences.append(
-                text + ("." if beyond_chance is None else f": {agreement_words(beyond_chance)}.")
-            )
+            same, beyond_chance = cells[0] + cells[3], kappa(*cells) if shared >= FEWEST_LABELS else None
+            text = f"{first} and {second} agree on {same:,} of {counted(shared, 'case')}"
+            if beyond_chance is not None:
+                text += f". They agree {agreement_words(beyond_chance)}"
+            sentences.append(f"{text}.")
     return Agreement(tuple(sentences), table[passes.any(axis=1) & fails.any(axis=1)])

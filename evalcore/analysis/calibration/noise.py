@@ -9,17 +9,19 @@ import pandas as pd
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import State, metric_states, ticks
 from evalcore.run import Floats, MetricScores, Rows, Run
-from evalcore.stats.noise import chance_of_fewer
+from evalcore.stats.noise import chance_of_fewer, safe_count
 from evalcore.stats.rounding import BILLION
 from evalcore.wording import counted, exact_percent, percent
 
 THRESHOLDS = np.arange(21) / 20
+RISK = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Noise:
     unstable: Rows  # The cases that pass the gate in some repeats and not in others.
     gate_fails: float  # The chance that the gate does not hold if these answers are judged once more.
+    safe_pass_rate: float  # The highest needed pass rate at which that chance is at most RISK.
     sentences: tuple[str, ...]
 
 
@@ -64,12 +66,15 @@ def judge_noise(run: Run, policy: Policy) -> Noise | None:
     chances = _gate_chances(run, policy, gating)
     unstable = np.flatnonzero((chances > 0) & (chances < 1))
     fails = chance_of_fewer(chances, _needed(run, policy))
+    safe = safe_count(chances, RISK) * 100 // len(run) / 100
+    often = f"about {percent(round(fails, 3))} of the time"
     sentences = (
         f"The verdict changes between repeats on {len(unstable):,} of {counted(len(run), 'case')}.",
-        f"Judged once more, with nothing changed, these answers miss the needed pass rate of"
-        f" {exact_percent(policy.min_pass_rate)} about {percent(round(fails, 3))} of the time.",
+        f"The gate needs {exact_percent(policy.min_pass_rate)} to pass. Judged again with nothing changed,"
+        f" this run would fail it {often}.",
+        f"If it needed {exact_percent(safe)}, noise alone would fail it at most once in {1 / RISK:.0f} runs.",
     )
-    return Noise(unstable, fails, sentences)
+    return Noise(unstable, fails, safe, sentences)
 
 
 def failure_curve(run: Run, policy: Policy, metric: str) -> pd.DataFrame:

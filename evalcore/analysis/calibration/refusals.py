@@ -34,7 +34,9 @@ def too_few(run: Run, question: Question, labels: Floats) -> Answer | None:
     good, bad, promise = int((labels == 1).sum()), int((labels == 0).sum()), question.promise
     if enough_labels(good, bad) and (promise is None or bad >= promise.bad_needed()):
         return None
-    have = f"{good:,} good and {bad:,} bad, counting {'random draws of ' if promise else ''}scored cases"
+    have = f"{good:,} good and {bad:,} bad"
+    if others := np.count_nonzero(~np.isnan(run.labels[question.scope].values)) - good - bad:
+        have += f", not counting {others:,} {'picked or ' if promise else ''}without a score"
     if good + bad and not (good and bad):
         reason = f"The labels are all of one kind: {have}. A threshold needs both good and bad answers."
     else:

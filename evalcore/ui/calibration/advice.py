@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from evalcore.analysis.calibration import Recommendation, recommend
+from evalcore.analysis.calibration import Recommendation, labels_for, recommend
 from evalcore.policy.rules import Policy
 from evalcore.run import Run
 from evalcore.ui import navigation, session
@@ -57,7 +57,8 @@ def show_advice(scope: str) -> None:
             st.markdown(f"**No recommendation.** {plain(finding)}\n\n{plain(' '.join(detail))}")
             if advice.rows and st.button("Read these cases"):
                 _show_full_marks(advice.rows)
-            show_label_link("Label more answers")
+            if (labels := labels_for(session.run(), scope)) is None or np.isnan(labels.values).any():
+                show_label_link("Label more answers")
             return
         st.markdown(f"**{plain(finding)}**\n{bullets(detail)}")
         with st.container(horizontal=True):

@@ -14,8 +14,8 @@ VERDICT_KEYS: list[tuple[Verdict, str, str]] = [
     ("skip", "S", ":material/skip_next:"),
 ]
 
-_note_keys = st.components.v2.component(
-    "evalcore_note_keys", js=Path(__file__).with_name("note_keys.js").read_text(encoding="utf-8")
+_desk_script = st.components.v2.component(
+    "evalcore_desk", js=Path(__file__).with_name("desk.js").read_text(encoding="utf-8")
 )
 
 
@@ -49,4 +49,4 @@ def show_keys(labelling: Labelling, row: int | None, queue: Queue) -> None:
         if row is not None:
             hint = "Press N for a note, then Enter. It is saved with the label."
             st.text_input("Note", key="label-note", placeholder=hint, label_visibility="collapsed")
-    _note_keys(height=0)
+    _desk_script(key="desk", data={"row": row}, height=0)

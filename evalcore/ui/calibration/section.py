@@ -156,5 +156,7 @@ def _show_true_pass_rate(scope: str) -> None:
     if rate := true_pass_rate(session.run(), scope):
         verdicts = session.verdicts()
         passing = (Counts.of(verdicts.by_metric[scope]) if scope else verdicts.counts).pass_rate
-        beside = "" if passing is None else f" {scope or 'The gate'} passes {percent(passing)}."
+        beside = (
+            "" if passing is None else f" For comparison, {scope or 'the gate'} passes {percent(passing)}."
+        )
         st.markdown(f"**The true pass rate**  \n{plain(true_pass_rate_sentence(rate) + beside)}")

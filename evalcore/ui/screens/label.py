@@ -25,6 +25,12 @@ ABOUT = {
     Queue.SECOND_OPINION: "Cases that others have labelled and you have not. Their labels are hidden.",
     Queue.CONFLICTS: "Cases on which labellers disagree. The majority counts, and a tie counts as fail.",
 }
+NONE_WAITING = {
+    Queue.RANDOM: "Every case is labelled or skipped. The other queues offer a second look.",
+    Queue.DOUBTFUL: "No doubtful case is left.",
+    Queue.SECOND_OPINION: "No case has a label that you have yet to check.",
+    Queue.CONFLICTS: "No conflict is waiting for you.",
+}
 
 
 def show() -> None:
@@ -44,7 +50,7 @@ def show() -> None:
         st.caption(f"{counted(len(waiting), 'case')} waiting. {ABOUT[queue]}")
         show_keys(labelling, row, queue)
         if row is None:
-            st.success("Nothing is waiting in this queue.", icon=":material/done_all:")
+            st.success(NONE_WAITING[queue], icon=":material/done_all:")
         else:
             if saved.texts.empty:
                 st.warning(
@@ -81,15 +87,16 @@ def _show_progress(labelling: Labelling) -> None:
     run, scope, mine = labelling.run, labelling.scope, labelling.mine
     with st.container(border=True):
         used = label_scope(run, scope)
-        st.markdown(
-            f"**{plain(label_count(run, scope).sentence(scope)) if used == scope else 'No labels yet.'}**"
-        )
+        count = label_count(run, scope) if used == scope else None
+        st.markdown(f"**{f'{count.good:,} good, {count.bad:,} bad' if count else 'No labels yet'}**")
         st.progress(*next_goal(run, scope))
-        if used == scope and (picked := label_count(run, scope).picked):
-            st.caption(f"{picked:,} cannot certify until the random queue reaches them.")
+        if count and count.source:
+            st.caption(f"From {plain(count.source)}.")
+        if count and count.picked:
+            st.caption(f"{count.picked:,} cannot certify until the random queue reaches them.")
         if used not in (None, scope):
             st.caption("The overall labels stand in for this metric until it has one of its own.")
         if not mine.empty:
-            st.caption(f"Saved. Your last: **{mine['verdict'].iloc[-1]}**, of {len(mine):,} so far.")
+            st.caption(f"Your last, **{mine['verdict'].iloc[-1]}**, is saved.")
         if used is not None:
             st.page_link(navigation.page("tune"), label="See what the labels say", icon=":material/tune:")
