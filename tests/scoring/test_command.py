@@ -1,6 +1,7 @@
 """`evalcore score` and the suite file."""
 
 import asyncio
+import re
 
 import numpy as np
 import pytest
@@ -186,3 +187,27 @@ def test_strict_answers_are_fetched_only_beside_a_grade_that_has_none(judge, tmp
         4,
         ["Correctness: 2 cases unscored. The limit of 3 judge calls was reached."],
     )
+
+
+def test_a_deepeval_run_gets_its_strict_answers_by_its_own_steps(judge, request, monkeypatch):
+    monkeypatch.setenv("JUDGE_MODEL", "another")
+    run = load(request.config.rootpath / "tests/importers/fixtures/deepeval_4.3.1_run.json")
+    rows = lacking_strict(run)
+    infos = [run.metrics[name].info for name in rows]
+    job = Job(run, strict_questions(infos, ["input", "actual_output"]), only=rows)
+    whole = with_strict_answers(run, asyncio.run(job.run()))
+    assert all(each.strict for each in judge.requests)
+    assert any(infos[0].definition["evaluation_steps"][0] in each.prompt for each in judge.requests)
+    assert (lacking_strict(whole), whole.metrics[infos[0].name].strict_kind) == ({}, "asked")
+    assert "the strict answers are by another, and the grades by fake-judge" in whole.notes[-1]
+
+
+def test_the_case_view_marks_the_claim_that_cost_the_point(judge, tmp_path):
+    judge.respond = lambda request: {
+        "statements": ["It ships free.", "Cats purr."],
+        "verdicts": [{"verdict": "yes"}, {"verdict": "no", "reason": "Off topic."}],
+    }
+    evalcore(*write_inputs(tmp_path, 1, '[[metric]]\ntype = "answer_relevancy"\nthreshold = 0.9'))
+    assert evalcore("report", tmp_path / "results.jsonl", "-o", tmp_path / "report.html").code == 0
+    shown = " ".join(re.sub("<[^>]+>", " ", (tmp_path / "report.html").read_text("utf-8")).split())
+    assert "✓ It ships free. relevant ✕ Cats purr. irrelevant: Off topic." in shown

@@ -124,5 +124,5 @@ def _show_first(cases: Run) -> None:
     frame = pd.DataFrame(rows).fillna("")
     # Narrow columns share the width, so that every field that was found is in view.
     st.dataframe(
-        frame, hide_index=True, column_config=dict.fromkeys(frame, st.column_config.Column(width=120))
+        frame, hide_index=True, column_config=dict.fromkeys(frame.columns, st.column_config.Column(width=120))
     )
