@@ -65,10 +65,10 @@ def _tag_layout(values: int) -> alt.TopLevelMixin:
         alt.Chart(alt.NamedData("shares"))
         .mark_bar(height=alt.RelativeBandSize(0.8 if values > 3 else 0.5))
         .encode(
-            x=alt.X("share:Q", title="Share of cases", scale=RATE_SCALE, axis=RATE_AXIS),
+            x=alt.X("start:Q", title="Share of cases", scale=RATE_SCALE, axis=RATE_AXIS),
+            x2="end:Q",
             y=value,
             color=alt.Color("verdict:N", scale=colors, legend=LEGEND),
-            order="order:Q",
             tooltip=["value:N", "verdict:N", "cases:Q", alt.Tooltip("share:Q", format=".1%")],
         )
     )
@@ -86,14 +86,16 @@ def tag_chart(rates: pd.DataFrame) -> Figure:
     rows = list(
         enumerate(zip(rates["value"], rates["passed"], rates["failed"], rates["unscored"], strict=True))
     )
+    # Stacked here, because Vega's own stacking breaks on a value named "constructor".
     shares = [
-        (rank, value, order, verdict, cases, cases / sum(counts))
+        (rank, value, verdict, cases, cases / sum(counts), sum(counts[:order]) / sum(counts))
         for rank, (value, *counts) in rows
         for order, (verdict, cases) in enumerate(zip(VERDICT_COLORS, counts, strict=True))
     ]
     totals = [(rank, value, f"{counts[0]:,} of {sum(counts):,} pass") for rank, (value, *counts) in rows]
+    bars = pd.DataFrame(shares, columns=["rank", "value", "verdict", "cases", "share", "start"])
     frames = {
-        "shares": pd.DataFrame(shares, columns=["rank", "value", "order", "verdict", "cases", "share"]),
+        "shares": bars.assign(end=bars["start"] + bars["share"]),
         "totals": pd.DataFrame(totals, columns=["rank", "value", "text"]),
     }
     return Figure(_tag_layout(len(rates)), frames)
