@@ -108,10 +108,10 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _print_notes(runs: Sequence["Run"]) -> None:
-    for note in dict.fromkeys(note for run in runs for note in run.notes):
-        about = [run.name for run in runs if note in run.notes]
-        subject = "" if len(about) == len(runs) else f" on {', '.join(about)}"
-        typer.echo(printable(f"Note{subject}: {note}"), err=True)
+    from evalcore.importers.cautions import notes_of
+
+    for note in notes_of(runs):
+        typer.echo(printable(f"Note: {note}"), err=True)
 
 
 def _scale(given: str) -> tuple[str, Scale]:

@@ -85,7 +85,7 @@ def _under(run: Run, policy: Policy) -> Run:
 
 def _cells(values: Any) -> list[Any]:
     cells = np.asarray(values, dtype=object)
-    listed: list[Any] = np.where(pd.isna(cells), None, cells).tolist()
+    listed: list[Any] = np.where(pd.isna(cells), np.array(None), cells).tolist()
     return listed
 
 
@@ -97,11 +97,11 @@ def _tag_header(tag: str) -> str:
     return f"tag.{tag}" if taken else tag
 
 
-def _verdict_words(states: States) -> "pd.Categorical":
+def _verdict_words(states: States) -> "pd.Categorical[str]":
     return pd.Categorical.from_codes(states, pd.Index([state.word for state in State]))
 
 
-def _pass_or_fail(values: Floats) -> "pd.Categorical":
+def _pass_or_fail(values: Floats) -> "pd.Categorical[str]":
     return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), pd.Index(["fail", "pass"]))
 
 

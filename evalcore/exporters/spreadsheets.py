@@ -19,7 +19,7 @@ _FORMULA = re.compile(FORMULA_START)
 
 def write_csv(run: Run, policy: Policy | None, file: IO[bytes]) -> None:
     # Without the byte-order mark, Excel takes the file for a Windows code page.
-    writer = csv.writer(codecs.getwriter("utf-8-sig")(file, errors="replace"))
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "replace"))
     for row in _rows(run, policy, quoted_formulas=True):
         writer.writerow(
             f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row

@@ -26,9 +26,8 @@ class Archive:
         except _DAMAGE as error:
             raise _damaged() from error
         limits.check_unpacked_size(sum(member.file_size for member in self._zip.infolist()))
-        self.names = list(
-            dict.fromkeys(self._zip.namelist())
-        )  # Of two members with one name, the later counts.
+        # Of two members with one name, the later counts.
+        self.names = list(dict.fromkeys(self._zip.namelist()))
 
     def read(self, name: str) -> bytes:
         return b"".join(self.chunks(name))

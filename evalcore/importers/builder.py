@@ -151,7 +151,7 @@ class RunBuilder:
 
     def _keep_words(self, row: int, metric: str, graded: list[Outcome], strict: list[Outcome]) -> None:
         """Of several repeats, the first that has a reason, an error or claims speaks for all."""
-        words = {
+        words: dict[str, list[Any]] = {
             "reason": [outcome.reason for outcome in graded],
             "error": [outcome.error for outcome in graded + strict],
             "strict_reason": [outcome.reason for outcome in strict],

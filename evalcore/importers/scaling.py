@@ -8,7 +8,7 @@ import numpy as np
 from evalcore.importers.builder import mean_of_repeats
 from evalcore.importers.options import ImportOptions
 from evalcore.importers.preview import Draft, Preview, Question
-from evalcore.run import Bools, Floats, MetricScores, Run
+from evalcore.run import DEFAULT_THRESHOLD, Bools, Floats, MetricScores, Run
 from evalcore.scale import DECIMALS, Scale
 from evalcore.wording import counted
 
@@ -86,7 +86,7 @@ def _inside_scale(metric: MetricScores, draft: Draft, preview: Preview, notes: l
         if not outside.any():
             own = info.scale.to_own(info.threshold)
             notes.append(f"The file's threshold for {info.name}, {own:g}, is off its scale; 0.5 is used.")
-        info = replace(info, threshold=0.5)
+        info = replace(info, threshold=DEFAULT_THRESHOLD)
     if not ((scores < 0) | (scores > 1)).any():
         return replace(metric, info=info)
     scores = np.where(outside, np.nan, scores.clip(0, 1))

@@ -1,7 +1,6 @@
 """However a file is damaged, it is read into a sound run or refused with a message."""
 
 import json
-import os
 import random
 
 import numpy as np
@@ -14,7 +13,7 @@ from evalcore.importers.archive import Archive
 from evalcore.policy.rules import Policy
 from tests.importers.given import FIXTURES, upload, zipped
 
-ROUNDS = int(os.environ.get("MUTATION_ROUNDS", "40"))
+ROUNDS = 40
 ODD_VALUES = [
     None,
     "",

@@ -44,7 +44,8 @@ def _unnamed_cases(layout: Layout) -> Cases:
     fields = TEXT_FIELDS if layout.headers("metric") and not layout.headers("repeat") else ("input",)
     texts = {name: as_text(column) for name in fields if (column := layout.column(name)) is not None}
     if several_rows and texts:
-        codes = pd.DataFrame(texts).groupby(list(texts), sort=False, dropna=False).ngroup().to_numpy()
+        alike = pd.DataFrame(texts).groupby(list(texts), sort=False, dropna=False)
+        codes = np.asarray(alike.ngroup(), dtype=np.intp)
         size = int(codes.max()) + 1
     limits.check_count(size, limits.MAX_CASES, "cases")
     positions = pc.cast(pa.array(np.arange(1, size + 1)), pa.large_string())

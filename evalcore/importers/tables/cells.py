@@ -83,7 +83,7 @@ class CellReader:
     def numbers(self, column: "pd.Series[Any]", metric: str) -> Floats:
         if column.dtype.kind in "iufb":
             exact = column.astype("str") if column.dtype == np.float32 else column  # 0.7, not 0.699999988.
-            return exact.astype("Float64").to_numpy(dtype=float, na_value=np.nan, copy=True)
+            return np.array(exact.astype("Float64").to_numpy(dtype=float, na_value=np.nan), dtype=float)
         text = as_text(column)
         commas = text.head(_SAMPLE).str.contains(",", regex=False).any()
         with suppress(pa.ArrowInvalid):

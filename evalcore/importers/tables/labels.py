@@ -27,7 +27,7 @@ def column_labels(layout: Layout, cases: Cases, cells: CellReader) -> dict[str, 
         names = [] if sources is None else list(as_names(sources)[~np.isnan(values)].dropna().unique())
         picked = None
         if draws is not None and (is_picked := as_names(draws).str.lower() == "picked").any():
-            picked = lowest_by_case(1.0 - is_picked.to_numpy(dtype=float), cases.of_row, size) == 0
+            picked = lowest_by_case(np.where(is_picked, 0.0, 1.0), cases.of_row, size) == 0
         source = ", ".join(names[:_MOST_SOURCES]) + " and others" * (len(names) > _MOST_SOURCES)
         labels[scope] = Labels(lowest_by_case(values, cases.of_row, size), source, picked)
     return labels

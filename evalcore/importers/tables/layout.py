@@ -35,8 +35,10 @@ _NOT_A_SCORE = re.compile(
     r"(.*_)?(id|index|unnamed:_\d+|no|number|row|latency|duration|time|timestamp|date|year|cost|tokens?|count"
     r"|length|seconds|ms|seed|temperature|turn|version)(_.*)?"
 )
-_PREFIXED = re.compile(r"(score|reason|label|error|threshold)[\s_:-]+(.+)", re.IGNORECASE)
-_SUFFIXED = re.compile(r"(.+?)[\s_.-]+(score|value|reason|reasoning|explanation|error|threshold)", re.I)
+_PREFIXED = re.compile(r"(?P<kind>score|reason|label|error|threshold)[\s_:-]+(?P<name>.+)", re.IGNORECASE)
+_SUFFIXED = re.compile(
+    r"(?P<name>.+?)[\s_.-]+(?P<kind>score|value|reason|reasoning|explanation|error|threshold)", re.IGNORECASE
+)
 _AS_KIND = {"reasoning": "reason", "explanation": "reason", "value": "score"}
 
 
@@ -118,8 +120,8 @@ def _find_scores(layout: Layout, preview: Preview) -> None:
     """Headers such as `Score Accuracy` are clear enough. Other numeric columns are only proposed."""
     frame = layout.table.frame
     for header in layout.unassigned():
-        if (found := _PREFIXED.fullmatch(header)) and found[1].lower() == "score":
-            layout.offer(header, Role("score", found[2]))
+        if (found := _PREFIXED.fullmatch(header)) and found["kind"].lower() == "score":
+            layout.offer(header, Role("score", found["name"]))
     if layout.headers("score"):
         return
     proposed = [
@@ -145,7 +147,7 @@ def _name_metrics(layout: Layout) -> None:
         for header in layout.headers("score"):
             name = roles[header].name or (spelled_role(header) or Role("")).name or header
             nested = _SUFFIXED.fullmatch(name) if "." in name and not layout.exported else None
-            roles[header] = Role(_kind(nested[2]), nested[1]) if nested else Role("score", name)
+            roles[header] = Role(_kind(nested["kind"]), nested["name"]) if nested else Role("score", name)
     metrics = [roles[header].name for header in layout.headers("score")]
     keys = {header_key(name).removesuffix("_score"): name for name in metrics} | by_key(metrics)
     for header, role in list(roles.items()):
@@ -158,9 +160,9 @@ def _name_metrics(layout: Layout) -> None:
         elif not role.kind.startswith("label"):
             del roles[header]
     for header in [] if layout.exported else layout.unassigned():
-        for pattern, kind, name in ((_PREFIXED, 1, 2), (_SUFFIXED, 2, 1)):
-            if (found := pattern.fullmatch(header)) and header_key(found[name]) in keys:
-                layout.offer(header, Role(_kind(found[kind]), keys[header_key(found[name])]))
+        for pattern in (_PREFIXED, _SUFFIXED):
+            if (found := pattern.fullmatch(header)) and header_key(found["name"]) in keys:
+                layout.offer(header, Role(_kind(found["kind"]), keys[header_key(found["name"])]))
 
 
 def _kind(word: str) -> str:

@@ -110,7 +110,7 @@ class MetricRows:
     def _strict_answers(self, column: "pd.Series[Any]") -> Floats:
         answers = self.cells.numbers(column, self.name)
         if (outside := (answers < 0) | (answers > 1)).any():
-            place = f"{self.layout.table.row_word} {column.index[outside.argmax()]}"
+            place = f"{self.layout.table.row_word} {column.index[int(outside.argmax())]}"
             raise InputError(f"{place} has a strict score for {self.name} that is outside 0 to 1.")
         return answers
 

@@ -15,7 +15,7 @@ from evalcore.ui.data.intake import Intake
 from evalcore.ui.text import plain
 
 HIGHER, LOWER = "Higher is better", "Lower is better"
-_WIDTHS = [3, 1.7, 2.1, 2.6, 2.4]
+_WIDTHS = [2.7, 1.7, 2, 2.5, 2.9]
 _BOUNDS = re.compile(r"\s*(-?\d*\.?\d+)\s*(?:to|:|-|–)\s*(-?\d*\.?\d+)\s*")
 
 

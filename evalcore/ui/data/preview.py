@@ -7,10 +7,11 @@ import pandas as pd
 import streamlit as st
 
 from evalcore.importers import Preview
+from evalcore.importers.cautions import notes_of
 from evalcore.importers.source import CODE_PAGES
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
-from evalcore.run import TEXT_FIELDS, Run
+from evalcore.run import TAG_LIST, TEXT_FIELDS, Run
 from evalcore.store.runs import save_runs
 from evalcore.ui import navigation, session
 from evalcore.ui.data.columns import show_columns, show_sheets
@@ -41,16 +42,17 @@ def show_preview(intake: Intake) -> None:
                 st.error(plain(intake.error), icon=":material/error:")
             show_questions(intake, preview)
         with st.container():
+            _show_notes(intake, preview)
+        with st.container():
+            _show_saving(intake, preview)
+        with st.container():
             show_sheets(intake, preview)
             show_metrics(intake, preview)
-        with st.container():
-            _show_notes(intake, preview)
         with st.container():
             show_columns(intake, preview)
             if preview.runs:
                 with st.expander("The first cases, as read"):
                     st.dataframe(_first_cases(preview.runs[0]), hide_index=True, placeholder="")
-        _show_saving(intake, preview)
 
 
 def _summary(preview: Preview) -> str:
@@ -66,16 +68,14 @@ def _summary(preview: Preview) -> str:
         counted(sum(map(len, runs)), "case"),
         counted(len({name for run in runs for name in run.metrics}), "metric"),
         f"{labelled:,} labelled" if labelled else "no labels",
-        f"tagged by {plain(listed(tags))}" if tags else "no tags",
+        "tagged" if tags == [TAG_LIST] else f"tagged by {plain(listed(tags))}" if tags else "no tags",
     ]
     return " · ".join([f"**{plain(runs[0].source or 'evalcore results')}**", *parts])
 
 
 def _show_notes(intake: Intake, preview: Preview) -> None:
-    for note in dict.fromkeys(note for run in preview.runs for note in run.notes):
-        about = [run.name for run in preview.runs if note in run.notes]
-        subject = "" if len(about) == len(preview.runs) else f"{listed(about)}: "
-        st.caption(f":material/info: {plain(subject + note)}")
+    if notes := notes_of(preview.runs):
+        st.caption("  \n".join(f":material/info: {plain(note)}" for note in notes))
     if encoding := intake.options.encoding or preview.guessed_encoding:
         key = intake.widget("encoding", encoding)
         st.selectbox(

@@ -1,6 +1,5 @@
 """The workspace's runs: open, rename, delete."""
 
-
 import streamlit as st
 
 from evalcore.store.runs import RunEntry, delete_run, rename_run

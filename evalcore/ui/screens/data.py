@@ -13,8 +13,8 @@ def show() -> None:
     session.require_owner()
     st.header("Bring the results that you already have", anchor=False)
     st.write(
-        "From DeepEval, promptfoo, Ragas, Inspect, Langfuse, Phoenix or LangSmith, or any table in CSV, "
-        "Excel, JSON or Parquet. You see how a file was read before it is saved, and no judge is called."
+        "Drop a file from DeepEval, promptfoo, Ragas, Inspect, Langfuse, Phoenix or LangSmith, or any "
+        "table in CSV, Excel, JSON or Parquet. You see how it was read before it is saved."
     )
     show_uploader()
     with st.container():
