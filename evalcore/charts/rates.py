@@ -6,6 +6,7 @@ import pandas as pd
 from evalcore.charts.theme import INK, SERIES_COLORS, VERDICT_COLORS, Figure, layout
 
 HEIGHT = 320
+LEGEND_ROW = 28
 MOST_TAG_VALUES = 15
 RATE_SCALE = alt.Scale(domain=[0, 1])
 RATE_AXIS = alt.Axis(format="%", tickCount=5)
@@ -25,7 +26,7 @@ def _curves_layout(metrics: tuple[str, ...]) -> alt.TopLevelMixin:
     return alt.layer(
         curves.encode(THRESHOLD, rate, color, tooltip=["metric:N", "threshold:Q", RATE_TIP]),
         points.encode(THRESHOLD, rate, color, tooltip=["metric:N", "rule:N", RATE_TIP]),
-        height=HEIGHT,
+        height=HEIGHT + LEGEND_ROW * max(0, (len(metrics) - 4) // 3),
     )
 
 

@@ -139,3 +139,17 @@ def test_streamlit_run_opens_the_sample_on_loopback_and_calls_no_other_host(page
         for screen in ("Label", "Compare", "Decide", "Data", "Score"):
             go_to(page, screen)
     assert [url for url in requests if not url.startswith((app.address, "data:", "blob:"))] == []
+
+
+def test_among_thirty_metrics_one_can_be_found_and_moved(page, serve, tmp_path):
+    header = ",".join(f"score.m{number}" for number in range(30))
+    (tmp_path / "wide.csv").write_text(
+        "\n".join([header, *(",".join([score] * 30) for score in ("0.6", "0.9"))])
+    )
+    open_board(page, serve(tmp_path / "wide.csv"))
+    metric_row(page, "m29").scroll_into_view_if_needed()
+    expect(headline(page)).to_be_in_viewport()
+    page.get_by_label("Find a metric").fill("M17")
+    expect(page.get_by_role("slider")).to_have_count(1)
+    type_threshold(page, "m17", "0.7")
+    expect(page.get_by_text("1 case flipped since the pin")).to_be_visible()

@@ -12,12 +12,15 @@ const BOARD = `
   <div class="toolbar">
     <div class="errors"><div><strong></strong> <span></span></div><div><strong></strong> <span></span></div></div>
     <div class="actions">
+      <input type="search" aria-label="Find a metric">
       <label><input type="checkbox" data-switch="all-strict"><span>strict on all</span></label>
       <button type="button" data-action="restore"></button>
       <button type="button" data-action="pin" title="Measure changes from this policy.">Pin this policy</button>
     </div>
   </div>
   <div class="metrics"></div>`;
+
+const MANY_METRICS = 8;
 
 const sameRules = (some, others) =>
   some.every((rule, index) => ["threshold", "strict", "flaky"].every((key) => rule[key] === others[index][key]));
@@ -34,7 +37,7 @@ class Board {
       return new MetricRow(metric, this.tally.metrics[index], change, () => this.commit());
     });
     this.part(".metrics").append(...this.rows.map((row) => row.element));
-    element.classList.toggle("many", this.rows.length > 8);
+    this.offerSearch();
 
     const settle = (rules) => (this.change(rules), this.commit());
     this.part("[data-switch=all-strict]").onchange = ({ target }) =>
@@ -46,6 +49,17 @@ class Board {
       this.pinned = { rules: this.tally.rules, passed: this.tally.count(PASS) };
       this.draw();
       onCommit(this.tally.rules, true);
+    };
+  }
+
+  /** Many metrics scroll under the headline, so that it stays in sight during a drag. */
+  offerSearch() {
+    const search = this.part("[type=search]");
+    search.hidden = !this.element.classList.toggle("many", this.rows.length > MANY_METRICS);
+    search.placeholder = `Find among ${this.rows.length} metrics`;
+    search.oninput = () => {
+      const phrase = search.value.trim().toLowerCase();
+      for (const row of this.rows) row.element.hidden = !row.metric.name.toLowerCase().includes(phrase);
     };
   }
 

@@ -37,7 +37,7 @@ def show_rate_charts() -> None:
 
 
 def _heading(title: str, finding: str) -> None:
-    with st.container(gap=None, height=58, border=False):
+    with st.container(gap=None):
         st.markdown(f"**{title}**")
         st.caption(plain(finding))
 
