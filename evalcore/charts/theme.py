@@ -7,8 +7,8 @@ pairs it with the frames of the moment.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache, wraps
-from typing import TYPE_CHECKING, Any, ParamSpec
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, ParamSpec, cast
 
 import pandas as pd
 
@@ -35,7 +35,7 @@ def layout(build: Callable[Arguments, "alt.TopLevelMixin"]) -> Callable[Argument
         spec.get("config", {}).pop("view", None)  # Altair's default size; the page decides the width.
         return spec
 
-    return wraps(build)(built)
+    return cast(Callable[Arguments, Spec], built)
 
 
 @dataclass(frozen=True, eq=False)
