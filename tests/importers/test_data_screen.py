@@ -55,10 +55,9 @@ def test_a_run_is_previewed_saved_once_exported_renamed_and_deleted(screen, tmp_
 
     drop(screen, "again.json", file.read_bytes())
     press(screen, "Save and open")
-    expect(screen.get_by_text("already in the workspace")).to_be_visible()
+    expect(screen.get_by_text("already in the workspace, as March")).to_be_visible()
     assert names() == ["ragas", "March"]
 
-    go_to(screen, "Data")
     screen.locator(".st-key-run-2").get_by_role("button", name="Rename").click()
     screen.get_by_role("textbox", name="New name").fill("April")
     press(screen, "Save the name")

@@ -22,6 +22,7 @@ from evalcore.ui.text import plain
 from evalcore.wording import counted, listed, shortened
 
 CASES_SHOWN = 5
+_RECEIPT = "import receipt"
 _ENCODINGS = (*CODE_PAGES, "cp1254", "mac-roman")
 
 
@@ -139,11 +140,16 @@ def _save(intake: Intake, runs: list[Run]) -> None:
         saved = save_runs(session.workspace(), runs)
     dismiss(intake)
     session.open_run(saved[0])
-    st.toast(
-        "This run was already in the workspace."
-        if known >= set(saved)
-        else f"Saved {counted(len(saved), 'run')}."
+    again = known >= set(saved)
+    if not (again or waiting()):
+        navigation.go_to("tune" if runs[0].metrics else "score")
+    names = plain(listed([entry.name for entry in session.runs() if entry.id in saved]))
+    st.session_state[_RECEIPT] = (
+        f"This is already in the workspace, as {names}." if again else f"Saved {names}."
     )
-    if waiting():
-        st.rerun()
-    navigation.go_to("tune" if runs[0].metrics else "score")
+    st.rerun()
+
+
+def show_receipt() -> None:
+    if receipt := st.session_state.pop(_RECEIPT, None):
+        st.info(receipt, icon=":material/check:")

@@ -5,7 +5,7 @@ import streamlit as st
 from evalcore.ui import session
 from evalcore.ui.data.intake import show_uploader, waiting
 from evalcore.ui.data.open_run import show_export, show_recorded
-from evalcore.ui.data.preview import show_preview
+from evalcore.ui.data.preview import show_preview, show_receipt
 from evalcore.ui.data.run_list import show_runs
 
 
@@ -17,6 +17,8 @@ def show() -> None:
         "table in CSV, Excel, JSON or Parquet. You see how it was read before it is saved."
     )
     show_uploader()
+    with st.container():
+        show_receipt()
     with st.container():
         if intakes := waiting():
             show_preview(intakes[0])
