@@ -157,7 +157,10 @@ def test_skipping_a_second_look_keeps_the_label_and_its_note():
     [
         (None, "10 more labels to get a first recommendation"),
         ([1] * 20 + [0] + [None] * 79, "2 more bad answers to get a first"),
-        ([1] * 27 + [0] * 27 + [None] * 46, "11 more bad answers to certify 10%, about 22 random labels"),
+        (
+            [1] * 27 + [0] * 27 + [None] * 46,
+            "At least 11 more bad answers to certify 10%. At the rate so far that is about 22 more labels.",
+        ),
     ],
 )
 def test_what_the_next_labels_buy(labels, goal):

@@ -10,7 +10,7 @@ from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import State, apply_policy, ticks
 from evalcore.run import OVERALL, Run
 
-ERRORS = ("False passes (bad, passed)", "False blocks (good, blocked)")
+ERRORS = ("Bad answers passed", "Good answers blocked")
 
 
 def error_curve(run: Run, metric: str, gate: Policy | None = None) -> pd.DataFrame:

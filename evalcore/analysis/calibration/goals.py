@@ -4,6 +4,7 @@ import numpy as np
 
 from evalcore.analysis.calibration.labelled import random_values
 from evalcore.analysis.calibration.mistakes import FEWEST_LABELS, FEWEST_OF_A_KIND
+from evalcore.analysis.calibration.refusals import labels_to_go
 from evalcore.run import Run
 from evalcore.stats.certificate import Promise
 from evalcore.wording import counted, exact_percent
@@ -25,17 +26,13 @@ def next_goal(run: Run, scope: str) -> tuple[float, str]:
         return 1 - missing / FEWEST_LABELS, f"{counted(missing, noun)} to get a first recommendation."
     drawn = random_values(labels)
     bad, total = int((drawn == 0).sum()), int((~np.isnan(drawn)).sum())
+    unlabelled = int(np.isnan(values).sum())
     # The next label from the app makes the set a growing one, whatever it is now.
-    growing = labels.growing or bool(np.isnan(values).any())
+    growing = labels.growing or unlabelled > 0
     for limit in LIMITS:
         if (needed := Promise(limit, anytime=growing).bad_needed()) > bad:
-            text = f"{counted(needed - bad, 'more bad answer')} to certify {exact_percent(limit)}"
-            pace = (
-                f", about {counted(-(-(needed - bad) * total // bad), 'random label')} at this rate"
-                if bad
-                else ""
-            )
-            return bad / needed, f"{text}{pace}, if the judge blocks them all."
+            goal = f"At least {counted(needed - bad, 'more bad answer')} to certify {exact_percent(limit)}."
+            return bad / needed, f"{goal} {labels_to_go(needed - bad, total - bad, bad, unlabelled)}".strip()
     return (
         1.0,
         f"There are enough bad answers to certify {exact_percent(LIMITS[-1])}, if the judge blocks them.",

@@ -54,13 +54,19 @@ def too_few(run: Run, question: Question, labels: Floats) -> Answer | None:
     return Answer(reason=reason, way_forward=way)
 
 
+def labels_to_go(missing_bad: int, good: int, bad: int, unlabelled: int) -> str:
+    """How much labelling it takes to meet so many more bad answers. Empty until one has been met."""
+    if not bad:
+        return ""
+    to_label = ceil(missing_bad * (good + bad) / bad)
+    beyond = "; this run has too few left, so add cases" if to_label > unlabelled else ""
+    return f"At the rate so far that is about {counted(to_label, 'more label')}{beyond}."
+
+
 def _more_bad(promise: Promise, good: int, bad: int, unlabelled: int) -> str:
     missing = promise.bad_needed() - bad
     way = f"It takes at least {promise.bad_needed():,} bad answers drawn at random: {missing:,} more."
-    if bad:
-        to_label = ceil(missing * (good + bad) / bad)
-        way += f" At the rate so far that is about {counted(to_label, 'more label')}"
-        way += ", more than this run has left, so add cases." if to_label > unlabelled else "."
+    way = f"{way} {labels_to_go(missing, good, bad, unlabelled)}".strip()
     if unlabelled and not promise.anytime:
         watched = replace(promise, anytime=True).bad_needed()
         way += f" On the Label screen, where you may stop when you like, it takes {watched:,} in all."

@@ -19,12 +19,12 @@ def show_noise() -> None:
     st.subheader("How steady is the judge?", anchor=False)
     finding, *detail = noise.sentences
     st.markdown(f"**{plain(finding)}**\n{bullets(detail)}")
-    title = "These cases, and the chance of failing at every threshold"
+    title = "The chance of failing at every threshold, and the cases that change"
     with st.expander(title, key="noise", on_change="rerun") as box:
         if box.open:
-            show_cases(noise.unstable, "unstable", empty="No verdict changes between repeats.")
             # A gate that fails whatever the judge says would give a flat line.
             _show_curve(noise.safe_pass_rate if noise.gate_fails == 1 else policy.min_pass_rate)
+            show_cases(noise.unstable, "unstable", empty="No verdict changes between repeats.")
 
 
 def _show_curve(pass_rate: float) -> None:

@@ -91,7 +91,7 @@ def _show_progress(labelling: Labelling) -> None:
         st.markdown(f"**{f'{count.good:,} good, {count.bad:,} bad' if count else 'No labels yet'}**")
         st.progress(*next_goal(run, scope))
         if count and count.source:
-            st.caption(f"From {plain(count.source)}.")
+            st.caption(f"Source: {plain(count.source)}.")
         if count and count.picked:
             st.caption(f"{count.picked:,} cannot certify until the random queue reaches them.")
         if used not in (None, scope):
