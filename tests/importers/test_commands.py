@@ -2,6 +2,7 @@
 
 import pytest
 
+from evalcore.analysis.board import board_scores
 from evalcore.importers import load
 from evalcore.importers.recorded import difference, differing_rows
 from evalcore.store.runs import list_runs, load_run
@@ -99,6 +100,12 @@ def test_a_score_outside_its_scale_is_flagged_and_never_clamped(file, score):
     refused = evalcore("check", table)
     assert (refused.code, f"row 3 has {score} for a" in refused.err) == (2, True)
     assert evalcore("check", table, "--unscore-outside", "--json").json["unscored"] == 1
+
+
+def test_scores_that_leave_the_slider_nothing_to_do_say_so():
+    run = load(upload("score.a,score.b,score.c\npass,0.8,0.1\nfail,0.8,0.5\npass,0.8,0.9\n"))
+    binary, constant, spread = (metric["stuck"] for metric in board_scores(run).layout["metrics"])
+    assert ("Only 0s and 1s" in binary, "Every score is 0.80" in constant, spread) == (True, True, "")
 
 
 def test_a_verdict_that_contradicts_its_score_is_kept_beside_ours():

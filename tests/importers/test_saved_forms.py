@@ -81,6 +81,7 @@ FORMS = {
         notes=[["Read me"]], cases=[["Title"], [], *([None, *row] for row in [HEADER, *ROWS])]
     ),
     "Parquet": FRAME.to_parquet(),
+    "Parquet by id": FRAME.set_index("id").astype({"label": "category"}).to_parquet(row_group_size=2),
     **{f"JSON {way}": FRAME.to_json(orient=way) for way in ("records", "columns", "split", "index", "table")},
     **{f"JSON {way} by id": FRAME.set_index("id").to_json(orient=way) for way in ("columns", "index")},
     "JSON with NaN": json.dumps(FRAME.to_dict("list")),

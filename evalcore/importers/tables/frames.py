@@ -27,10 +27,12 @@ def read_parquet(data: bytes) -> Table:
         size = sum(layout.row_group(group).total_byte_size for group in range(layout.num_row_groups))
         limits.check_unpacked_size(size)
         # As dictionaries, a text that a million rows repeat can be measured before it is copied.
-        texts = [field.name for field in layout.schema.to_arrow_schema() if _is_text(field.type)]
+        schema = layout.schema.to_arrow_schema()
+        texts = [field.name for field in schema if _is_text(field.type)]
         table = parquet.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read()
         table.validate(full=True)
         limits.check_unpacked_size(sum(map(_spelled_out_size, table.columns)))
+        table = table.cast(schema)
         while any(pa.types.is_struct(field.type) and field.name != "metadata" for field in table.schema):
             table = table.flatten()
         frame = table.to_pandas(maps_as_pydicts="lossy")
@@ -38,7 +40,7 @@ def read_parquet(data: bytes) -> Table:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError("it is a Parquet file that is damaged or cut off. Export it again.") from error
-    return read_frame(frame.astype({name: "str" for name in texts if name in frame}))
+    return read_frame(frame)
 
 
 def _is_text(kind: pa.DataType) -> bool:
