@@ -12,7 +12,7 @@ from evalcore.exporters import WRITERS, export_bytes
 from evalcore.importers import load, read_runs
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
-from tests.importers.given import FIXTURES, everything, refusal, scores, upload
+from tests.importers.given import FIXTURES, everything, plain, refusal, scores, upload
 from tests.support import strategies
 from tests.support.hostile import write_hostile_results
 from tests.support.runs import make_run
@@ -99,6 +99,13 @@ def test_results_as_one_array_and_results_cut_between_lines():
     lines = exported(run, ".jsonl").splitlines()
     assert everything(load(upload([json.loads(line) for line in lines]))) == everything(run)
     assert "cut off after line 4: it has 3 of its 4 cases" in refusal(b"\n".join(lines[:-1]))
+
+
+def test_a_score_edited_in_an_export_replaces_its_repeats_and_is_checked():
+    written = exported(load(FIXTURES / "inspect_graded.json"), ".csv")
+    edited = load(upload(written.replace(b",0.75,", b",0.25,")))
+    assert plain(edited.metric("model_graded_qa").repeats[:2]) == [[0.25, None], [1, 1]]
+    assert "row 2 has 7" in refusal(written.replace(b",0.75,", b",7,"))
 
 
 def test_excel_refuses_a_text_that_it_would_cut_short():

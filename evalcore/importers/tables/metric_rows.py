@@ -95,7 +95,7 @@ class MetricRows:
         named_scale = self.cells.preview.options.scales.get(self.name)
         if self.in_percent and named_scale and named_scale.high == 100:
             values *= 100  # The user has said what the sign already did.
-        repeats = self._listed_repeats() if self.cases is None else self._repeats(values, self.cases)
+        repeats = self._listed_repeats(values) if self.cases is None else self._repeats(values, self.cases)
         strict, recorded, applies = (self.column(kind) for kind in ("strict_score", "recorded", "applicable"))
         what = f"the verdict of {self.name}"
         return MetricScores(
@@ -131,7 +131,7 @@ class MetricRows:
         matrix[cases, turn] = values
         return matrix
 
-    def _listed_repeats(self) -> Floats | None:
+    def _listed_repeats(self, values: Floats) -> Floats | None:
         column = self.column("repeats")
         if column is None:
             return None
@@ -142,6 +142,10 @@ class MetricRows:
                 matrix[row, : len(scores)] = np.array(scores, dtype=float)
             except (TypeError, ValueError, OverflowError):
                 raise InputError(f"{self.place(row)} has no list of numbers under {column.name}.") from None
+        # A score that was corrected by hand replaces its repeats.
+        edited = ~np.isclose(mean_of_repeats(matrix), values, rtol=0, atol=1e-9, equal_nan=True)
+        matrix[edited] = np.nan
+        matrix[edited, :1] = values[edited, np.newaxis]
         return matrix
 
     def _empty_matrix(self, repeats: int) -> Floats:
