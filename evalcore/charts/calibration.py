@@ -30,20 +30,18 @@ def _errors_layout() -> alt.TopLevelMixin:
     color = alt.Color("error:N", scale=colors, legend=legend)
     dash = alt.StrokeDash("error:N", scale=dashes, legend=legend)
     errors = alt.Chart(alt.NamedData("errors")).encode(THRESHOLD)
-    axis = {"title": "Error rate", "scale": RATE_SCALE, "axis": RATE_AXIS}
+    rate, low = (alt.Y(f, title="Error rate", scale=RATE_SCALE, axis=RATE_AXIS) for f in ("rate:Q", "low:Q"))
     tips = ["error:N", "threshold:Q", "cases:N", alt.Tooltip("rate:Q", format=".0%")]
     bands = [  # A layer each: coloured by a field, they would make the legend as faint as they are.
         errors.mark_area(interpolate="step-before", opacity=0.14, color=shade)
-        .encode(y=alt.Y("low:Q", **axis), y2="high:Q")
+        .encode(low, y2="high:Q")
         .transform_filter(alt.datum.error == error)
         for error, shade in zip(ERRORS, ERROR_COLORS, strict=True)
     ]
     return alt.layer(
         alt.Chart(alt.NamedData("range")).mark_rect(color=INK, opacity=0.16).encode(THRESHOLD, x2="end:Q"),
         *bands,
-        errors.mark_line(interpolate="step-before", strokeWidth=2).encode(
-            alt.Y("rate:Q", **axis), color, dash, tooltip=tips
-        ),
+        errors.mark_line(interpolate="step-before", strokeWidth=2).encode(rate, color, dash, tooltip=tips),
         *_slider(),
         height=HEIGHT,
     )

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from evalcore.cli.options import FileArgument
-from evalcore.cli.reading import Reading, printable, with_reading_options
+from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.errors import InputError
 from evalcore.files import write_file
+from evalcore.wording import counted, printable
 
 labels = typer.Typer(
     help="Import or export the workspace's labels as a table.", no_args_is_help=True, rich_markup_mode=None
@@ -60,7 +61,6 @@ def export_labels(
     from evalcore.analysis.calibration.label_table import labels_csv
     from evalcore.store.labels import standing_labels
     from evalcore.store.workspace import Workspace
-    from evalcore.wording import counted
 
     if output.suffix.lower() not in (".csv", ""):
         raise InputError(f"Labels are written as CSV; end {output.name} in .csv.")

@@ -97,8 +97,8 @@ def _print(run: "Run", advice: "Recommendation", output: Path | None) -> None:
         say(f"Wrote {output}" if advice.policy else f"{output} was not written.")
 
 
-def _rate(rate: "Rate | None") -> dict[str, Any] | None:
-    return None if rate is None else {"rate": rate.share, **vars(rate)}
+def _rate(rate: "Rate") -> dict[str, Any]:
+    return {"rate": rate.share, **vars(rate)}
 
 
 def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
@@ -123,8 +123,8 @@ def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
         "metrics": metrics,
         "certified": vars(advice.promise) if advice.promise and advice.policy else None,
         "equally_good": None if best.low is None else [best.low, best.high],
-        "false_pass": _rate(cells and cells.false_pass),
-        "false_block": _rate(cells and cells.false_block),
+        "false_pass": cells and _rate(cells.false_pass),
+        "false_block": cells and _rate(cells.false_block),
         "cross_validated": None if best.false_pass is None else held_out,
         "true_pass_rate": rate and {"estimate": rate.estimate, "low": rate.low, "high": rate.high},
         "bad_with_full_marks": run.ids.iloc[list(advice.rows)].tolist(),

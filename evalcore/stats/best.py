@@ -75,7 +75,8 @@ def losses(good_at: Floats, bad_at: Floats, cost: float | None) -> Floats:
     """The loss when the lowest 0, 1, 2... levels of score are blocked."""
     per_pass, per_block = error_weights(good_at.sum(), bad_at.sum(), cost)
     steps = np.cumsum(per_block * good_at - per_pass * bad_at)
-    return np.add(np.append(0.0, steps), per_pass * float(bad_at.sum()), dtype=np.float64)
+    loss: Floats = np.append(0.0, steps) + per_pass * bad_at.sum()
+    return loss
 
 
 def choose_cut(levels: ScoreLevels, level: Rows, good: Bools, cost: float | None) -> tuple[int, int, int]:

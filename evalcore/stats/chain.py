@@ -119,7 +119,8 @@ def best_gate(
 
     def loss(joint: Floats, kinds: Bools) -> float:
         level = np.unique(joint, return_inverse=True)[1]
-        return float(losses(np.bincount(level, kinds), np.bincount(level, ~kinds), cost).min())
+        good_at, bad_at = (np.bincount(level, kind).astype(float) for kind in (kinds, ~kinds))
+        return float(losses(good_at, bad_at, cost).min())
 
     def fit(train: Bools) -> tuple[Floats, float]:
         weights = chain.steer(rows[train], good[train], loss)

@@ -48,10 +48,10 @@ class ScoreLevels:
 
 def chance_good(levels: ScoreLevels, good_at: Floats, bad_at: Floats) -> Floats:
     """For each level, by stiff and supple logistic fits, weighed by how well they explain the labels."""
-    goods, totals = np.bincount(levels.bins, good_at), np.bincount(levels.bins, good_at + bad_at)
+    goods, totals = (np.bincount(levels.bins, at).astype(float) for at in (good_at, good_at + bad_at))
     fits = [_fit(np.hstack([levels.lines, prior * levels.waves]), goods, totals) for prior in BEND_PRIORS]
     by_bin = softmax([evidence for _, evidence in fits]) @ np.array([chances for chances, _ in fits])
-    return np.interp(levels.ranks, levels.bin_ranks, by_bin)
+    return np.asarray(np.interp(levels.ranks, levels.bin_ranks, by_bin))
 
 
 def _fit(features: Floats, goods: Floats, totals: Floats) -> tuple[Floats, float]:

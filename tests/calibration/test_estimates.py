@@ -104,7 +104,8 @@ def test_the_chance_of_too_few_passes(cases):
     needed = cases // 2
     assert chance_of_fewer(chances, needed) == pytest.approx(poisson_binom.cdf(needed - 1, chances), abs=1e-3)
     assert (chance_of_fewer(chances, 2), chance_of_fewer(chances, cases + 3)) == (0, 1)
-    assert safe_count(chances, 0.05) == poisson_binom.ppf(0.05, chances)
+    safe = safe_count(chances, 0.05)
+    assert poisson_binom.cdf(safe - 1, chances) <= 0.05 < poisson_binom.cdf(safe, chances)
 
 
 def test_labels_that_separate_put_the_threshold_in_the_middle_of_the_gap():

@@ -174,20 +174,25 @@ from evalcore.store.labels import Label, add_labels
 from evalcore.store.workspace import Workspace
 
 for life, delay in enumerate(sys.argv[1:]):
+    started, tell = os.pipe()
     if (child := os.fork()) == 0:
         for key in itertools.count(life * 10**6):
             add_labels(Workspace(), [Label(key, "", "Ana", "pass", "queue")])
             os.write(1, b"%d " % key)
+            os.write(tell, b".")
+    os.close(tell)
+    os.read(started, 1)  # However busy the machine, each kill lands among writes.
     time.sleep(float(delay))
     os.kill(child, signal.SIGKILL)
     assert os.waitpid(child, 0)[1] == signal.SIGKILL
+    os.close(started)
 """
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_every_acknowledged_label_survives_fifty_kills():
     rng = random.Random(0)
-    delays = [str(rng.uniform(0.002, 0.1)) for _ in range(50)]
+    delays = [str(rng.uniform(0, 0.03)) for _ in range(50)]
     done = subprocess.run(
         [sys.executable, "-c", LABEL_UNTIL_KILLED, *delays], capture_output=True, check=True
     )
@@ -195,6 +200,6 @@ def test_every_acknowledged_label_survives_fifty_kills():
     with Workspace().connect() as db:
         saved = {key for (key,) in db.execute("SELECT case_key FROM labels")}
         assert db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
-    assert len(acknowledged) > 20
+    assert len(acknowledged) >= 50
     assert acknowledged <= saved
     assert len(saved - acknowledged) <= 50  # At most the one in flight at each kill.

@@ -18,6 +18,7 @@ def results(tmp_path, labelled):
 
 
 def test_labelling_by_keyboard_alone(page, serve, tmp_path):
+    page.set_viewport_size({"width": 1440, "height": 500})
     page.goto(serve(results(tmp_path, labelled=False), USER="Ana"))
     page.get_by_role("link", name="Label some answers").click()
 
@@ -29,6 +30,8 @@ def test_labelling_by_keyboard_alone(page, serve, tmp_path):
         return page.get_by_text("Answer number").inner_text()
 
     expect(page.get_by_text("100 cases waiting")).to_be_visible()
+    expect(page.get_by_text("A long passage")).to_be_visible()
+    settle(page)
     page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 300)")
     expect(page.get_by_text("Is this answer good?")).not_to_be_in_viewport()
     second = press("p", 99)

@@ -89,7 +89,8 @@ class Labelling:
         ):
             line = policy.rule(name).line
             margin = np.fmin(margin, graded(metrics[name]) - (DEFAULT_THRESHOLD if line is None else line))
-        return np.abs(margin, out=margin)
+        distance: Floats = np.abs(margin)
+        return distance
 
 
 def _lowest_first(wanted: Bools, order: Floats | Places) -> Rows:
