@@ -43,7 +43,8 @@ class MetricRow {
     this.part = (selector) => (found[selector] ??= this.element.querySelector(selector));
     this.element.classList.toggle("labelled", metric.labels !== null);
     this.part(".name").textContent = this.part(".name").title = metric.name;
-    this.part(".judge").textContent = this.part(".judge").title = metric.judge && `judged by ${metric.judge}`;
+    this.part(".judge").title = metric.judge;
+    this.part(".judge").textContent = metric.judge && `judged by ${metric.judge.split("/").at(-1)}`;
     this.slider = this.part("[type=range]");
     this.box = this.part("[type=number]");
     this.slider.setAttribute("aria-label", `${metric.name} threshold`);
