@@ -61,14 +61,14 @@ def _take_in(files: list[Path], reading: Reading, decision: "Decision | None") -
     from evalcore.store.workspace import Workspace
     from evalcore.ui.launch import LAUNCH
 
-    runs = []
+    runs, scales = [], decision.scales if decision else None
     for path in files:
         try:
-            runs += reading.runs(path, decision.scales if decision else None)
+            runs += reading.runs(path, scales)
         except OpenQuestionError:
             if LAUNCH.shared:
                 raise
-            LAUNCH.pending.append(path)
+            LAUNCH.pending[path] = reading.options(scales)
     LAUNCH.run_ids = save_runs(Workspace(), runs)
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import wraps
 from math import isfinite
 from os import PathLike
@@ -55,13 +55,14 @@ class Reading:
         bool, _flag("--unscore-outside", "Leave a score that is outside its scale unscored.")
     ] = False
 
-    def options(self) -> "ImportOptions":
+    def options(self, policy_scales: Mapping[str, Scale] | None = None) -> "ImportOptions":
         from evalcore.importers import ImportOptions
 
         scales = dict(map(_scale, self.scale or ()))
         common = scales.pop("", None)
         return ImportOptions(
             scales=scales,
+            default_scales=policy_scales or {},
             common_scale=common,
             lower_is_better=dict.fromkeys(self.lower_is_better or (), True)
             | dict.fromkeys(self.higher_is_better or (), False),
@@ -79,14 +80,14 @@ class Reading:
         """`scales` are a policy's. Flags overrule them, and so does a format that states its own."""
         from evalcore.importers import read_run
 
-        run = read_run(path, replace(self.options(), default_scales=scales or {}))
+        run = read_run(path, self.options(scales))
         _print_notes([run])
         return run
 
     def runs(self, path: File, scales: Mapping[str, Scale] | None = None) -> list["Run"]:
         from evalcore.importers import read_runs
 
-        runs = read_runs(path, replace(self.options(), default_scales=scales or {}))
+        runs = read_runs(path, self.options(scales))
         _print_notes(runs)
         return runs
 

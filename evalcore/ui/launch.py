@@ -6,13 +6,15 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from evalcore.importers import ImportOptions
     from evalcore.policy.decision import Decision
 
 
 @dataclass
 class Launch:
     run_ids: list[int] = field(default_factory=list)  # The first one opens.
-    pending: list[Path] = field(default_factory=list)  # Files that need an answer before they can be saved.
+    # Files that need an answer before they can be saved, with those that the command's flags gave.
+    pending: "dict[Path, ImportOptions]" = field(default_factory=dict)
     decision: "Decision | None" = None
     shared: bool = False
     wants_sample: bool = True

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -15,6 +16,9 @@ from evalcore.store.workspace import Workspace
 from evalcore.ui import cache
 from evalcore.ui.launch import LAUNCH, launched_run_ids
 from evalcore.ui.link import encode_policy
+
+if TYPE_CHECKING:
+    from evalcore.importers import ImportOptions
 
 
 @dataclass
@@ -61,7 +65,7 @@ def set_presenting(on: bool) -> None:
     _tab().presenting = on
 
 
-def pending_files() -> list[Path]:
+def pending_files() -> "dict[Path, ImportOptions]":
     """Files from the command line that wait for an answer on the Data screen. Remove one once it is saved."""
     return LAUNCH.pending
 

@@ -92,3 +92,11 @@ def test_faults_are_shown_and_questions_answered_before_anything_is_saved(screen
     expect(headline(screen)).to_contain_text("1 of 3")
     saved = scores(load_run(Workspace(), 2))
     assert saved == {"stars": [1, 0.25, 0], "mood": [1, None, 1], "faults": [0.75, 0, 1]}
+
+
+def test_a_file_on_the_command_line_is_asked_only_what_its_flags_leave_open(page, serve, tmp_path):
+    (tmp_path / "stars.csv").write_text("id,stars\nx,5\ny,2\nz,1\n")
+    page.goto(serve(tmp_path / "stars.csv", "--column", "stars=score"))
+    press(page, "Use 1 to 5 for stars")
+    press(page, "Save and open")
+    expect(headline(page)).to_have_text("1 of 3 pass")

@@ -51,14 +51,14 @@ def waiting() -> list[Intake]:
     intakes: list[Intake] = st.session_state.setdefault("intakes", [])
     pending = session.pending_files()
     intakes[:] = [one for one in intakes if isinstance(one.source, Upload) or one.source in pending]
-    intakes += [Intake(path) for path in dict.fromkeys(pending) if all(one.source != path for one in intakes)]
+    intakes += [Intake(path, pending[path]) for path in pending if all(one.source != path for one in intakes)]
     return intakes
 
 
 def dismiss(intake: Intake) -> None:
     st.session_state["intakes"] = [one for one in waiting() if one is not intake]
-    pending = session.pending_files()
-    pending[:] = [path for path in pending if path != intake.source]
+    if isinstance(intake.source, Path):
+        session.pending_files().pop(intake.source, None)
 
 
 def show_uploader() -> None:
