@@ -1,17 +1,15 @@
 """What surrounds every screen: navigation, the open run, and the count of judge calls."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 import streamlit as st
 
-from evalcore.errors import EvalcoreError
 from evalcore.report.assets import VERDICT_VARIABLES, asset
 from evalcore.scoring.meter import judge_calls_made
 from evalcore.ui import navigation, session
 from evalcore.ui.address import restore_from_address, write_address
+from evalcore.ui.messages import explained
 from evalcore.ui.text import plain
 
 STATIC = Path(__file__).parent / "static"
@@ -24,20 +22,12 @@ def _style(presenting: bool) -> str:
     return f"<style>:root {{{VERDICT_VARIABLES}}} {asset('templates/case.css')} {own}</style>"
 
 
-@contextmanager
-def _errors_explained() -> Iterator[None]:
-    try:
-        yield
-    except EvalcoreError as error:
-        st.error(plain(error), icon=":material/error:")
-
-
 def show() -> None:
     st.set_page_config("evalcore", STATIC / "icon.svg", layout="wide")
     st.logo(STATIC / "logo.svg")
     arriving = "tab" not in st.session_state
     # A container of its own, so that a message coming or going does not shift what is below it.
-    with st.container(), _errors_explained():
+    with st.container(), explained():
         session.refresh()
         if arriving:
             restore_from_address()
@@ -46,7 +36,7 @@ def show() -> None:
     if arriving and session.pending_files():
         navigation.go_to("data")
     _header()
-    with _errors_explained():
+    with explained():
         screen.run()
     write_address()
 

@@ -12,8 +12,8 @@ from evalcore.scoring.rescoring import metrics_of
 from evalcore.store.runs import save_run
 from evalcore.test_case import LLMTestCase
 from evalcore.ui import cache, session
+from evalcore.ui.messages import explained_later, show_error_at
 from evalcore.ui.scoring.bench import bench
-from evalcore.ui.scoring.messages import explained_later, show_error_at
 from evalcore.wording import counted, shortened
 
 SAVED, FILE, TYPED = "In the workspace", "From a file", "Type them"

@@ -16,8 +16,8 @@ from evalcore.scoring.job import Job
 from evalcore.scoring.suite import SCORE_ONLY, metric_from, table_of
 from evalcore.scoring.trial import TRIAL_CASES, trial_job
 from evalcore.ui import session
+from evalcore.ui.messages import explained
 from evalcore.ui.scoring.bench import bench
-from evalcore.ui.scoring.messages import explained
 from evalcore.ui.scoring.settings import ask_settings
 from evalcore.ui.text import plain
 from evalcore.wording import counted, shortened

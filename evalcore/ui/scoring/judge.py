@@ -5,8 +5,8 @@ import streamlit as st
 from evalcore.judge.endpoint import Endpoint
 from evalcore.judge.loop import wait_for
 from evalcore.scoring.trial import try_judge
+from evalcore.ui.messages import explained
 from evalcore.ui.scoring.bench import bench
-from evalcore.ui.scoring.messages import explained
 from evalcore.ui.text import plain
 
 INHERITED, TYPED = "From the environment", "Another server"

@@ -7,9 +7,9 @@ from evalcore.metrics.base import Assignment
 from evalcore.policy.rules import Rule
 from evalcore.run import Run
 from evalcore.scoring.suite import parse_suite, suite_text
+from evalcore.ui.messages import explained_later, show_error_at
 from evalcore.ui.scoring.bench import bench
 from evalcore.ui.scoring.editor import edit_metric, kind_label
-from evalcore.ui.scoring.messages import explained_later, show_error_at
 from evalcore.ui.text import plain
 
 

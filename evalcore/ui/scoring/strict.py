@@ -10,10 +10,10 @@ from evalcore.scoring.cases import fields_in
 from evalcore.scoring.job import Job
 from evalcore.scoring.rescoring import lacking_strict, strict_questions, with_strict_answers
 from evalcore.ui import cache, session
+from evalcore.ui.messages import explained
 from evalcore.ui.scoring.bench import bench
 from evalcore.ui.scoring.cases import field_label
 from evalcore.ui.scoring.cost import offer_job
-from evalcore.ui.scoring.messages import explained
 from evalcore.ui.text import plain
 from evalcore.wording import listed
 

@@ -10,11 +10,11 @@ from evalcore.limits import MAX_REPEATS
 from evalcore.run import Run
 from evalcore.scoring.job import DEFAULT_CONCURRENCY, MAX_CONCURRENCY, Job
 from evalcore.ui import session
+from evalcore.ui.messages import explained
 from evalcore.ui.scoring.bench import bench
 from evalcore.ui.scoring.cases import choose_cases
 from evalcore.ui.scoring.cost import offer_job
 from evalcore.ui.scoring.judge import choose_judge
-from evalcore.ui.scoring.messages import explained
 from evalcore.ui.scoring.metrics import choose_metrics
 from evalcore.ui.scoring.progress import show_work
 from evalcore.ui.scoring.strict import offer_strict_answers
