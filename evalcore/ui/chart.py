@@ -1,4 +1,4 @@
-"""Showing a Figure."""
+"""Showing a Figure, under its title and finding."""
 
 from copy import deepcopy
 
@@ -6,8 +6,15 @@ import streamlit as st
 
 from evalcore.charts.theme import Figure
 from evalcore.ui import session
+from evalcore.ui.text import plain
 
 LARGE_TYPE = {"labelFontSize": 16, "titleFontSize": 17}
+
+
+def show_title(title: str, finding: str) -> None:
+    with st.container(gap=None):
+        st.markdown(f"**{plain(title)}**")
+        st.caption(plain(finding))
 
 
 def show_chart(figure: Figure, alt: str) -> None:

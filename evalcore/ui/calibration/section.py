@@ -16,7 +16,7 @@ from evalcore.ui import session
 from evalcore.ui.calibration.advice import show_advice, show_label_link
 from evalcore.ui.calibration.matrix import show_cell_cases, show_errors_by_tag, show_matrix
 from evalcore.ui.calibration.noise import show_noise
-from evalcore.ui.chart import show_chart
+from evalcore.ui.chart import show_chart, show_title
 from evalcore.ui.text import bullets, plain
 from evalcore.wording import percent
 
@@ -76,11 +76,11 @@ def _show_scope(scope: str) -> None:
         _show_errors(scope)
     with middle:
         if cells:
-            _title("Verdicts against labels", "Click a cell to read its cases.")
+            show_title("Verdicts against labels", "Click a cell to read its cases.")
             show_matrix(cells)
         _show_true_pass_rate(scope)
     with right:
-        _title("Recommended threshold" if scope else "Recommended gate", "Choose what matters most.")
+        show_title("Recommended threshold" if scope else "Recommended gate", "Choose what matters most.")
         show_advice(scope)
     with st.container():
         if cells:
@@ -98,12 +98,6 @@ def _show_scope(scope: str) -> None:
         st.caption(plain(" ".join(note for note in notes if note != doubt)))
 
 
-def _title(title: str, about: str) -> None:
-    with st.container(gap=None):
-        st.markdown(f"**{title}**")
-        st.caption(plain(about))
-
-
 def _show_errors(scope: str) -> None:
     run, policy = session.run(), session.policy()
     if scope:
@@ -115,7 +109,7 @@ def _show_errors(scope: str) -> None:
         moved = _last_moved()
         figure = error_chart(error_curve(run, moved, policy), policy.rule(moved).line, None, None)
         about = f"The whole gate, as {moved} moves and the others stay."
-    _title("Both errors against the threshold", about)
+    show_title("Both errors against the threshold", about)
     show_chart(figure, "False passes and false blocks at every threshold, with 95% intervals")
 
 
@@ -145,7 +139,7 @@ def _show_metrics() -> None:
             part = parts[name].sentence if name in parts else ""
             lines.append(f"- **{plain(name)}** {judge.verdict} (AUROC {judge.auroc.value:.2f}). {part}")
     if lines:
-        _title(
+        show_title(
             "How good is each metric?",
             "AUROC is how often a good answer outscores a bad one: 0.5 is a coin toss, and 1 is always.",
         )

@@ -7,8 +7,7 @@ from evalcore.analysis import rates
 from evalcore.charts.rates import MOST_TAG_VALUES, strict_chart, tag_chart, threshold_chart
 from evalcore.charts.theme import SERIES_COLORS
 from evalcore.ui import session
-from evalcore.ui.chart import show_chart
-from evalcore.ui.text import plain
+from evalcore.ui.chart import show_chart, show_title
 from evalcore.wording import percent
 
 
@@ -24,22 +23,16 @@ def show_rate_charts() -> None:
         )
     curves, strict, *tags = st.columns(2 if run.tags.empty else 3, gap="medium")
     with curves:
-        _heading("Pass rate against threshold", "Each metric alone. A dot marks where its slider stands.")
+        show_title("Pass rate against threshold", "Each metric alone. A dot marks where its slider stands.")
         figure = threshold_chart(rates.threshold_curves(run, names), rates.current_points(run, policy, names))
         show_chart(figure, "Each metric's pass rate at every threshold")
     with strict:
         modes = rates.graded_against_strict(run, policy, names)
-        _heading("Graded against strict", _strict_finding(modes))
+        show_title("Graded against strict", _strict_finding(modes))
         show_chart(strict_chart(modes), "Each metric's pass rate at its threshold and in strict mode")
     for column in tags:
         with column:
             _show_tags()
-
-
-def _heading(title: str, finding: str) -> None:
-    with st.container(gap=None):
-        st.markdown(f"**{title}**")
-        st.caption(plain(finding))
 
 
 def _strict_finding(modes: pd.DataFrame) -> str:
@@ -68,7 +61,7 @@ def _show_tags() -> None:
         finding = f"{percent(lowest['rate'])} throughout."
     if len(table) > MOST_TAG_VALUES:
         finding += f" The lowest {MOST_TAG_VALUES} of {len(table):,} are shown."
-    _heading(f"Pass rate by {plain(tag)}", finding)
+    show_title(f"Pass rate by {tag}", finding)
     show_chart(tag_chart(table), "Pass, fail and unscored for each value of the tag")
     if len(tags) > 1:
         st.selectbox("Tag", tags, key="chart tag", label_visibility="collapsed", icon=":material/sell:")
