@@ -21,6 +21,9 @@ def scores_file(folder, size, text_bytes=0):
             table[field] = ["".join(row) for row in chance.choice(words, (size, text_bytes // 16))]
     for name in METRICS:
         table[f"score.{name}"] = chance.beta(np.where(good, 6, 2.5), 2).round(3)
+    # So that every step of the first slider changes the count, which is what the stopwatch waits for.
+    table.loc[:100, [f"score.{name}" for name in METRICS]] = 1.0
+    table.loc[:100, f"score.{METRICS[0]}"] = np.arange(101) / 100
     table["label"] = np.where(np.arange(size) % 100 == 0, np.where(good, "pass", "fail"), "")
     table.to_csv(path, index=False)
     return path

@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import pytest
+
+from evalcore import check, compare, load
+from evalcore.metrics import ExactMatchMetric, WordOverlapMetric
+from evalcore.run import OVERALL
+from evalcore.scoring.cases import cases_of
+from evalcore.scoring.suite import read_suite
+
+SAMPLE = Path(__file__).parents[1] / "sample_cases"
+
+
+def scored(version):
+    return load(SAMPLE / f"technest_v{version}.jsonl")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_scores_are_of_these_cases_and_this_suite(version):
+    run, given = scored(version), load(SAMPLE / f"cases_v{version}.csv")
+    assert list(cases_of(run)) == list(cases_of(given))
+    assert run.labels[OVERALL].source == "model-labelled"
+    for metric in read_suite(SAMPLE / "suite.toml"):
+        info = run.metrics[metric.name].info
+        assert (info.definition, info.threshold) == (metric.scorer.definition, metric.threshold)
+    for metric in (ExactMatchMetric(), WordOverlapMetric()):
+        assert run.metrics[metric.name].scores.tolist() == pytest.approx(
+            [*map(metric.measure, cases_of(run))]
+        )
+    assert run.metrics["Correctness"].strict_kind == "asked"
+    assert check(run).to_dict()["unscored"] == 0
+
+
+def test_the_second_version_is_better_overall_and_worse_on_prices():
+    comparison = compare(scored(1), scored(2))
+    by_topic = comparison.by_tag("topic")
+    assert comparison.difference.low > 0
+    assert by_topic["value"][by_topic["lead"] < 0].tolist() == ["prices"]
