@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from evalcore import check, compare, load
+from evalcore.importers import read_cases
 from evalcore.metrics import ExactMatchMetric, WordOverlapMetric
 from evalcore.run import OVERALL
 from evalcore.scoring.cases import cases_of
@@ -17,7 +18,7 @@ def scored(version):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_the_scores_are_of_these_cases_and_this_suite(version):
-    run, given = scored(version), load(SAMPLE / f"cases_v{version}.csv")
+    run, given = scored(version), read_cases(SAMPLE / f"cases_v{version}.csv")
     assert list(cases_of(run)) == list(cases_of(given))
     assert run.labels[OVERALL].source == "model-labelled"
     for metric in read_suite(SAMPLE / "suite.toml"):
@@ -31,8 +32,8 @@ def test_the_scores_are_of_these_cases_and_this_suite(version):
     assert check(run).to_dict()["unscored"] == 0
 
 
-def test_the_second_version_is_better_overall_and_worse_on_prices():
+def test_the_second_version_is_better_overall_and_worse_on_shipping():
     comparison = compare(scored(1), scored(2))
     by_topic = comparison.by_tag("topic")
     assert comparison.difference.low > 0
-    assert by_topic["value"][by_topic["lead"] < 0].tolist() == ["prices"]
+    assert by_topic["value"][by_topic["lead"] < 0].tolist() == ["shipping"]
