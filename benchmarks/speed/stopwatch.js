@@ -13,7 +13,17 @@ const EVERY_CHANGE = { subtree: true, childList: true, characterData: true, attr
 const nextKey = (kind) =>
   new Promise((resolve) => addEventListener(kind, (event) => resolve(event.timeStamp), { once: true, capture: true }));
 
+const shadowsIn = (root) => [...root.querySelectorAll("*")].flatMap((element) => element.shadowRoot ?? []);
+
 window.stopwatch = {
+  /** Playwright's own waiting looks only every half second, which is too coarse. */
+  async untilShown(selector) {
+    while (![document, ...shadowsIn(document)].some((root) => root.querySelector(selector))) {
+      await new Promise((resolve) => setTimeout(resolve, 15));
+    }
+    return afterPaint();
+  },
+
   /** From the next key press until `count` shows another text. */
   timeCount(count) {
     const before = count.textContent;
@@ -32,11 +42,10 @@ window.stopwatch = {
   timeSettling(quietMs) {
     const app = document.querySelector("[data-testid=stApp]");
     const main = document.querySelector("[data-testid=stMain]");
-    const shadows = [...main.querySelectorAll("*")].flatMap((element) => element.shadowRoot ?? []);
     let [lastPaint, changes, ran] = [null, 0, false];
     const page = new MutationObserver(() => (changes++, (lastPaint = afterPaint())));
     const script = new MutationObserver(() => (changes++, (ran = true)));
-    for (const root of [main, ...shadows]) page.observe(root, EVERY_CHANGE);
+    for (const root of [main, ...shadowsIn(main)]) page.observe(root, EVERY_CHANGE);
     script.observe(app, { attributeFilter: ["data-test-script-state"] });
     this.settling = nextKey("keyup").then(async (from) => {
       for (let seen = -1; seen !== changes || !ran || app.dataset.testScriptState !== "notRunning"; ) {

@@ -1,5 +1,6 @@
 """The `evalcore` command."""
 
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -47,6 +48,7 @@ def _commands() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # At the default, collections during imports take a tenth of the start-up.
     arguments = sys.argv[1:] if arguments is None else arguments
     commands = _commands()
     names = {entry.name for entry in commands.registered_commands}

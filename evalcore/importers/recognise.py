@@ -66,7 +66,7 @@ def _packed(data: bytes, preview: Preview) -> list[Draft]:
 
 
 def _json(text: str, preview: Preview) -> list[Draft]:
-    from evalcore.importers import deepeval, deepeval_cache, inspect_log, promptfoo, results
+    from evalcore.importers import results
     from evalcore.importers.documents import is_json_lines, parse_json, parse_lines
     from evalcore.importers.tables.records import read_document, read_records
 
@@ -75,6 +75,8 @@ def _json(text: str, preview: Preview) -> list[Draft]:
         number, first = next(lines)
         if results.is_header(first):
             return results.read_results(first, read_records(lines, "line", flatten=False), preview)
+        from evalcore.importers import promptfoo
+
         if promptfoo.recognises(first):
             return promptfoo.read([first, *(row for _, row in lines)], preview)
         return table_drafts(read_records(chain([(number, first)], lines), "line"), preview)
@@ -82,6 +84,8 @@ def _json(text: str, preview: Preview) -> list[Draft]:
     first, *rest = document if isinstance(document, list) and document else [document]
     if results.is_header(first):
         return results.read_results(first, read_records(enumerate(rest, 2), "item", flatten=False), preview)
+    from evalcore.importers import deepeval, deepeval_cache, inspect_log, promptfoo
+
     for format_ in (deepeval, deepeval_cache, promptfoo, inspect_log):
         if format_.recognises(document):
             drafts: list[Draft] = format_.read(document, preview)

@@ -7,6 +7,7 @@ import streamlit as st
 from evalcore.analysis.gate import missing_metrics
 from evalcore.ui import navigation, session
 from evalcore.ui.empty import show_no_run
+from evalcore.ui.score_route import let_the_first_board_mount
 from evalcore.ui.text import plain
 from evalcore.ui.tune.board import show_board
 from evalcore.wording import listed
@@ -20,7 +21,7 @@ def show() -> None:
     with st.container():
         _show_remarks()
 
-    # Imported only now, so that on the first visit the board does not wait for Altair and SciPy.
+    let_the_first_board_mount()
     from evalcore.ui.calibration import show_calibration
     from evalcore.ui.tune.cases import show_case_section
     from evalcore.ui.tune.rate_charts import show_rate_charts
