@@ -1,10 +1,11 @@
 """The entailment judge against people's labels, beside the judges whose scores each file already holds.
 
-    python benchmarks/entailment.py [--answers NQ301.csv] [--faithfulness MTRAG.csv] [--model NAME] [--selection]
+    python benchmarks/entailment.py [--answers NQ301.csv] [--faithfulness MTRAG.csv] [--selection]
 
-Both files need `group` and `label`. The first lists accepted answers, separated by " | ". The method was chosen on
-every other group of it, in sorted order from the first; the rest is reported, unless --selection is given. Needs the
-`entailment` extra. Answers are cached in the workspace. Prints Markdown, and exits with 1 if GPT-4 is not beaten.
+Both files need `group` and `label`. The first lists accepted answers, separated by " | ". The method was
+chosen on every other group of it, in sorted order from the first; the rest is reported, unless --selection
+is given. Needs the `entailment` extra; --model names another model. Answers are cached in the workspace.
+Prints Markdown, and exits with 1 if GPT-4 is not beaten.
 """
 
 import argparse
@@ -35,7 +36,7 @@ def scored(run, rows, metric):
 
 
 def table(title, run, rows, judges):
-    """AUROC, and how far the first judge is ahead of each other, over resampled groups. Returns the AUROCs."""
+    """Print how far the first judge is ahead of each other, over resampled groups; return the AUROCs."""
     good, groups = run.labels[OVERALL].values[rows] == 1, run.group_codes[rows]
     members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
     picks = np.random.default_rng(0).integers(len(members), size=(RESAMPLES, len(members)))
