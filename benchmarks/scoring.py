@@ -1,6 +1,6 @@
 """Scoring against a bare `openai` client and DeepEval, with one judge on loopback that takes 50 ms a call.
 
-    python benchmarks/scoring.py [--deepeval PYTHON] [--rounds 3] [--only speed|calls|imports]...
+    python -m benchmarks.scoring [--deepeval PYTHON] [--rounds 3] [--only speed|calls|imports]...
 
 Run it from a checkout. PYTHON is the interpreter of an environment that has DeepEval; without it, DeepEval's
 rows and the import target are left out. Prints Markdown, and exits with 1 if a target is missed.
