@@ -72,6 +72,16 @@ def test_the_keyboard_a_finger_and_the_box_all_move_the_line(page, serve, steps)
     settle(page)
 
 
+def test_a_pin_survives_an_edit_that_follows_it_at_once(page, serve, steps):
+    open_board(page, serve(steps))
+    type_threshold(page, "a", "0.6")
+    settle(page)
+    strict = metric_row(page, "a").get_by_label("strict").element_handle()
+    pin = page.get_by_role("button", name="Pin this policy")
+    pin.evaluate("(pin, strict) => (pin.click(), strict.click())", strict)
+    expect(page.get_by_text("39 cases flipped since the pin")).to_be_visible()
+
+
 def test_the_policy_lives_in_its_tab_and_its_address(page, serve, steps):
     address = serve(steps)
     open_board(page, address)

@@ -9,8 +9,10 @@ async function openBoard(element, mount) {
   const buffer = await reply.arrayBuffer();
   if (mount.address !== address) return;
   const onCommit = (rules, pin) => {
+    // Streamlit keeps only the last of several quick edits, so each repeats a pin that Python has yet to hear of.
+    if (pin) mount.pin = rules;
     mount.sent = Math.random();
-    mount.send("edit", { id: mount.sent, rules, pin });
+    mount.send("edit", { id: mount.sent, rules, pin: mount.pin });
   };
   const words = { pinName: "the pinned policy", restoreText: "Back to the pin" };
   mount.board = element.board = new Board(element, buffer, layout, { ...words, onCommit });
@@ -25,7 +27,7 @@ export default function ({ data, parentElement, setStateValue }) {
   const ink = getComputedStyle(element).color.match(/\d+/g);
   element.style.colorScheme = ink?.[1] > 128 ? "dark" : "light";
   if (mount.address !== data.address) {
-    Object.assign(mount, { address: data.address, board: null, sent: null });
+    Object.assign(mount, { address: data.address, board: null, sent: null, pin: null });
     openBoard(element, mount).catch(() => {
       mount.address = null;
       element.textContent = "The scores could not be fetched. Reload the page.";
@@ -33,6 +35,6 @@ export default function ({ data, parentElement, setStateValue }) {
     return;
   }
   // An answer to an earlier edit must not pull the thumb back from under the user's hand.
-  if (data.heard === mount.sent) mount.sent = null;
+  if (data.heard === mount.sent) mount.sent = mount.pin = null;
   if (mount.board && !mount.board.held && mount.sent === null) mount.board.show(data.policy, data.pinned);
 }

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 from evalcore.analysis.board import board_policy, board_scores
-from evalcore.policy.rules import Rule
+from evalcore.policy.rules import Policy, Rule
 from evalcore.report.assets import asset, board_script
 from evalcore.ui import session
 from evalcore.ui.score_route import offer
@@ -27,16 +28,20 @@ def show_board() -> None:
     key = f"board-{scores.digest[:16]}"
     names = list(run.metrics)
 
-    def take_edit() -> None:
-        edit, policy = st.session_state[key].edit, session.policy()
+    def with_rules(edited: list[dict[str, Any]]) -> Policy:
+        policy = session.policy()
         rules = dict(policy.rules)
-        for name, fields in zip(names, edit["rules"], strict=True):
+        for name, fields in zip(names, edited, strict=True):
             # A metric that the policy does not name stays unnamed until the user changes it.
             if (rule := Rule(**fields)) != policy.rule(name):
                 rules[name] = rule
-        session.set_policy(replace(policy, rules=rules))
+        return replace(policy, rules=rules)
+
+    def take_edit() -> None:
+        edit = st.session_state[key].edit
         if edit["pin"]:
-            session.pin(session.policy())
+            session.pin(with_rules(edit["pin"]))
+        session.set_policy(with_rules(edit["rules"]))
         st.session_state["board heard"] = edit["id"]
 
     data = {
