@@ -4,18 +4,10 @@ import altair as alt
 import pandas as pd
 
 from evalcore.analysis.calibration.curves import ERRORS
-from evalcore.charts.rates import HEIGHT, RATE_AXIS, RATE_SCALE, THRESHOLD
+from evalcore.charts.rates import HEIGHT, RATE_AXIS, RATE_SCALE, THRESHOLD, slider_marks
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
 
 ERROR_COLORS = [SERIES_COLORS[3], SERIES_COLORS[2]]
-
-
-def _slider() -> list[alt.Chart]:
-    now = alt.Chart(alt.NamedData("now")).encode(THRESHOLD)
-    return [
-        now.mark_rule(color=INK, strokeWidth=1.5),
-        now.mark_text(color=INK, y=0, dy=-7, fontWeight="bold").encode(text=alt.value("now")),
-    ]
 
 
 def _thresholds(*values: float | None) -> pd.DataFrame:
@@ -42,7 +34,7 @@ def _errors_layout() -> alt.TopLevelMixin:
         alt.Chart(alt.NamedData("range")).mark_rect(color=INK, opacity=0.16).encode(THRESHOLD, x2="end:Q"),
         *bands,
         errors.mark_line(interpolate="step-before", strokeWidth=2).encode(rate, color, dash, tooltip=tips),
-        *_slider(),
+        *slider_marks(),
         height=HEIGHT,
     )
 
@@ -60,7 +52,7 @@ def _noise_layout() -> alt.TopLevelMixin:
     )
     chance = alt.Y("chance:Q", title="Chance that the gate fails", scale=RATE_SCALE, axis=RATE_AXIS)
     tips = ["threshold:Q", alt.Tooltip("chance:Q", format=".1%")]
-    return alt.layer(line.encode(THRESHOLD, chance, tooltip=tips), *_slider(), height=HEIGHT)
+    return alt.layer(line.encode(THRESHOLD, chance, tooltip=tips), *slider_marks(), height=HEIGHT)
 
 
 def noise_chart(curve: pd.DataFrame, now: float | None) -> Figure:

@@ -3,7 +3,15 @@
 import altair as alt
 import pandas as pd
 
-from evalcore.charts.rates import HEIGHT, LEGEND, MOST_TAG_VALUES, RATE_AXIS, RATE_SCALE, THRESHOLD
+from evalcore.charts.rates import (
+    HEIGHT,
+    LEGEND,
+    MOST_TAG_VALUES,
+    RATE_AXIS,
+    RATE_SCALE,
+    THRESHOLD,
+    slider_marks,
+)
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
 
 BASE_COLOR, NEW_COLOR = SERIES_COLORS[2], SERIES_COLORS[0]
@@ -14,7 +22,7 @@ def _lead_layout(base: str, new: str) -> alt.TopLevelMixin:
     colors = alt.Scale(domain=[f"{new} ahead", f"{base} ahead"], range=[NEW_COLOR, BASE_COLOR])
     areas = (
         alt.Chart(alt.NamedData("leads"))
-        .mark_area(interpolate="step-before", opacity=0.7)
+        .mark_area(interpolate="step-before", opacity=0.55)
         .encode(
             THRESHOLD,
             alt.Y(
@@ -26,13 +34,7 @@ def _lead_layout(base: str, new: str) -> alt.TopLevelMixin:
             tooltip=["threshold:Q", alt.Tooltip("base:Q", format=".1%"), alt.Tooltip("new:Q", format=".1%")],
         )
     )
-    line = alt.Chart(alt.NamedData("line")).encode(THRESHOLD)
-    return alt.layer(
-        areas,
-        line.mark_rule(color=INK, strokeDash=[4, 3], strokeWidth=2),
-        line.mark_text(color=INK, align="right", dx=-5, y=6).encode(text=alt.value("current threshold")),
-        height=HEIGHT,
-    )
+    return alt.layer(areas, *slider_marks(), height=HEIGHT)
 
 
 def lead_chart(curve: pd.DataFrame, base: str, new: str, threshold: float | None) -> Figure:
@@ -44,7 +46,7 @@ def lead_chart(curve: pd.DataFrame, base: str, new: str, threshold: float | None
         ignore_index=True,
     )
     line = pd.DataFrame({"threshold": [] if threshold is None else [threshold]}, dtype=float)
-    return Figure(_lead_layout(base, new), {"leads": leads, "line": line})
+    return Figure(_lead_layout(base, new), {"leads": leads, "now": line})
 
 
 @layout

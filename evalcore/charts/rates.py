@@ -17,16 +17,26 @@ THRESHOLD = alt.X(
 )
 
 
+def slider_marks() -> list[alt.Chart]:
+    """A line where the slider stands, from the frame named "now"."""
+    now = alt.Chart(alt.NamedData("now")).encode(THRESHOLD)
+    return [
+        now.mark_rule(color=INK, strokeWidth=1.5),
+        now.mark_text(color=INK, y=0, dy=-7, fontWeight="bold").encode(text=alt.value("now")),
+    ]
+
+
 @layout
 def _curves_layout(metrics: tuple[str, ...]) -> alt.TopLevelMixin:
-    color = alt.Color("metric:N", scale=alt.Scale(domain=list(metrics), range=SERIES_COLORS), legend=LEGEND)
+    legend = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=130)
+    color = alt.Color("metric:N", scale=alt.Scale(domain=list(metrics), range=SERIES_COLORS), legend=legend)
     rate = alt.Y("rate:Q", title="Pass rate", scale=RATE_SCALE, axis=RATE_AXIS)
     curves = alt.Chart(alt.NamedData("curves")).mark_line(interpolate="step-before", strokeWidth=2)
     points = alt.Chart(alt.NamedData("points")).mark_circle(size=150, opacity=1, stroke="white")
     return alt.layer(
         curves.encode(THRESHOLD, rate, color, tooltip=["metric:N", "threshold:Q", RATE_TIP]),
         points.encode(THRESHOLD, rate, color, tooltip=["metric:N", "rule:N", RATE_TIP]),
-        height=HEIGHT + LEGEND_ROW * max(0, (len(metrics) - 4) // 3),
+        height=HEIGHT + LEGEND_ROW * max(0, (len(metrics) - 5) // 2),
     )
 
 
