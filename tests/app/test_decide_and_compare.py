@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.board import go_to, headline, open_board, type_threshold
+from tests.support.board import choose, go_to, headline, open_board, type_threshold
 from tests.support.browser import running_app, settle
 from tests.support.command import evalcore
 
@@ -36,8 +36,7 @@ def test_a_decision_is_logged_exported_enforced_and_restored(page, steps, tmp_pa
         type_threshold(page, "a", "0.52")
         expect(page.get_by_text("2 cases flipped since the pin")).to_be_visible()
         go_to(page, "Decide")
-        page.get_by_role("combobox", name="Add a need for a tag").click()
-        page.get_by_role("option", name="topic: prices").click()
+        choose(page, "Add a need for a tag", "topic: prices")
         expect(page.get_by_role("heading", name="The gate fails")).to_be_visible()
         save_as(page, "Tight")
         expect(page.get_by_text("The verdict differs on 2 cases")).to_be_visible()

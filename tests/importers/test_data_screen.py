@@ -5,7 +5,7 @@ from evalcore.importers import load
 from evalcore.store.runs import list_runs, load_run
 from evalcore.store.workspace import Workspace
 from tests.importers.given import FIXTURES, everything, scores
-from tests.support.board import go_to, headline, open_board
+from tests.support.board import choose, go_to, headline, open_board
 from tests.support.browser import settle
 from tests.support.hostile import write_hostile_results
 
@@ -24,12 +24,6 @@ def drop(page, name, content):
 
 def press(page, name):
     page.get_by_role("button", name=name).click()
-    settle(page)
-
-
-def choose(page, box, option):
-    page.get_by_role("combobox", name=box).click()
-    page.get_by_role("option", name=option, exact=True).click()
     settle(page)
 
 

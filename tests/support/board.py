@@ -34,3 +34,13 @@ def type_threshold(page, name, text):
 def go_to(page, screen):
     page.get_by_role("link", name=screen).first.click()
     settle(page)
+
+
+def choose(page, box, option):
+    settle(page)
+    field = page.get_by_role("combobox", name=box)
+    field.evaluate("(field) => field.scrollIntoView({ block: 'center' })")
+    settle(page)  # A scroll closes an open list, so it must end first.
+    field.click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
