@@ -6,7 +6,7 @@ import pandas as pd
 from evalcore.charts.theme import INK, SERIES_COLORS, VERDICT_COLORS, Figure, layout
 
 HEIGHT = 320
-LEGEND_ROW = 28
+LEGEND_ROW = 18
 MOST_TAG_VALUES = 15
 RATE_SCALE = alt.Scale(domain=[0, 1])
 RATE_AXIS = alt.Axis(format="%", tickCount=5)
@@ -28,7 +28,7 @@ def slider_marks() -> list[alt.Chart]:
 
 @layout
 def _curves_layout(metrics: tuple[str, ...]) -> alt.TopLevelMixin:
-    legend = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=130)
+    legend = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=130, rowPadding=2, symbolSize=90)
     color = alt.Color("metric:N", scale=alt.Scale(domain=list(metrics), range=SERIES_COLORS), legend=legend)
     rate = alt.Y("rate:Q", title="Pass rate", scale=RATE_SCALE, axis=RATE_AXIS)
     curves = alt.Chart(alt.NamedData("curves")).mark_line(interpolate="step-before", strokeWidth=2)
@@ -36,7 +36,7 @@ def _curves_layout(metrics: tuple[str, ...]) -> alt.TopLevelMixin:
     return alt.layer(
         curves.encode(THRESHOLD, rate, color, tooltip=["metric:N", "threshold:Q", RATE_TIP]),
         points.encode(THRESHOLD, rate, color, tooltip=["metric:N", "rule:N", RATE_TIP]),
-        height=HEIGHT + LEGEND_ROW * max(0, (len(metrics) - 5) // 2),
+        height=HEIGHT + LEGEND_ROW * max(0, (len(metrics) - 3) // 2),
     )
 
 

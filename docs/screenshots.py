@@ -1,0 +1,70 @@
+"""Takes the pictures in docs/images again, from the sample in a new workspace: python -m docs.screenshots"""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from playwright.sync_api import sync_playwright
+
+from tests.support.board import go_to, open_board
+from tests.support.browser import chromium_path, running_app, settle
+
+ROOT = Path(__file__).parents[1]
+WIDTH = 1360
+
+
+def shoot(page, name, height, top=None):
+    page.set_viewport_size({"width": WIDTH, "height": 3000 if top else height})
+    page.mouse.move(0, 0)
+    page.wait_for_timeout(5000)  # For charts to be drawn, and toasts to go.
+    start = top.bounding_box()["y"] - 24 if top else 0
+    clip = {"x": 0, "y": start, "width": WIDTH, "height": height}
+    page.screenshot(path=ROOT / f"docs/images/{name}.png", clip=clip)
+
+
+def press(page, button):
+    page.get_by_role("button", name=button).click()
+    settle(page)
+
+
+def walk_through(page, folder):
+    shoot(page, "tune", 1150)
+    go_to(page, "Data")
+    page.locator("input[type=file]").set_input_files(ROOT / "sample_cases/technest_v2.jsonl")
+    shoot(page, "data", 860)
+    press(page, "Discard")
+
+    go_to(page, "Label")
+    page.get_by_text("Second opinion").click()
+    shoot(page, "label", 760)
+
+    go_to(page, "Tune")
+    page.get_by_text("Certified limit").click()
+    shoot(page, "calibrate", 760, top=page.get_by_role("heading", name="What the labels say"))
+    press(page, "Apply")
+
+    go_to(page, "Decide")
+    page.get_by_label("Percent of all cases that must pass").fill("60")
+    page.keyboard.press("Enter")
+    settle(page)
+    page.get_by_label("Name", exact=True).fill("Support bot release")
+    page.get_by_label("Note", exact=True).fill("At most one bad answer in five may pass.")
+    press(page, "Save the decision")
+    shoot(page, "decide", 1700)
+    with page.expect_download() as arriving:
+        press(page, "Download the report")
+    arriving.value.save_as(report := folder / "report.html")
+
+    go_to(page, "Compare")
+    shoot(page, "compare", 1130)
+    page.goto(report.as_uri())
+    shoot(page, "report", 1750)
+
+
+with (
+    TemporaryDirectory() as home,
+    running_app(EVALCORE_HOME=home, USER="you") as address,
+    sync_playwright() as playwright,
+):
+    tab = playwright.chromium.launch(executable_path=chromium_path()).new_page()
+    open_board(tab, address)
+    walk_through(tab, Path(home))
