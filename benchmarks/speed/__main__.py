@@ -35,4 +35,4 @@ with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
     for finding in chain(*parts):
         print(finding, flush=True)
         missed |= finding.missed
-sys.exit(missed)
+sys.exit(1 if missed else 0)

@@ -13,17 +13,20 @@ from tests.support.browser import EVALCORE
 
 ROUNDS = 9
 SHOWN = "(selector) => stopwatch.untilShown(selector)"
+# A child's peak of memory starts from its parent's, so a small process stands between.
+METER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
+"""
 
 
 def _run(command, folder):
     """Seconds, and the peak of memory in megabytes."""
-    started = perf_counter()
     environment = os.environ | {"DEEPEVAL_TELEMETRY_OPT_OUT": "1"}
-    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed.")
-    return perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
+    printed = subprocess.check_output([sys.executable, "-c", METER, *command], cwd=folder, env=environment)
+    return tuple(map(float, printed.split()))
 
 
 def _in_turns(commands, folder):
