@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path, PurePath
 
-import chardet
-
 from evalcore import limits
 from evalcore.errors import InputError
 from evalcore.importers.preview import Preview
@@ -61,6 +59,8 @@ def text_of(data: bytes, preview: Preview) -> str:
 
 
 def _encoding(data: bytes, preview: Preview) -> str:
+    import chardet  # Here, because the sample opens sooner without it.
+
     # A file's one accent can be on its last line, so only plain ASCII is judged by its head.
     telling = _HEAD_BYTES if data.isascii() else len(data)
     encoding = chardet.detect(data, max_bytes=telling, include_encodings=_ENCODINGS)["encoding"]

@@ -4,7 +4,7 @@ import numpy as np
 from markupsafe import Markup
 
 from evalcore.analysis.cases import Case
-from evalcore.report.assets import render
+from evalcore.report.rendering import render
 from evalcore.run import OVERALL, Run
 
 

@@ -17,8 +17,9 @@ from evalcore.charts.overview import overview_charts
 from evalcore.charts.standalone import to_svg
 from evalcore.charts.theme import Figure
 from evalcore.policy.verdicts import State
-from evalcore.report.assets import VERDICT_VARIABLES, asset, board_script, render
+from evalcore.report.assets import VERDICT_VARIABLES, asset, board_script
 from evalcore.report.case_card import case_card
+from evalcore.report.rendering import render
 from evalcore.run import Rows
 from evalcore.wording import exact_percent, percent
 

@@ -31,13 +31,12 @@ def bundled(name: str) -> Path:
 
 
 def save_sample() -> list[int]:
-    from evalcore.importers import load
+    from evalcore.importers import ImportOptions, read_run
     from evalcore.store.runs import save_runs
     from evalcore.store.workspace import Workspace
 
-    return save_runs(
-        Workspace(), [load(path) for path in sorted(bundled("sample_cases").glob("technest_v*.jsonl"))]
-    )
+    files = sorted(bundled("sample_cases").glob("technest_v*.jsonl"))
+    return save_runs(Workspace(), [read_run(path, ImportOptions(encoding="utf-8")) for path in files])
 
 
 def launched_run_ids() -> list[int]:
