@@ -227,3 +227,13 @@ def test_repeats_that_straddle_the_line_are_one_unstable_case():
     curve = failure_curve(run, replace(Policy.of(run), min_pass_rate=2 / 3), "m").set_index("threshold")
     assert curve["chance"][[0.2, 0.5, 0.75]].tolist() == pytest.approx([0, 0.5 * 0.25, 1])
     assert judge_noise(decent(), Policy.of(run)) is None
+
+
+def test_advice_admits_it_when_the_present_setting_does_better_on_the_labels():
+    run = make_run({"m": [*np.linspace(0, 0.3, 40), *np.linspace(0.6, 1, 60)]}, labels=LABELS)
+
+    def advice(threshold):
+        return repr(recommend(run, "m", max_false_pass=0.2, policy=Policy({"m": Rule(threshold)})))
+
+    assert "does better: it passes 0 bad answers and blocks 0 good ones" in advice(0.5)
+    assert "does better" not in advice(0.1) + advice(0.9)

@@ -78,6 +78,20 @@ def _certified(run: Run, promise: Promise, answer: Answer, cells: Confusion, set
     return sentences
 
 
+def beaten_by_the_present(present: Confusion | None, advised: Confusion) -> list[str]:
+    """A search can miss what a user found by eye; taking its advice should not come as a surprise."""
+    if present is None or len(present.unscored) > len(advised.unscored):
+        return []
+    now, then = ((len(cells.bad_passed), len(cells.good_blocked)) for cells in (present, advised))
+    if now == then or now[0] > then[0] or now[1] > then[1]:
+        return []
+    return [
+        f"On these labels, the setting that this would replace does better: it passes"
+        f" {counted(now[0], 'bad answer')} and blocks {counted(now[1], 'good one')}. If it was chosen by"
+        " looking at them, that is too rosy."
+    ]
+
+
 def certificate_caveats(promise: Promise, answer: Answer) -> list[str]:
     return [
         f"The guarantee takes {counted(len(answer.certifying), 'labelled bad answer')} as a random sample of"

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from evalcore.analysis.calibration import refusals
-from evalcore.analysis.calibration.explanation import certificate_caveats, explain
+from evalcore.analysis.calibration.explanation import beaten_by_the_present, certificate_caveats, explain
 from evalcore.analysis.calibration.labelled import label_caveats, label_scope
 from evalcore.analysis.calibration.mistakes import Confusion, confusion
 from evalcore.analysis.calibration.question import Question
@@ -77,6 +77,7 @@ def recommend(
             names, wanted, sentences, reason=answer.reason, promise=promise, rows=answer.rows
         )
 
+    present = confusion(run, Policy({name: policy.rule(name) for name in names}), wanted or None)
     for name, line in answer.thresholds.items():
         locked = run.metric(name).info.recorded_strict
         policy = policy.with_rule(name, threshold=line, strict=locked and policy.rule(name).strict)
@@ -88,7 +89,7 @@ def recommend(
     return Recommendation(
         names,
         wanted,
-        tuple(explain(run, question, answer, cells)),
+        (*explain(run, question, answer, cells), *beaten_by_the_present(present, cells)),
         dict(answer.thresholds),
         policy,
         caveats=(*caveats, *label_caveats(run, wanted)),
