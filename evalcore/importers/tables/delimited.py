@@ -9,11 +9,13 @@ from itertools import islice
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from evalcore import limits
 from evalcore.errors import InputError
 from evalcore.importers.preview import Preview
+from evalcore.importers.tables.margins import is_named_like_a_total, is_remark, without_margins
 from evalcore.importers.tables.roles import is_known_header
 from evalcore.importers.tables.table import (
     HEADER_SEARCH_ROWS,
@@ -21,8 +23,6 @@ from evalcore.importers.tables.table import (
     check_size,
     filled,
     header_position,
-    is_total,
-    without_margins,
 )
 from evalcore.wording import counted
 
@@ -48,10 +48,13 @@ def read_delimited(text: str, preview: Preview) -> Table:
     check_size(1, len(head.headers))
     # Arrow gives even an empty line a cell a column, and could not be stopped at the limit.
     most_cells = max(text.count("\n"), text.count("\r")) * len(head.headers)
-    irregular = head.spaced or text.count('"') % 2 or most_cells > max(len(text), _HEAD_CHARACTERS)
+    stray_quotes = not _quoted_by_the_rules(text, head.separator)
+    irregular = head.spaced or stray_quotes or most_cells > max(len(text), _HEAD_CHARACTERS)
     frame = None if irregular else _regular_body(text, head)
     if frame is None:
-        frame = _irregular_body(text, head, preview)
+        # Programs that write tabs often quote nothing, so their quotation marks are text.
+        unquoted = stray_quotes and head.separator == "\t" and _one_row_a_line(text, head)
+        frame = _irregular_body(text, head, preview, unquoted)
     return without_margins(Table.of(frame, head.headers), preview)
 
 
@@ -69,6 +72,22 @@ def _head(text: str, separator: str) -> _Head:
     spaced = len(headers) > 1 and line.count(separator + " ") >= len(headers) - 1
     known = sum(map(is_known_header, headers[: limits.MAX_COLUMNS])) if len(headers) > 1 else 0
     return _Head(separator, headers, at + 1, line_ends[at], spaced, (known, regular, len(headers)))
+
+
+def _quoted_by_the_rules(text: str, separator: str) -> bool:
+    """Arrow would let a stray quotation mark swallow the rows up to the next one."""
+    if '"' not in text:
+        return True
+    ends = rf"\x{{{ord(separator):x}}}\r\n"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{ends}][^{ends}]*)?'
+    whole = pa.scalar(text, pa.large_string())
+    return bool(pc.match_substring_regex(whole, rf"\A{cell}(?:[{ends}]{cell})*\z").as_py())
+
+
+def _one_row_a_line(text: str, head: _Head) -> bool:
+    header, *lines = islice(io.StringIO(text, newline=""), head.lines - 1, None)
+    widths = {line.count(head.separator) + 1 for line in lines if line.strip()}
+    return '"' not in header and widths == {len(head.headers)}
 
 
 def _regular_body(text: str, head: _Head) -> pd.DataFrame | None:
@@ -95,15 +114,22 @@ def _regular_body(text: str, head: _Head) -> pd.DataFrame | None:
     return frame.set_axis(pd.RangeIndex(head.rows + 1, head.rows + 1 + len(frame)))
 
 
-def _irregular_body(text: str, head: _Head, preview: Preview) -> pd.DataFrame:
+def _irregular_body(text: str, head: _Head, preview: Preview, unquoted: bool) -> pd.DataFrame:
     """Row by row, which can pad a short row and say where a broken one is."""
     lines = islice(io.StringIO(text, newline=""), head.lines, None)
     width, named = len(head.headers), len(filled(head.headers))
     rows: dict[int, list[str]] = {}
     short: list[int] = []
     number = last = head.rows
+    reader = csv.reader(
+        lines,
+        delimiter=head.separator,
+        skipinitialspace=head.spaced,
+        strict=True,
+        quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
+    )
     try:
-        for row in csv.reader(lines, delimiter=head.separator, skipinitialspace=head.spaced, strict=True):
+        for row in reader:
             number += 1
             if len(row) > width and filled(row[width:]):
                 raise InputError(
@@ -111,8 +137,9 @@ def _irregular_body(text: str, head: _Head, preview: Preview) -> pd.DataFrame:
                     f"number with {head.separator!r} in it needs double quotes around it."
                 )
             if any(map(str.strip, row)):
+                remark = number > last + 1 and is_remark(filled(row))
                 last = number
-                if len(row) < named and not is_total(filled(row)):
+                if len(row) < named and not remark and not is_named_like_a_total(filled(row)):
                     short.append(number)
                 rows[number] = row[:width]
                 check_size(len(rows), width)

@@ -31,7 +31,7 @@ _LONG_ALIASES = {
     "reason": "explanation comment reasoning rationale",
     "recorded": "success passed pass verdict",
 }
-_NOT_A_SCORE = re.compile(
+NOT_A_SCORE = re.compile(
     r"(.*_)?(id|index|unnamed:_\d+|no|number|row|latency|duration|time|timestamp|date|year|cost|tokens?|count"
     r"|length|seconds|ms|seed|temperature|turn|version)(_.*)?"
 )
@@ -127,7 +127,7 @@ def _find_scores(layout: Layout, preview: Preview) -> None:
     proposed = [
         header
         for header in layout.unassigned()
-        if not _NOT_A_SCORE.fullmatch(header_key(header))
+        if not NOT_A_SCORE.fullmatch(header_key(header))
         and (holds_numbers(frame[header]) or holds_verdicts(frame[header]))
     ]
     layout.roles |= dict.fromkeys(proposed, Role("score"))

@@ -1,10 +1,10 @@
-"""Ragas's `result.to_pandas()`: each column that is not a part of the case is a metric."""
+"""Ragas's `result.to_pandas()`: each column of scores beside the case is a metric."""
 
 import re
 from collections.abc import Iterable
 
 from evalcore.importers.tables.cells import holds_numbers
-from evalcore.importers.tables.layout import Layout
+from evalcore.importers.tables.layout import NOT_A_SCORE, Layout
 from evalcore.importers.tables.roles import ALIASES, Role, by_key, header_key, spelled_role
 from evalcore.importers.tables.table import Table
 
@@ -39,7 +39,8 @@ def layout(table: Table) -> Layout | None:
             or name == "index"
         ):
             continue
-        if holds_numbers(column) or column.isna().all() or names_metrics([name]):
+        numeric = holds_numbers(column) or column.isna().all()
+        if names_metrics([name]) or (numeric and not NOT_A_SCORE.fullmatch(header_key(name))):
             found.roles[name] = Role("score", name)
             if _COUNTS_FAULTS.fullmatch(header_key(name)):
                 found.lower_is_better.add(name)

@@ -1,23 +1,17 @@
-"""A table, whatever it was saved as, and finding it among a sheet's titles, gaps and totals."""
+"""A table, whatever it was saved as, and finding its header under a sheet's titles."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from evalcore import limits
 from evalcore.importers.builder import numbered
-from evalcore.importers.preview import Preview
 from evalcore.importers.tables.cells import cell_text, is_number
 from evalcore.importers.tables.roles import is_known_header
-from evalcore.importers.words import plain_word
 
 HEADER_SEARCH_ROWS = 40
-_TOTAL = re.compile(r"(grand )?(totals?|sum|averages?|avg|mean|median|overall)( scores?)?:?")
-_UNIT = re.compile(r"[(\[].*[)\]]|%|-|units?|text|\d+ ?(-|–|to) ?\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,30 +50,3 @@ def header_position(rows: Sequence[Sequence[Any]]) -> int:
     first_data = next((at for at in spanning[1:] if any(map(is_number, cells[at]))), len(cells))
     above_data = [at for at in spanning if at < first_data]
     return max(above_data, key=lambda at: (sum(map(is_known_header, cells[at])), len(cells[at])), default=0)
-
-
-def is_total(cells: list[str]) -> bool:
-    words = [cell for cell in cells if not is_number(cell)]
-    return len(words) == 1 and words[0] == cells[0] and bool(_TOTAL.fullmatch(plain_word(words[0])))
-
-
-def without_margins(table: Table, preview: Preview) -> Table:
-    """Drop empty rows, empty unnamed columns, a row of units under the header and totals at the foot."""
-    frame = table.frame
-    unnamed = [name for name in frame if str(name).startswith("Unnamed: ") and frame[name].isna().all()]
-    table = replace(table, frame=frame.drop(columns=unnamed))
-    blank = np.ones(len(frame), dtype=bool)
-    for _, column in table.frame.items():
-        if blank.any():
-            empty = column.isna()
-            blank &= (empty | column.str.isspace() if column.dtype == "str" else empty).to_numpy(dtype=bool)
-    if blank.any():
-        table = table.rows(~blank)
-    for _ in range(3):
-        if len(table.frame) > 2 and is_total(filled(table.frame.iloc[-1].tolist())):
-            preview.notes.append(f"{table.place(-1).capitalize()} holds totals, and is left out.")
-            table = table.rows(slice(-1))
-    if len(table.frame) > 1 and all(map(_UNIT.fullmatch, filled(table.frame.iloc[0].tolist()))):
-        preview.notes.append(f"{table.place(0).capitalize()} holds units, and is left out.")
-        table = table.rows(slice(1, None))
-    return table

@@ -11,8 +11,9 @@ from evalcore.errors import InputError
 from evalcore.importers.archive import Archive
 from evalcore.importers.preview import Preview, Question
 from evalcore.importers.tables.cells import cell_text
+from evalcore.importers.tables.margins import without_margins
 from evalcore.importers.tables.roles import is_known_header
-from evalcore.importers.tables.table import Table, header_position, without_margins
+from evalcore.importers.tables.table import Table, header_position
 
 _CELL_WITH_VALUE = re.compile(rb"""<(?:\w+:)?c [^>]*?r=["']([A-Za-z]{1,7})(\d{1,12})["'][^>]*(?<!/)>""")
 

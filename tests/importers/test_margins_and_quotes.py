@@ -1,0 +1,54 @@
+import pytest
+
+from evalcore.importers import load
+from tests.importers.given import counts, refusal, scores, texts, upload
+
+CASES = "id,score.a\nq1,0.9\nq2,0.8\nq3,0.4\n"
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Mean,0.7\nStd dev,0.26",
+        "Average,70%\nMin,0.4\nMax,0.9\nCount,3",
+        "Mittelwert,0.70",
+        "Grand total:,2.1",
+        "Total",
+        ",0.7",
+        "\nExported in January by QA",
+        "Average,0.7\n,\nExported in January by QA,",
+    ],
+)
+def test_a_footer_is_left_out_with_a_note(footer):
+    run = load(upload(CASES + footer))
+    assert (scores(run), run.real_ids) == ({"a": [0.9, 0.8, 0.4]}, True)
+    assert "is left out" in run.notes[0]
+
+
+@pytest.mark.parametrize("last", ["median,0.1", "max,0.1", ",0.1", "q4,0.7", "what is it,"])
+def test_a_case_that_only_looks_like_a_footer_counts(last):
+    assert len(load(upload(CASES + last))) == 4
+
+
+def test_ids_that_look_like_ranges_are_not_units():
+    assert counts(load(upload("id,score.a\n1-1,\n1-2,0.9\n1-3,0.8"))) == (2, 0, 1)
+    assert counts(load(upload("id,score.a\n,0-1\n1-2,0.9\n1-3,0.8"))) == (2, 0, 0)
+
+
+def test_empty_rows_that_may_be_unscored_cases_get_a_note():
+    assert "first row 3" in load(upload("score.a,score.b\n1,1\n,\n1,1")).notes[0]
+    assert not load(upload("id,score.b\n1,1\n,\n2,1")).notes
+
+
+def test_stray_quotation_marks_swallow_no_row():
+    typed = ['"Say hi', '"Paris" is right', 'a 27" tv', 'and 32" tv']
+    table = "id\tinput\tscore.a\n" + "".join(f"{row}\t{text}\t1\n" for row, text in enumerate(typed))
+    assert texts(load(upload(table)), "input") == typed
+    assert "row 2 has a quotation mark" in refusal(table.replace("\t", ","))
+    proper = 'id\tinput\tscore.a\n1\t"two\nlines, ""quoted"""\t1\n2\t27" tv\t1'
+    assert texts(load(upload(proper)), "input") == ['two\nlines, "quoted"', '27" tv']
+
+
+def test_costs_and_ids_in_a_ragas_table_are_not_metrics():
+    table = "row_id,user_input,response,faithfulness,politeness,cost,latency_s\n7,q,a,0.9,1,0.003,4"
+    assert scores(load(upload(table))) == {"faithfulness": [0.9], "politeness": [1]}
