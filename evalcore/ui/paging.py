@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
-from pathlib import Path
 
 import streamlit as st
 
 from evalcore.policy.verdicts import State
+from evalcore.ui.static import static_text
 
 PAGE_SIZE = 10
-STATIC = Path(__file__).parent / "static"
 
 _list = st.components.v2.component(
     "evalcore_case_list",
     html='<div class="cases" role="listbox" aria-label="Cases">\n</div>',
-    css=(STATIC / "case_list.css").read_text(encoding="utf-8"),
-    js=(STATIC / "case_list.js").read_text(encoding="utf-8"),
+    css=static_text("case_list.css"),
+    js=static_text("case_list.js"),
 )
 
 

@@ -1,7 +1,6 @@
 """What surrounds every screen: navigation, the open run, and the count of judge calls."""
 
 from functools import cache
-from pathlib import Path
 
 import streamlit as st
 
@@ -10,15 +9,14 @@ from evalcore.scoring.meter import judge_calls_made
 from evalcore.ui import navigation, session
 from evalcore.ui.address import restore_from_address, write_address
 from evalcore.ui.messages import explained
+from evalcore.ui.static import STATIC, static_text
 from evalcore.ui.text import plain
-
-STATIC = Path(__file__).parent / "static"
 
 
 @cache
 def _style(presenting: bool) -> str:
     sheets = ["app.css", "presenting.css"] if presenting else ["app.css"]
-    own = "".join((STATIC / sheet).read_text(encoding="utf-8") for sheet in sheets)
+    own = "".join(static_text(sheet) for sheet in sheets)
     return f"<style>:root {{{VERDICT_VARIABLES}}} {asset('templates/case.css')} {own}</style>"
 
 

@@ -1,7 +1,6 @@
 """The live board in the app. The browser counts during a drag, and tells Python on release."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -11,14 +10,13 @@ from evalcore.policy.rules import Policy, Rule
 from evalcore.report.assets import asset, board_script
 from evalcore.ui import session
 from evalcore.ui.score_route import offer
-
-STATIC = Path(__file__).parents[1] / "static"
+from evalcore.ui.static import static_text
 
 _board = st.components.v2.component(
     "evalcore_board",
     html='<div class="board">\n<p class="loading">Loading scores…</p></div>',
-    css=asset("board/board.css") + (STATIC / "board_host.css").read_text(encoding="utf-8"),
-    js=board_script() + (STATIC / "mount_board.js").read_text(encoding="utf-8"),
+    css=asset("board/board.css") + static_text("board_host.css"),
+    js=board_script() + static_text("mount_board.js"),
 )
 
 
