@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from evalcore import notebook
 from evalcore.analysis.check import Check
+from evalcore.errors import InputError
 from evalcore.importers import load
+from evalcore.importers.scaling import on_policy_scales
 from evalcore.policy.decision import Decision
 from evalcore.policy.file import read_policy
 from evalcore.policy.rules import Policy
@@ -22,10 +24,16 @@ __all__ = ["check", "compare", "load", "recommend"]
 PolicyFile = str | PathLike[str] | None
 
 
-def _decision(
-    run: Run, policy: PolicyFile, default: Policy, thresholds: Mapping[str, float | None] | None
-) -> Decision:
-    decision = Decision(default) if policy is None else read_policy(policy).named_as_in(run)
+def _read_under(policy: PolicyFile, *runs: Run) -> tuple[Decision | None, list[Run]]:
+    if not all(isinstance(run, Run) for run in runs):
+        raise InputError("This takes a run; read a file or a DataFrame with evalcore.load first.")
+    if policy is None:
+        return None, list(runs)
+    decision = read_policy(policy).named_as_in(runs[0])
+    return decision, [on_policy_scales(run, decision.scales) for run in runs]
+
+
+def _adjusted(decision: Decision, run: Run, thresholds: Mapping[str, float | None] | None) -> Decision:
     rules = decision.policy
     for name, threshold in (thresholds or {}).items():
         rules = rules.with_rule(run.metric(name).info.name, threshold=threshold, strict=False)
@@ -40,7 +48,8 @@ def check(
     min_pass_rate: float | None = None,
 ) -> Check:
     """Apply a policy file, or the run's own settings, as `evalcore check` does."""
-    decision = _decision(run, policy, Policy.of(run), thresholds)
+    saved, (run,) = _read_under(policy, run)
+    decision = _adjusted(saved or Decision(Policy.of(run)), run, thresholds)
     if min_pass_rate is not None:
         decision = replace(decision, policy=replace(decision.policy, min_pass_rate=min_pass_rate))
     return Check(run, decision)
@@ -53,8 +62,9 @@ def compare(
     from evalcore.analysis.comparison import compare_sides, shared_policy
     from evalcore.analysis.pairing import Side
 
+    saved, (base, new) = _read_under(policy, base, new)
     sides = Side.whole(base), Side.whole(new)
-    return compare_sides(*sides, _decision(base, policy, shared_policy(*sides), thresholds).policy)
+    return compare_sides(*sides, _adjusted(saved or Decision(shared_policy(*sides)), base, thresholds).policy)
 
 
 def recommend(

@@ -9,5 +9,9 @@ class InputError(EvalcoreError, ValueError):
     """A file, argument or setting cannot be used."""
 
 
+class MissingTestCaseParamsError(InputError):
+    """A case lacks a field that the metric reads."""
+
+
 class WorkspaceError(EvalcoreError):
     """The workspace cannot be read or written."""

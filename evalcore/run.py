@@ -143,6 +143,7 @@ class Run:
     real_ids: bool = True  # False where the ids are positions, which cannot pair cases across runs.
     source: str = ""  # The format it came in, such as "DeepEval".
     notes: tuple[str, ...] = ()  # What the user should know about how the file was read.
+    open_scales: frozenset[str] = frozenset()  # Metrics whose file left scale and direction to a policy.
 
     def __len__(self) -> int:
         return len(self.ids)

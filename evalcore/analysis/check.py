@@ -44,6 +44,10 @@ class Check:
     def holds(self) -> bool:
         return self.gate.status is Status.HOLDS
 
+    def __bool__(self) -> bool:
+        """So that `assert evalcore.check(...)` can fail."""
+        return self.holds
+
     @property
     def sentence(self) -> str:
         return f"{self.gate.status.words}. {self.gate.reason}"

@@ -32,7 +32,12 @@ def _options(
 
 
 def _commands() -> typer.Typer:
-    commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    commands = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
     commands.callback()(_options)
     commands.command("open")(app.open_app)
     commands.command("score")(score.score)
@@ -53,7 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
     commands = _commands()
     names = {entry.name for entry in commands.registered_commands}
     names |= {entry.name for entry in commands.registered_groups}
-    if not arguments or arguments[0] not in {*names, "--help", "--version"}:
+    if not arguments or arguments[0] not in {*names, "-h", "--help", "--version"}:
         arguments = ["open", *arguments]
     try:
         commands(arguments, prog_name="evalcore")

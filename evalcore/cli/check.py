@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalcore.cli.options import FileArgument, JsonOption, PolicyOption, print_json
+from evalcore.cli.options import FileArgument, JsonOption, PolicyOption, print_json, protect_inputs
 from evalcore.cli.policy_flags import MinPassRateOption, StrictOption, ThresholdOption, run_and_decision
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.files import write_file
@@ -37,6 +37,7 @@ def check(
     """Apply a policy to results. Exits with 0 if the gate holds, 1 if it fails, 2 if it cannot decide."""
     from evalcore.analysis.check import Check
 
+    protect_inputs([junit, markdown], file, policy)
     result = Check(*run_and_decision(reading, file, policy, threshold, strict, min_pass_rate), fail_on_stale)
     if junit:
         from evalcore.report.junit import junit_xml

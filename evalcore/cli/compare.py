@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from evalcore.analysis.comparison import Comparison
     from evalcore.analysis.pairing import Side
     from evalcore.run import Run
+    from evalcore.scale import Scale
 
 CASES_SHOWN = 5
 
@@ -45,7 +46,7 @@ def compare(
     decision = read_decision(policy)
     scales = decision.scales if decision else None
     if new is None:
-        sides = _sides_within(reading.runs(base, scales), by, between)
+        sides = _sides_within(*_runs_and_tag(reading, base, scales, by), between)
     elif by or between:
         raise InputError("--by and --between choose within one file; give one file, or leave them out.")
     else:
@@ -66,6 +67,22 @@ def compare(
         _print(comparison, stale)
 
 
+def _runs_and_tag(
+    reading: Reading, file: Path, scales: "dict[str, Scale] | None", tag: str | None
+) -> tuple[list["Run"], str | None]:
+    """Where the tag's values share their ids, each value is a run of its own."""
+    from evalcore.importers import read
+
+    column = (tag or "system").casefold()
+    try:
+        return reading.runs(file, scales), tag
+    except InputError:
+        preview = read(file, reading.options(scales))
+        if not preview.is_open("repeats") or column not in map(str.casefold, preview.columns):
+            raise
+    return replace(reading, column=[*(reading.column or ()), f"{column}=run"]).runs(file, scales), None
+
+
 def _sides_within(runs: list["Run"], tag: str | None, between: tuple[str, str] | None) -> list["Side"]:
     from evalcore.analysis.pairing import Side
 
@@ -76,7 +93,8 @@ def _sides_within(runs: list["Run"], tag: str | None, between: tuple[str, str] |
     elif tag:
         raise InputError("This file holds several runs; choose one with --run before comparing by a tag.")
     names = list(runs[0].tag_codes(tag)) if tag else [run.name for run in runs]
-    chosen = list(between or names)
+    numbers = {} if tag else {str(number): name for number, name in enumerate(names, 1)}
+    chosen = [name if name in names else numbers.get(name, name) for name in between or names]
     if len(chosen) != 2 or not set(chosen) <= set(names):
         raise InputError(f"Choose two with --between BASE NEW, from: {', '.join(map(repr, names[:20]))}.")
     return [

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalcore.cli.options import FileArgument
+from evalcore.cli.options import FileArgument, protect_inputs
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.errors import InputError
 from evalcore.files import write_file
@@ -64,6 +64,7 @@ def export_labels(
 
     if output.suffix.lower() not in (".csv", ""):
         raise InputError(f"Labels are written as CSV; end {output.name} in .csv.")
+    protect_inputs([output], file)
     run = reading.run(file)
     standing = standing_labels(Workspace(), run)
     write_file(output, labels_csv(run, standing))

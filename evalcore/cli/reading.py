@@ -84,6 +84,13 @@ class Reading:
         _print_notes([run])
         return run
 
+    def cases(self, path: File) -> "Run":
+        from evalcore.importers import read_cases
+
+        run = read_cases(path, self.options())
+        _print_notes([run])
+        return run
+
     def runs(self, path: File, scales: Mapping[str, Scale] | None = None) -> list["Run"]:
         from evalcore.importers import read_runs
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalcore.cli.options import FileArgument, PolicyOption
+from evalcore.cli.options import FileArgument, PolicyOption, protect_inputs, with_saved_labels
 from evalcore.cli.policy_flags import MinPassRateOption, StrictOption, ThresholdOption, run_and_decision
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.files import write_file
@@ -27,11 +27,8 @@ def report(
     """Write a report that can be mailed: the decision, its evidence, and sliders that work offline."""
     from evalcore.analysis.check import Check
     from evalcore.report.page import report_html
-    from evalcore.store.labels import with_workspace_labels
-    from evalcore.store.workspace import Workspace
 
+    protect_inputs([output], file, policy)
     run, decision = run_and_decision(reading, file, policy, threshold, strict, min_pass_rate)
-    if (workspace := Workspace()).path.exists():
-        run = with_workspace_labels(workspace, run)
-    write_file(output, report_html(Check(run, decision), texts=not no_texts))
+    write_file(output, report_html(Check(with_saved_labels(run), decision), texts=not no_texts))
     typer.echo(f"Wrote {output}")

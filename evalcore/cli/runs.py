@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalcore.cli.options import PolicyOption, read_decision
+from evalcore.cli.options import PolicyOption, protect_inputs, read_decision, with_saved_labels
 from evalcore.cli.policy_flags import StrictOption, ThresholdOption, adjusted, run_and_decision
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.errors import InputError
@@ -61,23 +61,21 @@ def export(
     from evalcore.cli.terminal import say
     from evalcore.exporters import export_run
     from evalcore.policy.rules import Policy
-    from evalcore.store.labels import with_workspace_labels
     from evalcore.store.runs import load_run
     from evalcore.store.workspace import Workspace
 
     file = Path(source)
+    protect_inputs([output], file, policy)
     if file.exists():
-        if output.exists() and output.samefile(file):
-            raise InputError(f"{output} is the file being read. Choose another name for the export.")
         run, decision = run_and_decision(reading, file, policy, threshold, strict, None)
         rules = decision.policy
     else:
-        run = with_workspace_labels(Workspace(), load_run(Workspace(), _entry(source, "file or run").id))
+        run = load_run(Workspace(), _entry(source, "file or run").id)
         given = read_decision(policy)
         rules = adjusted(
             given.named_as_in(run).policy if given else Policy.of(run), run, threshold, strict, None
         )
-    export_run(run, rules, output)
+    export_run(with_saved_labels(run), rules, output)
     say(f"Wrote {counted(len(run), 'case')} of {run.name} to {output}.")
 
 

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalcore.errors import EvalcoreError, InputError
+from evalcore.cli.options import protect_inputs
+from evalcore.cli.reading import Reading, with_reading_options
+from evalcore.errors import EvalcoreError
 
 if TYPE_CHECKING:
     from evalcore.scoring.job import Job
@@ -14,11 +16,13 @@ if TYPE_CHECKING:
 INTERRUPTED = 130
 
 
+@with_reading_options
 def score(
+    reading: Reading,
     cases: Annotated[Path, typer.Argument(help="A file of cases: CSV, JSON, JSONL or a spreadsheet.")],
     suite: Annotated[Path, typer.Option(help="A TOML file with one [[metric]] table a metric.")],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the results here, as JSONL.")
+        Path | None, typer.Option("--output", "-o", help="Write the results here: .jsonl, .csv or .xlsx.")
     ] = None,
     name: Annotated[str | None, typer.Option(help="The run's name. By default, that of the cases.")] = None,
     concurrency: Annotated[int, typer.Option(help="The most judge calls at a time.")] = 20,
@@ -34,7 +38,6 @@ def score(
     import numpy as np
 
     from evalcore.exporters import write_results
-    from evalcore.importers import read_cases
     from evalcore.judge.spending import Spending
     from evalcore.scoring.console import gaps, run_with_progress, summary
     from evalcore.scoring.job import Job
@@ -42,11 +45,10 @@ def score(
     from evalcore.store.runs import save_run
 
     metrics = read_suite(suite)
-    given = read_cases(cases)
+    given = reading.cases(cases)
     given = replace(given, name=(name or "").strip() or given.name)
     job = Job(given, metrics, concurrency=concurrency, repeats=repeats, spending=Spending(max_calls))
-    if output and output.exists() and (output.is_dir() or output.samefile(cases) or output.samefile(suite)):
-        raise InputError(f"{output} is a folder or one of the inputs; give -o the path of a new file.")
+    protect_inputs([output], cases, suite)
     if dry_run:
         return _print_estimate(job)
     try:

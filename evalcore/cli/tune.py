@@ -6,10 +6,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evalcore.cli.options import FileArgument, JsonOption, PolicyOption, print_json
+from evalcore.cli.options import (
+    FileArgument,
+    JsonOption,
+    PolicyOption,
+    print_json,
+    protect_inputs,
+    with_saved_labels,
+)
 from evalcore.cli.policy_flags import MinPassRateOption, run_and_decision
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.files import write_file
+from evalcore.scale import Scale
 
 if TYPE_CHECKING:
     from evalcore.analysis.calibration import Recommendation
@@ -53,13 +61,11 @@ def tune(
     from evalcore.analysis.calibration import recommend
     from evalcore.analysis.decision import decide
     from evalcore.policy.file import policy_text
-    from evalcore.store.labels import with_workspace_labels
-    from evalcore.store.workspace import Workspace
 
+    protect_inputs([output], file)
     run, base = run_and_decision(reading, file, policy, None, None, min_pass_rate)
     file_notes = len(run.notes)
-    if (workspace := Workspace()).path.exists():
-        run = with_workspace_labels(workspace, run)
+    run = with_saved_labels(run)
     advice = recommend(
         run, metric, max_false_pass=max_false_pass, confidence=confidence, cost=cost, policy=base.policy
     )
@@ -69,6 +75,9 @@ def tune(
             tuned = replace(
                 tuned, rules={name: replace(tuned.rule(name), flaky=False) for name in advice.metrics}
             )
+        # Without their scales, the policy could not read this same file.
+        rescaled = [name for name, scores in run.metrics.items() if scores.info.scale != Scale()]
+        tuned = replace(tuned, rules={name: tuned.rule(name) for name in [*tuned.rules, *rescaled]})
         findings = [*advice.sentences, *advice.caveats]
         write_file(output, policy_text(decide(run, tuned, base.name or output.stem, base.note, findings)))
     if as_json:

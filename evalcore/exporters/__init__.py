@@ -18,8 +18,9 @@ WRITERS: dict[str, Writer] = {".csv": write_csv, ".xlsx": write_excel, ".jsonl":
 
 
 def write_results(run: Run, path: str | PathLike[str]) -> None:
-    """The whole run as JSON Lines, with no verdicts."""
-    write_file(Path(path), export_bytes(run, None, ".jsonl"))
+    """The whole run with no verdicts: as JSON Lines, unless the extension names another format."""
+    extension = Path(path).suffix.lower()
+    write_file(Path(path), export_bytes(run, None, extension if extension in WRITERS else ".jsonl"))
 
 
 def export_run(run: Run, policy: Policy, path: str | PathLike[str]) -> None:

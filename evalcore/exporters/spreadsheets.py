@@ -57,10 +57,25 @@ def _rows(run: Run, policy: Policy | None, quoted_formulas: bool) -> Iterator[li
     """The header, then the cases. The first case carries the settings, in the last column."""
     export = Export(run, policy, thresholds=True)
     yield [*export.headers, SETTINGS_COLUMN]
-    settings: dict[str, Any] | None = export.settings() | {"quoted_formulas": quoted_formulas}
+    settings = export.settings() | {"quoted_formulas": quoted_formulas}
+    cell: dict[str, Any] | str | None = settings
+    spare = _spare_settings(settings)
     for row in export.rows():
         yield [
-            json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | dict) else cell
-            for cell in (*row, settings)
+            json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | dict) else value
+            for value in (*row, cell)
         ]
-        settings = None
+        cell = spare
+
+
+def _spare_settings(settings: dict[str, Any]) -> str | None:
+    """For every other row: what decides verdicts and has no column, in case the first row is deleted."""
+    switches = ("strict", "flaky", "recorded_strict")
+    metrics = [
+        {key: info[key] for key in ("name", "threshold", *switches) if key == "threshold" or info[key]}
+        for info in settings["metrics"]
+    ]
+    if not any(key in metric for metric in metrics for key in switches):
+        return None
+    kept = {key: settings[key] for key in ("version", "name", "real_ids", "quoted_formulas")}
+    return json.dumps(kept | {"metrics": metrics}, ensure_ascii=False)

@@ -68,6 +68,10 @@ def load(
     `columns` gives a table's headers their roles, and `words` gives category words their scores.
     `sheet` and `run` choose among several. Raises InputError, saying what to pass, rather than guess.
     """
+    if not isinstance(source, str | PathLike | Upload | pd.DataFrame):
+        raise InputError(f"load takes a path or a DataFrame, not a {type(source).__name__}.")
+    if isinstance(scale, str):
+        raise InputError(_IN_PYTHON["scale"])
     if not isinstance(lower_is_better, Mapping):
         names = [lower_is_better] if isinstance(lower_is_better, str) else lower_is_better
         lower_is_better = dict.fromkeys(names, True)

@@ -54,9 +54,11 @@ def read_exported_table(table: Table, preview: Preview) -> list[Draft]:
     cells = as_text(table.frame[settings_header]).dropna()
     frame = table.frame.drop(columns=settings_header)
     if cells.empty:
-        preview.notes.append(f"The {SETTINGS_COLUMN} cell is gone, and with it strict mode and the judges.")
-        return layout_drafts(Layout(replace(table, frame=frame), roles=_verdict_roles(frame)), preview)
-    written = parse_json(cells.iloc[0], first_line=int(cells.index[0]))
+        preview.notes.append(f"The {SETTINGS_COLUMN} cell is gone, and with it the names of the judges.")
+        drafts = layout_drafts(Layout(replace(table, frame=frame), roles=_verdict_roles(frame)), preview)
+        return [replace(draft, stated_scales=frozenset(draft.run.metrics)) for draft in drafts]
+    fullest = int(cells.str.len().argmax())
+    written = parse_json(cells.iloc[fullest], first_line=int(cells.index[fullest]))
     settings = _settings(written)
     if written.get("quoted_formulas"):
         for header, column in frame.items():

@@ -1,10 +1,12 @@
 """From a file's own numbers to scores from 0 to 1. A scale is never guessed, and a score never clamped."""
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from evalcore.errors import InputError
 from evalcore.importers.builder import mean_of_repeats
 from evalcore.importers.options import ImportOptions
 from evalcore.importers.preview import Draft, Preview, Question
@@ -26,7 +28,27 @@ def on_unit_scale(draft: Draft, preview: Preview) -> Run:
                 notes.append(f"{name} counts faults in this file, so it is reversed: here 1 is best.")
             converted = _converted(metric, scale, name in draft.stated_thresholds)
             metrics[name] = _inside_scale(converted, draft, preview, notes)
-    return replace(draft.run, metrics=metrics, notes=tuple(notes))
+    settled = {*draft.stated_scales, *preview.options.lower_is_better}
+    return replace(draft.run, metrics=metrics, notes=tuple(notes), open_scales=frozenset(metrics) - settled)
+
+
+def on_policy_scales(run: Run, scales: Mapping[str, Scale]) -> Run:
+    """For a run that was read without its policy: as if it had been read with it."""
+    metrics = dict(run.metrics)
+    for name in run.open_scales:
+        own = run.metrics[name].info.scale
+        if (given := _by_name(scales, name)) is not None:
+            bounds = given if (own.low, own.high) == (0, 1) else own
+            scale = replace(bounds, lower_is_better=given.lower_is_better or own.lower_is_better)
+            metrics[name] = _converted(run.metrics[name], scale, with_threshold=False)
+            if _outside(_every_score(metrics[name])).any():
+                raise InputError(f"{run.name} has scores for {name} outside the policy's scale of {scale}.")
+    return replace(run, metrics=metrics)
+
+
+def _by_name(scales: Mapping[str, Scale], metric: str) -> Scale | None:
+    alike = (scale for name, scale in scales.items() if name.casefold() == metric.casefold())
+    return scales.get(metric) or next(alike, None)
 
 
 def _every_score(metric: MetricScores) -> Floats:
@@ -41,7 +63,7 @@ def _chosen_scale(metric: MetricScores, draft: Draft, options: ImportOptions) ->
     name, own = metric.info.name, metric.info.scale
     candidates = [options.scales.get(name)]
     if name not in draft.stated_scales or _outside(_every_score(metric)).any():
-        candidates += [options.common_scale, options.default_scales.get(name)]
+        candidates += [options.common_scale, _by_name(options.default_scales, name)]
     scales = [*filter(None, candidates), own]
     known = name in draft.lower_is_better or any(scale.lower_is_better for scale in scales)
     return replace(scales[0], lower_is_better=options.lower_is_better.get(name, known))

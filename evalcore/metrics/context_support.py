@@ -1,11 +1,11 @@
 import re
 from statistics import fmean
 
+from evalcore.errors import MissingTestCaseParamsError
 from evalcore.judge.entailment import Finding, weigh
 from evalcore.judge.entailment_sentences import is_fragment, sentences
 from evalcore.judge.panel import Asker
 from evalcore.metrics.entailed import DECIMALS, EntailmentMetric, EntailmentScorer, tally
-from evalcore.metrics.scorer import MissingTestCaseParamsError
 from evalcore.outcome import Claim, Outcome
 from evalcore.test_case import LLMTestCase
 

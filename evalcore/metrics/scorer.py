@@ -7,14 +7,10 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import to_jsonable_python
 
-from evalcore.errors import InputError
+from evalcore.errors import InputError, MissingTestCaseParamsError
 from evalcore.judge.panel import Asker
 from evalcore.outcome import Outcome
 from evalcore.test_case import LLMTestCase
-
-
-class MissingTestCaseParamsError(InputError):
-    """A case lacks a field that the metric reads."""
 
 
 class Scorer(BaseModel):

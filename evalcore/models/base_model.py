@@ -3,8 +3,6 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-__all__ = ["DeepEvalBaseLLM"]
-
 
 class DeepEvalBaseLLM(ABC):
     """Subclasses need not call this constructor.

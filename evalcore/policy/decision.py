@@ -32,14 +32,15 @@ class Basis:
     def of(cls, info: MetricInfo) -> "Basis":
         return cls(info.scale, info.judge, info.method, _plain(info.definition))
 
-    def changes_to(self, now: "Basis") -> list[str]:
+    def changes_to(self, now: "Basis", direction_known: bool = True) -> list[str]:
         """A file that does not name its judge or definition is not taken to have changed them."""
         changes = [
             f"the {what} was {before} and is now {after}"
             for what, before, after in [("judge", self.judge, now.judge), ("method", self.method, now.method)]
             if before and after and before != after
         ]
-        if (self.scale.low, self.scale.high) != (now.scale.low, now.scale.high):
+        turned = self.scale.lower_is_better != now.scale.lower_is_better and not direction_known
+        if turned or (self.scale.low, self.scale.high) != (now.scale.low, now.scale.high):
             changes.append(f"the scale was {self.scale} and is now {now.scale}")
         if self.definition and now.definition:
             keys = dict.fromkeys([*self.definition, *now.definition])
@@ -76,23 +77,31 @@ class Decision:
         return {name: basis.scale for name, basis in self.tuned_on.items() if basis.scale != Scale()}
 
     def named_as_in(self, run: Run) -> "Decision":
-        """With each metric's name in the letter case that the run's file uses."""
+        """With the names of metrics and tags in the letter case that the run's file uses."""
         spellings = {name.casefold(): name for name in run.metrics if name not in self.policy.rules}
         names = {
             name: name if name in run.metrics else spellings.pop(name.casefold(), name)
             for name in self.policy.rules
         }
-        policy = replace(self.policy, rules={names[name]: rule for name, rule in self.policy.rules.items()})
+        tags = {tag.casefold(): tag for tag in run.tags.columns}
+        needs = tuple(
+            need if need.tag in run.tags else replace(need, tag=tags.get(need.tag.casefold(), need.tag))
+            for need in self.policy.tag_needs
+        )
+        rules = {names[name]: rule for name, rule in self.policy.rules.items()}
+        policy = replace(self.policy, rules=rules, tag_needs=needs)
         return replace(
             self, policy=policy, tuned_on={names.get(name, name): on for name, on in self.tuned_on.items()}
         )
 
     def stale_on(self, run: Run) -> list[str]:
         """A sentence for each gating metric that this run scored in another way than the tuning run did."""
+        # DeepEval turned some metrics round, and its files show which way they run.
+        known = run.source == "DeepEval"
         return [
             f"{name}: {'; '.join(changes)}."
             for name in self.policy.gating
             if name in self.tuned_on
             and name in run.metrics
-            and (changes := self.tuned_on[name].changes_to(Basis.of(run.metrics[name].info)))
+            and (changes := self.tuned_on[name].changes_to(Basis.of(run.metrics[name].info), known))
         ]

@@ -42,7 +42,7 @@ class _Metric(_Table):
 
 class _TagNeed(_Table):
     tag: str
-    value: str
+    value: Annotated[str, Field(coerce_numbers_to_str=True)]
     min_pass_rate: Share
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from evalcore.errors import MissingTestCaseParamsError
 from evalcore.judge.panel import Asker, Panel, Unanswered
 from evalcore.metrics.base import Assignment
-from evalcore.metrics.scorer import MissingTestCaseParamsError
 from evalcore.scoring.job import Job
 from evalcore.scoring.passes import passes_of
 

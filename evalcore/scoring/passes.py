@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from evalcore.errors import EvalcoreError, InputError, WorkspaceError
+from evalcore.errors import EvalcoreError, InputError, MissingTestCaseParamsError, WorkspaceError
 from evalcore.judge.panel import Asker, Panel, Unanswered
 from evalcore.metrics.base import Assignment
-from evalcore.metrics.scorer import MissingTestCaseParamsError, Scorer
+from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
 from evalcore.test_case import LLMTestCase
 

@@ -33,6 +33,10 @@ class _Table(BaseModel):
     ask_strict: StrictBool = True
     skip_on_missing_params: StrictBool = False
     model: str | None = None
+    # DeepEval's, accepted so that its arguments can be copied. A run always keeps its reasons.
+    include_reason: StrictBool = True
+    verbose_mode: StrictBool = False
+    async_mode: StrictBool = True
 
 
 def read_suite(path: Path) -> list[Assignment]:

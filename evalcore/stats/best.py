@@ -56,7 +56,7 @@ def fit_best(scores: Floats, labels: Floats, cost: float | None, groups: Rows | 
     cut, first, last = choose_cut(levels, level, good, cost)
     values = levels.values
     if cut == len(values) and values[-1] >= full_marks(values):
-        return BestThreshold(reason="At this cost, blocking every answer is cheaper than any threshold.")
+        return BestThreshold(reason="On these labels, blocking every answer does better than any threshold.")
     floor = min(0.0, float(values[0]))
     low = just_above(values[first - 1], values) if first else floor
     high = float(np.floor(values[last] * 100 + 1e-9)) / 100 if last < len(values) else full_marks(values)

@@ -104,6 +104,9 @@ def with_workspace_labels(workspace: Workspace, run: Run) -> Run:
                     f"A second look changed {revised:,} of the random labels{about}. If only those that the"
                     " judge disputes get a second look, error rates and certificates flatter the judge."
                 )
+            own = run.labels.get(scope)
+            if own and (overruled := (labels[scope].values == 1 - own.values).sum()) > revised:
+                notes.append(f"The workspace's labels overrule {overruled:,} of the file's{about}.")
     return run if standing.empty else replace(run, labels=labels, notes=tuple(notes))
 
 
