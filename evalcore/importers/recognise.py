@@ -27,6 +27,10 @@ _NOT_RESULTS = {
     b"<html": "a web page; export the results as JSON or CSV",
     b"<?xml": "XML; export the results as JSON or CSV",
 }
+_OUR_SETTINGS = {
+    r"(?:#.*\n|\r?\n|version *=.*\n)*\[\[metric\]\]": "a suite; load it on Score, or with --suite",
+    r"(?:#.*\n|\r?\n)*version *= *\d+\s": "a policy; load it on Decide, or with --policy",
+}
 
 
 def drafts_of(source: Upload | pd.DataFrame, preview: Preview) -> list[Draft]:
@@ -50,6 +54,9 @@ def drafts_of(source: Upload | pd.DataFrame, preview: Preview) -> list[Draft]:
         raise InputError("it is empty. Export it again.")
     if _JSON_START.match(text):
         return _json(text, preview)
+    for pattern, what in _OUR_SETTINGS.items():
+        if re.match(pattern, text[:2000]):
+            raise InputError(f"it is not a results file. It is {what}.")
     return table_drafts(read_delimited(text, preview), preview)
 
 

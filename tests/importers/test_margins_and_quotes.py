@@ -52,3 +52,8 @@ def test_stray_quotation_marks_swallow_no_row():
 def test_costs_and_ids_in_a_ragas_table_are_not_metrics():
     table = "row_id,user_input,response,faithfulness,politeness,cost,latency_s\n7,q,a,0.9,1,0.003,4"
     assert scores(load(upload(table))) == {"faithfulness": [0.9], "politeness": [1]}
+
+
+def test_one_column_with_decimal_commas():
+    assert scores(load(upload("score.a\n0,9\n0,3\n"))) == {"a": [0.9, 0.3]}
+    assert scores(load(upload("score.a,score.b\n0,1\n1,1\n"))) == {"a": [0, 1], "b": [1, 1]}

@@ -15,6 +15,7 @@ from pyarrow import csv as arrow_csv
 from evalcore import limits
 from evalcore.errors import InputError
 from evalcore.importers.preview import Preview
+from evalcore.importers.tables.cells import is_number
 from evalcore.importers.tables.margins import is_named_like_a_total, is_remark, without_margins
 from evalcore.importers.tables.roles import is_known_header
 from evalcore.importers.tables.table import (
@@ -70,7 +71,10 @@ def _head(text: str, separator: str) -> _Head:
     regular = len(headers) > 1 and usual_width[0][0] == len(headers)
     line = next(islice(io.StringIO(text, newline=""), line_ends[at] - 1, None))
     spaced = len(headers) > 1 and line.count(separator + " ") >= len(headers) - 1
-    known = sum(map(is_known_header, headers[: limits.MAX_COLUMNS])) if len(headers) > 1 else 0
+    # Under the wrong separator every line is one cell; a real table of one column has numbers in it.
+    below = [cell for row in rows[at + 1 :] for cell in filled(row)] if len(headers) == 1 else []
+    plausible = len(headers) > 1 or (bool(below) and all(map(is_number, below)))
+    known = sum(map(is_known_header, headers[: limits.MAX_COLUMNS])) if plausible else 0
     return _Head(separator, headers, at + 1, line_ends[at], spaced, (known, regular, len(headers)))
 
 
