@@ -2,13 +2,14 @@
 
 import gc
 import sys
-from importlib.metadata import version
+from difflib import get_close_matches
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from evalcore.cli import app, check, compare, labels, report, runs, score, tune
-from evalcore.errors import EvalcoreError
+from evalcore.errors import EvalcoreError, InputError
 from evalcore.wording import printable
 
 UNUSABLE = 2
@@ -16,6 +17,8 @@ UNUSABLE = 2
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         typer.echo(f"evalcore {version('evalcore-tuner')}")
         raise typer.Exit
 
@@ -52,16 +55,28 @@ def _commands() -> typer.Typer:
     return commands
 
 
+def _with_command(arguments: list[str], names: set[str]) -> list[str]:
+    """Anything but a command is for `open`."""
+    first = arguments[0] if arguments else ""
+    if first in {*names, "-h", "--help", "--version"}:
+        return arguments
+    if (
+        first.isalpha()
+        and (close := get_close_matches(first, names, cutoff=0.7))
+        and not Path(first).exists()
+    ):
+        raise InputError(f"there is no command or file {first!r}; did you mean {close[0]!r}?")
+    return ["open", *arguments]
+
+
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(50_000)  # At the default, collections during imports take a tenth of the start-up.
     arguments = sys.argv[1:] if arguments is None else arguments
     commands = _commands()
     names = {entry.name for entry in commands.registered_commands}
     names |= {entry.name for entry in commands.registered_groups}
-    if not arguments or arguments[0] not in {*names, "-h", "--help", "--version"}:
-        arguments = ["open", *arguments]
     try:
-        commands(arguments, prog_name="evalcore")
+        commands(_with_command(arguments, set(filter(None, names))), prog_name="evalcore")
     except EvalcoreError as error:
         typer.echo(printable(f"evalcore: {error}"), err=True)
         sys.exit(UNUSABLE)

@@ -84,3 +84,13 @@ def run_and_decision(
     policy = adjusted(decision.policy, run, thresholds, strict, min_pass_rate)
     # The evidence was for the policy as it was saved.
     return run, decision if policy == decision.policy else replace(decision, policy=policy, evidence=None)
+
+
+def require_metrics(run: "Run", decision: "Decision") -> None:
+    from evalcore.analysis.gate import missing_metrics
+    from evalcore.wording import listed
+
+    if missing := missing_metrics(run, decision.policy):
+        raise InputError(
+            f"The policy needs {listed(missing)}, which {run.name} does not have. Is it for other results?"
+        )

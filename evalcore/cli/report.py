@@ -6,9 +6,16 @@ from typing import Annotated
 import typer
 
 from evalcore.cli.options import FileArgument, PolicyOption, protect_inputs, with_saved_labels
-from evalcore.cli.policy_flags import MinPassRateOption, StrictOption, ThresholdOption, run_and_decision
+from evalcore.cli.policy_flags import (
+    MinPassRateOption,
+    StrictOption,
+    ThresholdOption,
+    require_metrics,
+    run_and_decision,
+)
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.files import write_file
+from evalcore.wording import printable
 
 
 @with_reading_options
@@ -30,5 +37,8 @@ def report(
 
     protect_inputs([output], file, policy)
     run, decision = run_and_decision(reading, file, policy, threshold, strict, min_pass_rate)
-    write_file(output, report_html(Check(with_saved_labels(run), decision), texts=not no_texts))
+    require_metrics(run, decision)
+    check = Check(with_saved_labels(run), decision)
+    write_file(output, report_html(check, texts=not no_texts))
+    typer.echo(printable(check.sentence))
     typer.echo(f"Wrote {output}")

@@ -14,7 +14,7 @@ from evalcore.cli.options import (
     protect_inputs,
     with_saved_labels,
 )
-from evalcore.cli.policy_flags import MinPassRateOption, run_and_decision
+from evalcore.cli.policy_flags import MinPassRateOption, require_metrics, run_and_decision
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.files import write_file
 from evalcore.scale import Scale
@@ -64,6 +64,7 @@ def tune(
 
     protect_inputs([output], file)
     run, base = run_and_decision(reading, file, policy, None, None, min_pass_rate)
+    require_metrics(run, base)
     file_notes = len(run.notes)
     run = with_saved_labels(run)
     advice = recommend(
@@ -79,7 +80,10 @@ def tune(
         rescaled = [name for name, scores in run.metrics.items() if scores.info.scale != Scale()]
         tuned = replace(tuned, rules={name: tuned.rule(name) for name in [*tuned.rules, *rescaled]})
         findings = [*advice.sentences, *advice.caveats]
-        write_file(output, policy_text(decide(run, tuned, base.name or output.stem, base.note, findings)))
+        decision = decide(run, tuned, base.name or output.stem, base.note, findings)
+        # A threshold that is carried over keeps the judge that it was tuned on, and so can still be stale.
+        carried = {name: basis for name, basis in base.tuned_on.items() if name not in advice.metrics}
+        write_file(output, policy_text(replace(decision, tuned_on={**decision.tuned_on, **carried})))
     if as_json:
         print_json(_fields(run, advice))
     else:
@@ -94,6 +98,8 @@ def _print(run: "Run", advice: "Recommendation", output: Path | None) -> None:
     say(("" if advice.policy else "No recommendation. ") + advice.sentences[0], "bold")
     for sentence in advice.sentences[1:]:
         say(sentence)
+    if advice.aside:
+        say(advice.aside)
     say()
     for name in advice.metrics:
         if judge := judge_quality(run, name, advice.scope):

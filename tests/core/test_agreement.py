@@ -111,3 +111,33 @@ def test_score_maps_columns_and_writes_the_format_that_is_named(output):
     assert ran.code == 0, ran.err
     assert Path(output).read_bytes()[:2] == {"r.csv": b"\xef\xbb", "r.xlsx": b"PK", "r.jsonl": b'{"'}[output]
     assert library.load(output).to_frame()["score.same"].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("command", ["tune", "report"])
+def test_a_policy_for_other_results_is_refused(command):
+    ran = evalcore(command, SAMPLE, "--policy", write("p.toml", FAULTS), "-o", "out")
+    assert (ran.code, Path("out").exists()) == (2, False)
+    assert "The policy needs errors" in ran.err
+
+
+def test_tuning_one_metric_leaves_another_stale():
+    policy = write("p.toml", 'version = 1\n[metrics.Correctness]\nthreshold = 0.5\njudge = "older"')
+    evalcore("tune", SAMPLE, "--policy", policy, "--metric", "Expected Facts", "-o", policy)
+    printed = evalcore("check", SAMPLE, "--policy", policy, "--json").json
+    assert printed["metrics"]["Expected Facts"]["threshold"]
+    assert "the judge was older" in printed["stale"][0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["check", "p.toml"], "It is a policy"),
+        (["check", SAMPLE.with_name("suite.toml")], "It is a suite"),
+        (["chek", SAMPLE], "did you mean 'check'"),
+    ],
+)
+def test_a_slip_is_named(arguments, words):
+    write("p.toml", f"# Ours\n{FAULTS}")
+    ran = evalcore(*arguments)
+    assert ran.code == 2
+    assert words in ran.err
