@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -27,6 +28,10 @@ class Finding:
     @property
     def holds(self) -> bool:
         return self.entailed > 0.5
+
+
+def extra_is_installed() -> bool:
+    return all(map(find_spec, ("sentencex", "torch", "transformers")))
 
 
 def from_extra(module: str) -> ModuleType:

@@ -24,6 +24,7 @@ def restore_from_address() -> None:
     if "policy" in given:
         session.set_policy(decode_policy(given["policy"]))
         session.pin(decode_policy(given["pin"]) if "pin" in given else session.policy())
+        session.recall_decision()
 
 
 def write_address() -> None:

@@ -11,6 +11,7 @@ from evalcore.policy.decision import Decision
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import Verdicts
 from evalcore.run import Run
+from evalcore.store.decisions import LogEntry, list_decisions
 from evalcore.store.runs import RunEntry, list_runs
 from evalcore.store.workspace import Workspace
 from evalcore.ui import cache
@@ -132,6 +133,22 @@ def decision() -> Decision | None:
     """The decision that the current policy is, unless the user has moved on from it."""
     tuning = _tuning()
     return tuning.decision if tuning.decision and tuning.decision.policy == tuning.policy else None
+
+
+def logged_decisions() -> list[LogEntry]:
+    """Newest first. A visitor sees only those on the runs that are shared."""
+    entries, visible = list_decisions(workspace()), {entry.name for entry in runs()}
+    return [
+        entry
+        for entry in entries
+        if is_owner() or (entry.decision.evidence and entry.decision.evidence.run in visible)
+    ]
+
+
+def recall_decision() -> None:
+    """An address holds a policy alone. If it is one from the log, its name and evidence come back too."""
+    logged = (entry.decision.named_as_in(run()) for entry in logged_decisions())
+    _tuning().decision = decision() or next((each for each in logged if each.policy == policy()), None)
 
 
 def pinned() -> Policy:

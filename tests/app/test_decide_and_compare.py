@@ -64,6 +64,29 @@ def test_a_decision_is_logged_exported_enforced_and_restored(page, steps, tmp_pa
         expect(headline(page)).to_have_text("47 of 100 pass")
 
 
+def test_a_decision_outlives_a_reload_and_is_offered_in_a_new_tab(page, serve, steps, tmp_path):
+    open_board(page, address := serve(steps))
+    for threshold, flips in [("0.6", 10), ("0.7", 20)]:
+        type_threshold(page, "a", threshold)
+        expect(page.get_by_text(f"{flips} cases flipped since the pin")).to_be_visible()
+    go_to(page, "Decide")
+    save_as(page, "March")
+    saved = download(page, "Download the policy", tmp_path / "saved.toml")
+    page.reload()
+    expect(page.get_by_role("button", name="In force")).to_be_visible()
+    assert download(page, "Download the policy", tmp_path / "again.toml").read_text() == saved.read_text()
+
+    page.go_back()
+    expect(headline(page)).to_have_text("29 of 100 pass")
+    settle(page)
+    page.go_back()
+    expect(page).to_have_url("about:blank")
+
+    open_board(page, address)
+    page.get_by_role("button", name="Restore it").click()
+    expect(headline(page)).to_have_text("29 of 100 pass")
+
+
 def test_compare_shows_both_answers_under_the_tuned_policy(page, serve, steps, better):
     open_board(page, serve(steps, better))
     type_threshold(page, "a", "0.95")

@@ -15,7 +15,7 @@ def test_the_report_works_offline_with_live_sliders_and_prints(page, steps, tmp_
     page.context.set_offline(True)
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.get_by_role("heading", name="The gate holds")).to_be_visible()
-    expect(page.locator(".tiles")).to_contain_text("17% of bad answers get through")
+    expect(page.locator(".tiles")).to_contain_text("17% of labelled bad answers get through")
     expect(page.locator(".ec-case").first).to_contain_text("reason 50")
     assert (
         page.locator("figure img").evaluate_all("images => images.map(image => image.naturalWidth > 0)")

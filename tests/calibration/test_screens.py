@@ -49,6 +49,16 @@ def test_labelling_by_keyboard_alone(page, serve, tmp_path):
         saved = db.execute("SELECT verdict, note FROM labels ORDER BY id").fetchall()
     assert saved == [("pass", ""), ("skip", ""), ("none", ""), ("fail", "puffs up")]
 
+    press("u", 99)
+    expect(page.get_by_role("textbox", name="Note")).to_have_value("puffs up")
+    press("f", 98)
+    page.get_by_label("Labelling as").fill("Cleo")
+    page.keyboard.press("Enter")
+    settle(page)
+    page.reload()
+    expect(page.get_by_label("Labelling as")).to_have_value("Cleo")
+    settle(page)
+
     page.get_by_text("Import or export labels").click()
     table = {"name": "ben.csv", "mimeType": "text/csv", "buffer": b"id,label\n1,fail\n2,fail\n"}
     page.locator("input[type=file]").set_input_files(table)
@@ -69,3 +79,13 @@ def test_reading_a_cell_and_applying_a_certificate(page, serve, tmp_path):
     expect(page.get_by_role("button", name="3 bad, passed")).to_be_visible()
     expect(page.get_by_text("51 of 100 pass")).to_be_visible()
     settle(page)
+
+
+def test_applying_a_gate_makes_an_idle_metric_score_only(page, serve, tmp_path):
+    table = pd.read_csv(file := results(tmp_path, labelled=True))
+    table.assign(**{"score.noise": np.arange(100) % 10 / 10}).to_csv(file, index=False)
+    page.goto(serve(file))
+    expect(page.get_by_text("Made score-only, for adding nothing here: noise.")).to_be_visible()
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_role("button", name="Applied")).to_be_disabled()
+    expect(page.get_by_role("group", name="noise").get_by_label("score-only")).to_be_checked()

@@ -32,7 +32,7 @@ def explain(run: Run, question: Question, answer: Answer, cells: Confusion) -> l
         sentences.append("This gate cannot fail: blocking would cost more than it saves.")
     elif idle := [name for name in answer.thresholds if name not in active]:
         why = "" if question.promise else ", for adding nothing here"
-        sentences.append(f"Left at 0, where every score passes{why}: {listed(idle)}.")
+        sentences.append(f"Made score-only{why}: {listed(idle)}.")
     return sentences
 
 
@@ -78,18 +78,17 @@ def _certified(run: Run, promise: Promise, answer: Answer, cells: Confusion, set
     return sentences
 
 
-def beaten_by_the_present(present: Confusion | None, advised: Confusion) -> list[str]:
+def beaten_by_the_present(present: Confusion | None, advised: Confusion) -> str:
     """A search can miss what a user found by eye; taking its advice should not come as a surprise."""
     if present is None or len(present.unscored) > len(advised.unscored):
-        return []
+        return ""
     now, then = ((len(cells.bad_passed), len(cells.good_blocked)) for cells in (present, advised))
     if now == then or now[0] > then[0] or now[1] > then[1]:
-        return []
-    return [
-        f"On these labels, the setting that this would replace does better: it passes"
-        f" {counted(now[0], 'bad answer')} and blocks {counted(now[1], 'good one')}. If it was chosen by"
-        " looking at them, that is too rosy."
-    ]
+        return ""
+    return (
+        f"On these labels the present setting does better: it passes {counted(now[0], 'bad answer')} and"
+        f" blocks {counted(now[1], 'good one')}. If it was set by looking at them, that flatters it."
+    )
 
 
 def certificate_caveats(promise: Promise, answer: Answer) -> list[str]:

@@ -44,7 +44,7 @@ class Rate:
 
     def text(self, noun: str = "") -> str:
         if self.share is None:
-            return f"no {noun}, as none is labelled" if noun else "none labelled"
+            return f"no {noun}, as none has a label and a score" if noun else "none labelled"
         span = f"{percent(self.low)} to {percent(self.high)}"
         return f"{self.counts(noun)} ({percent(self.share)}, likely {span})"
 
@@ -79,6 +79,8 @@ class Confusion:
         return kappa(*map(len, (self.good_passed, self.good_blocked, self.bad_passed, self.bad_blocked)))
 
     def sentence(self, subject: str) -> str:
+        if not self.false_pass.total + self.false_block.total:
+            return f"{subject} gives no labelled case a verdict."
         text = (
             f"{subject} passes {self.false_pass.text('bad answer')}"
             f" and blocks {self.false_block.text('good answer')}."

@@ -35,7 +35,7 @@ class JudgeQuality:
         if self.auroc.backwards:
             return "runs backwards"
         if not self.auroc.beats_chance:
-            return "is not shown to beat a coin toss"
+            return "may be little better than a coin toss"
         return "tells good from bad " + next(words for least, words in GRADES if self.auroc.value >= least)
 
     @property

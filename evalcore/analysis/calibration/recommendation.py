@@ -32,6 +32,7 @@ class Recommendation:
     best: BestThreshold = field(default_factory=BestThreshold)
     promise: Promise | None = None
     rows: tuple[int, ...] = ()  # The cases behind the reason: bad answers with full marks.
+    aside: str = ""  # For whoever is about to apply it; not a part of the evidence.
 
     @property
     def threshold(self) -> float | None:
@@ -39,7 +40,9 @@ class Recommendation:
         return self.thresholds.get(self.metrics[0]) if len(self.metrics) == 1 else None
 
     def __repr__(self) -> str:
-        return "\n".join([*self.sentences, *(f"Note: {caveat}" for caveat in self.caveats)])
+        return "\n".join(
+            [*self.sentences, *(f"Note: {note}" for note in (self.aside, *self.caveats) if note)]
+        )
 
 
 def recommend(
@@ -83,18 +86,21 @@ def recommend(
         policy = policy.with_rule(name, threshold=line, strict=locked and policy.rule(name).strict)
         if len(names) > 1:  # The gate is only as certified if every one of its metrics gates.
             policy = policy.with_rule(name, flaky=False)
+        if line == 0 and any(answer.thresholds.values()):
+            policy = policy.with_rule(name, threshold=None, strict=False)
     cells = confusion(run, Policy({name: policy.rule(name) for name in names}), wanted or None)
     assert cells is not None
     caveats = certificate_caveats(promise, answer) if promise else []
     return Recommendation(
         names,
         wanted,
-        (*explain(run, question, answer, cells), *beaten_by_the_present(present, cells)),
+        tuple(explain(run, question, answer, cells)),
         dict(answer.thresholds),
         policy,
         caveats=(*caveats, *label_caveats(run, wanted)),
         confusion=cells,
         best=answer.best,
+        aside=beaten_by_the_present(present, cells),
         promise=promise,
     )
 

@@ -20,7 +20,7 @@ FEW_LABELS = 30
 NO_LABELS = "No case is labelled, so nothing shows whether these thresholds pass the right answers."
 TUNED_ON_THESE = (
     '"Likely" ranges are 95% intervals. If the thresholds were chosen on these labels, new answers will'
-    " fare a little worse."
+    " fare worse, and much worse if the labels are few."
 )
 
 

@@ -49,6 +49,8 @@ class MetricRow {
     this.box = this.part("[type=number]");
     this.slider.setAttribute("aria-label", `${metric.name} threshold`);
     this.box.setAttribute("aria-label", `${metric.name} threshold, typed`);
+    const partlyLabelled = metric.labels !== null && tally.labels.includes(UNLABELLED);
+    this.backdropHint = partlyLabelled ? "Pale bars are the cases with no label." : "";
     this.switch("strict").parentElement.title = metric.strictHint;
     this.listen((changes) => change({ ...tally.rule, ...changes }), commit);
   }
@@ -102,7 +104,7 @@ class MetricRow {
     setText(this.part(".own"), ownScaleText(this.metric.scale, line));
     const strictHint = rule.strict || this.locked ? this.metric.strictHint : "";
     const cannotFail = line === 0 ? "Every score passes a threshold of 0, so this metric cannot fail." : "";
-    setText(this.part(".hint"), this.complaint || strictHint || cannotFail || this.metric.stuck);
+    setText(this.part(".hint"), this.complaint || strictHint || cannotFail || this.metric.stuck || this.backdropHint);
     this.part(".hint").classList.toggle("fail-text", Boolean(this.complaint));
     drawHistogram(this.part(".above svg"), this.metric.labels !== null && this.part(".below svg"), this.tally);
     this.drawCounts(line !== null);

@@ -14,7 +14,7 @@ BALANCE, COST, LIMIT = GOALS = ("Best balance", "Lowest cost", "Certified limit"
 APPLIED = "applied recommendations"
 
 
-def _ask(metric: str | None) -> Recommendation:
+def _ask(metric: str | tuple[str, ...] | None) -> Recommendation:
     run, policy = session.run(), session.policy()
     goal = st.segmented_control(
         "Recommend",
@@ -31,9 +31,9 @@ def _ask(metric: str | None) -> Recommendation:
         cost = st.number_input(label, 0.01, 1e6, 5.0, 1.0, "%g", key="cost", persist_state="session")
         return recommend(run, metric, cost=cost, policy=policy)
     if goal == LIMIT:
-        left, right = st.columns(2)
+        left, right = st.columns(2, vertical_alignment="bottom")
         limit = left.number_input(
-            "Bad answers passed, at most (%)",
+            "Most bad passed (%)",
             0.1,
             99.0,
             20.0,
@@ -51,7 +51,14 @@ def _ask(metric: str | None) -> Recommendation:
 
 def show_advice(scope: str) -> None:
     with st.container(border=True):
-        advice = _ask(scope or None)
+        # A metric that the applied advice left out stays in the question, or Apply would change the answer.
+        policy = session.policy()
+        joint = (
+            applied.metrics
+            for applied in _standing(session.run(), policy)
+            if len(applied.metrics) > 1 and set(policy.gating) <= set(applied.metrics)
+        )
+        advice = _ask(scope or next(joint, None))
         finding, *detail = advice.sentences
         if not advice.policy:
             st.markdown(f"**No recommendation.** {plain(finding)}\n\n{plain(' '.join(detail))}")
@@ -61,6 +68,8 @@ def show_advice(scope: str) -> None:
                 show_label_link("Label more answers")
             return
         st.markdown(f"**{plain(finding)}**\n{bullets(detail)}")
+        if advice.aside:
+            st.caption(plain(advice.aside))
         with st.container(horizontal=True):
             done = advice.policy == session.policy()
             st.button(
@@ -95,8 +104,13 @@ def _apply(advice: Recommendation) -> None:
 def applied_findings(run: Run, policy: Policy) -> list[str]:
     """The words of the recommendations that were applied to this run and still stand, for a decision."""
     return [
-        sentence
+        sentence for advice in _standing(run, policy) for sentence in (*advice.sentences, *advice.caveats)
+    ]
+
+
+def _standing(run: Run, policy: Policy) -> list[Recommendation]:
+    return [
+        advice
         for tuned, advice in st.session_state.get(APPLIED, {}).values()
         if tuned is run and all(policy.rule(name) == advice.policy.rule(name) for name in advice.metrics)
-        for sentence in (*advice.sentences, *advice.caveats)
     ]

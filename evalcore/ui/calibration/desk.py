@@ -29,6 +29,11 @@ def _give(labelling: Labelling, row: int, verdict: Verdict, queue: Queue) -> Non
     st.session_state["label-note"] = ""
 
 
+def _undo(labelling: Labelling, taking_back: Label) -> None:
+    _save(taking_back)
+    st.session_state["label-note"] = labelling.mine["note"].iloc[-1]
+
+
 def show_keys(labelling: Labelling, row: int | None, queue: Queue) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if row is not None:
@@ -44,7 +49,12 @@ def show_keys(labelling: Labelling, row: int | None, queue: Queue) -> None:
                 )
         undo = labelling.undo()
         st.button(
-            "Undo", shortcut="U", icon=":material/undo:", disabled=undo is None, on_click=_save, args=[undo]
+            "Undo",
+            shortcut="U",
+            icon=":material/undo:",
+            disabled=undo is None,
+            on_click=_undo,
+            args=[labelling, undo],
         )
         if row is not None:
             hint = "Press N for a note, then Enter. It is saved with the label."

@@ -70,7 +70,7 @@ def _load_upload() -> None:
 
 def _show_policy_upload() -> None:
     upload = st.file_uploader(
-        "**Load a policy file**", key="policy upload", on_change=_load_upload, max_upload_size=1
+        "Load a policy file", key="policy upload", on_change=_load_upload, max_upload_size=1
     )
     if upload and (fault := st.session_state.get("policy fault")):
         st.error(plain(fault))

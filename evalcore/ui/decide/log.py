@@ -5,7 +5,7 @@ import streamlit as st
 from evalcore.analysis.cases import flipped
 from evalcore.policy.file import policy_text
 from evalcore.policy.rules import Policy
-from evalcore.store.decisions import LogEntry, list_decisions
+from evalcore.store.decisions import LogEntry
 from evalcore.ui import session
 from evalcore.ui.case_table import show_cases
 from evalcore.ui.paging import current_page, show_pages
@@ -17,12 +17,7 @@ CURRENT = "The current policy"
 
 
 def show_log() -> None:
-    entries = list_decisions(session.workspace())
-    if not session.is_owner():
-        visible = {entry.name for entry in session.runs()}
-        entries = [
-            entry for entry in entries if entry.decision.evidence and entry.decision.evidence.run in visible
-        ]
+    entries = session.logged_decisions()
     st.subheader("The log", anchor=False)
     if not entries:
         st.caption(

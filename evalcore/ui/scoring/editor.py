@@ -6,9 +6,11 @@ import streamlit as st
 
 from evalcore.errors import InputError
 from evalcore.judge.endpoint import Endpoint
+from evalcore.judge.entailment import extra_is_installed
 from evalcore.judge.loop import wait_for
 from evalcore.metrics.base import Assignment
 from evalcore.metrics.catalogue import CLASS_NAMES, metric_class
+from evalcore.metrics.entailed import EntailmentScorer
 from evalcore.run import Run
 from evalcore.scale import show_score
 from evalcore.scoring.estimate import estimate
@@ -27,6 +29,8 @@ KINDS = [kind for kind in CLASS_NAMES if kind != "function"]  # The app runs no 
 
 def kind_label(kind: str) -> str:
     scorer = metric_class(kind).scorer_type
+    if issubclass(scorer, EntailmentScorer) and not extra_is_installed():
+        return f"{scorer.title} (needs the entailment extra)"
     return scorer.title if scorer.asks_judge else f"{scorer.title} (no key)"
 
 

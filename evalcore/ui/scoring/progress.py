@@ -12,9 +12,13 @@ REFRESH_SECONDS = 0.5
 
 
 def show_work() -> None:
-    if (work := bench().work) is not None:
+    if (work := bench().work) is None:
+        return
+    running = work.running
+    session.refresh()  # The job may have saved its run since this rerun began.
+    if running or work.run_id in [None, *(entry.id for entry in session.runs())]:
         with st.container(border=True):
-            (_show_progress if work.running else _show_end)(work)
+            (_show_progress if running else _show_end)(work)
 
 
 @st.fragment(run_every=REFRESH_SECONDS)

@@ -39,7 +39,13 @@ def show() -> None:
     with facts:
         st.subheader("The evidence", anchor=False)
         st.markdown(plain(f"Under {policy.summary}: {check.gate.counts}."))
-        st.markdown(bullets(dict.fromkeys([*grounds, *labelled.sentences])))
+        st.markdown(
+            bullets(
+                line
+                for line in dict.fromkeys([*grounds, *labelled.sentences])
+                if line not in labelled.caveats
+            )
+        )
         st.caption(plain(" ".join(labelled.caveats)))
     show_handover(check)
     show_log()

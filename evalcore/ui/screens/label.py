@@ -63,13 +63,22 @@ def show() -> None:
         show_transfer(labelling)
 
 
+@st.cache_resource(show_spinner=False)
+def _last_settings() -> dict[str, str]:
+    """Kept by the server, so that a reload does not file the next labels under another name."""
+    return {"name": os.environ.get("USER") or os.environ.get("USERNAME") or "me", "queue": Queue.RANDOM}
+
+
 def _settings() -> tuple[str, Queue, str]:
     """Buttons and not a select box, which would keep the focus and swallow the keys."""
-    account = os.environ.get("USER") or os.environ.get("USERNAME") or "me"
+    last = _last_settings()
+    first = st.session_state.setdefault("first label settings", dict(last))
     with st.container(horizontal=True, gap="medium"):
-        name = st.text_input("Labelling as", account, key="labeller", width=170, persist_state="session")
+        name = st.text_input(
+            "Labelling as", first["name"], key="labeller", width=170, persist_state="session"
+        )
         queue = st.segmented_control(
-            "Queue", list(Queue), default=Queue.RANDOM, required=True, key="queue", persist_state="session"
+            "Queue", list(Queue), default=first["queue"], required=True, key="queue", persist_state="session"
         )
         scope = st.pills(
             "Judging",
@@ -80,7 +89,8 @@ def _settings() -> tuple[str, Queue, str]:
             key="label scope",
             persist_state="session",
         )
-    return scope or OVERALL, Queue(queue), name.strip() or account
+    last.update(name=name.strip() or first["name"], queue=queue)
+    return scope or OVERALL, Queue(queue), name.strip() or first["name"]
 
 
 def _show_progress(labelling: Labelling) -> None:

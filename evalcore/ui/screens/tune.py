@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.analysis.gate import missing_metrics
+from evalcore.policy.rules import Policy
 from evalcore.ui import navigation, session
 from evalcore.ui.empty import show_no_run
 from evalcore.ui.score_route import let_the_first_board_mount
@@ -34,6 +35,18 @@ def show() -> None:
         show_case_section()
 
 
+def _offer_last_decision() -> None:
+    run = session.run()
+    if session.decision() or session.policy() != Policy.of(run):
+        return
+    logged = (entry.decision.named_as_in(run) for entry in session.logged_decisions())
+    last = next((each for each in logged if not missing_metrics(run, each.policy)), None)
+    if last and last.policy != session.policy():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"The last decision on these metrics is **{plain(last.name)}**.", width="content")
+            st.button("Restore it", icon=":material/history:", on_click=session.adopt, args=[last])
+
+
 def _show_remarks() -> None:
     run, policy = session.run(), session.policy()
     if missing := missing_metrics(run, policy):
@@ -50,6 +63,7 @@ def _show_remarks() -> None:
         st.warning(plain(f"The policy is stale. {change}"))
     if session.presenting():
         return
+    _offer_last_decision()
     for note in run.notes:
         st.caption(f":material/info: {plain(note)}")
     can_ask = any(
