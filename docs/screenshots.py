@@ -39,7 +39,7 @@ def walk_through(page, folder):
 
     go_to(page, "Tune")
     page.get_by_text("Certified limit").click()
-    shoot(page, "calibrate", 760, top=page.get_by_role("heading", name="What the labels say"))
+    shoot(page, "calibrate", 660, top=page.get_by_role("heading", name="What the labels say"))
     press(page, "Apply")
 
     go_to(page, "Decide")
@@ -57,7 +57,7 @@ def walk_through(page, folder):
     go_to(page, "Compare")
     shoot(page, "compare", 1130)
     page.goto(report.as_uri())
-    shoot(page, "report", 1750)
+    shoot(page, "report", 1830)
 
 
 with (

@@ -33,7 +33,7 @@ def _ask(metric: str | tuple[str, ...] | None) -> Recommendation:
     if goal == LIMIT:
         left, right = st.columns(2, vertical_alignment="bottom")
         limit = left.number_input(
-            "Most bad passed (%)",
+            "False-pass limit (%)",
             0.1,
             99.0,
             20.0,

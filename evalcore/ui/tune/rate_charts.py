@@ -23,7 +23,7 @@ def show_rate_charts() -> None:
         )
     curves, strict, *tags = st.columns(2 if run.tags.empty else 3, gap="medium")
     with curves:
-        show_title("Pass rate against threshold", "Each metric alone. A dot marks where its slider stands.")
+        show_title("Pass rate against threshold", "Each metric alone; a dot is its slider.")
         figure = threshold_chart(rates.threshold_curves(run, names), rates.current_points(run, policy, names))
         show_chart(figure, "Each metric's pass rate at every threshold")
     with strict:
