@@ -41,12 +41,14 @@ def open_app(
     with Workspace().connect():
         pass  # A workspace that cannot be used is reported here, not on a page.
 
-    settings: dict[str, Any] = {"server.address": address, "server.headless": no_browser}
+    settings: dict[str, Any] = {"server.address": address}
+    if no_browser:  # Otherwise Streamlit decides, by whether there is a display.
+        settings["server.headless"] = True
     if port is not None:
         _require_free(address, port)
         settings["server.port"] = port
     if share:
-        # With a name given, Streamlit does not ask an outside service for this machine's address.
+        # The name by which others reach this machine.
         settings |= {"browser.serverAddress": socket.gethostname(), "client.showErrorDetails": "none"}
         typer.echo("Shared: anyone who can reach this machine can read these runs, texts included.", err=True)
 

@@ -15,6 +15,7 @@ from evalcore.ui.guard import Guard
 from evalcore.ui.launch import bundled, launched_run_ids
 from evalcore.ui.score_route import ROUTE
 from evalcore.ui.text import plain
+from evalcore.ui.welcome import welcome
 
 
 def script() -> None:
@@ -33,6 +34,7 @@ def _load_ahead() -> None:
 @asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
     Thread(target=_load_ahead, daemon=True).start()
+    welcome()
     yield
 
 
