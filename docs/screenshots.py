@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
-from tests.support.board import go_to, open_board
+from tests.support.board import go_to, open_board, press
 from tests.support.browser import chromium_path, running_app, settle
 
 ROOT = Path(__file__).parents[1]
@@ -19,11 +19,6 @@ def shoot(page, name, height, top=None):
     start = top.bounding_box()["y"] - 24 if top else 0
     clip = {"x": 0, "y": start, "width": WIDTH, "height": height}
     page.screenshot(path=ROOT / f"docs/images/{name}.png", clip=clip)
-
-
-def press(page, button):
-    page.get_by_role("button", name=button).click()
-    settle(page)
 
 
 def walk_through(page, folder):

@@ -4,14 +4,10 @@ import altair as alt
 import pandas as pd
 
 from evalcore.analysis.calibration.curves import ERRORS
-from evalcore.charts.rates import HEIGHT, RATE_AXIS, RATE_SCALE, THRESHOLD, slider_marks
+from evalcore.charts.rates import HEIGHT, RATE_AXIS, RATE_SCALE, THRESHOLD, slider_marks, threshold_frame
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
 
 ERROR_COLORS = [SERIES_COLORS[3], SERIES_COLORS[2]]
-
-
-def _thresholds(*values: float | None) -> pd.DataFrame:
-    return pd.DataFrame({"threshold": [value for value in values if value is not None]}, dtype=float)
 
 
 @layout
@@ -41,8 +37,8 @@ def _errors_layout() -> alt.TopLevelMixin:
 
 def error_chart(curve: pd.DataFrame, now: float | None, low: float | None, high: float | None) -> Figure:
     """`curve` is from `error_curve`; the thresholds from `low` to `high` do equally well."""
-    equal = _thresholds(low).assign(end=high)
-    return Figure(_errors_layout(), {"errors": curve, "now": _thresholds(now), "range": equal})
+    equal = threshold_frame(low).assign(end=high)
+    return Figure(_errors_layout(), {"errors": curve, "now": threshold_frame(now), "range": equal})
 
 
 @layout
@@ -56,4 +52,4 @@ def _noise_layout() -> alt.TopLevelMixin:
 
 
 def noise_chart(curve: pd.DataFrame, now: float | None) -> Figure:
-    return Figure(_noise_layout(), {"chances": curve, "now": _thresholds(now)})
+    return Figure(_noise_layout(), {"chances": curve, "now": threshold_frame(now)})

@@ -11,6 +11,7 @@ from evalcore.charts.rates import (
     RATE_SCALE,
     THRESHOLD,
     slider_marks,
+    threshold_frame,
 )
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
 
@@ -45,8 +46,7 @@ def lead_chart(curve: pd.DataFrame, base: str, new: str, threshold: float | None
         ],
         ignore_index=True,
     )
-    line = pd.DataFrame({"threshold": [] if threshold is None else [threshold]}, dtype=float)
-    return Figure(_lead_layout(base, new), {"leads": leads, "now": line})
+    return Figure(_lead_layout(base, new), {"leads": leads, "now": threshold_frame(threshold)})
 
 
 @layout

@@ -17,6 +17,10 @@ THRESHOLD = alt.X(
 )
 
 
+def threshold_frame(threshold: float | None) -> pd.DataFrame:
+    return pd.DataFrame({"threshold": [] if threshold is None else [threshold]}, dtype=float)
+
+
 def slider_marks() -> list[alt.Chart]:
     """A line where the slider stands, from the frame named "now"."""
     now = alt.Chart(alt.NamedData("now")).encode(THRESHOLD)

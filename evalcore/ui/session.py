@@ -1,5 +1,6 @@
 """One browser tab's state: the open run, its policy and the pinned one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -145,10 +146,15 @@ def logged_decisions() -> list[LogEntry]:
     ]
 
 
+def past_decisions() -> Iterator[Decision]:
+    """Those in the log, with names spelt as in the open run."""
+    return (entry.decision.named_as_in(run()) for entry in logged_decisions())
+
+
 def recall_decision() -> None:
     """An address holds a policy alone. If it is one from the log, its name and evidence come back too."""
-    logged = (entry.decision.named_as_in(run()) for entry in logged_decisions())
-    _tuning().decision = decision() or next((each for each in logged if each.policy == policy()), None)
+    same = (each for each in past_decisions() if each.policy == policy())
+    _tuning().decision = decision() or next(same, None)
 
 
 def pinned() -> Policy:

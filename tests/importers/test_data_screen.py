@@ -5,7 +5,7 @@ from evalcore.importers import load
 from evalcore.store.runs import list_runs, load_run
 from evalcore.store.workspace import Workspace
 from tests.importers.given import FIXTURES, everything, scores
-from tests.support.board import choose, go_to, headline, open_board
+from tests.support.board import choose, go_to, headline, open_board, press
 from tests.support.browser import settle
 from tests.support.hostile import write_hostile_results
 
@@ -20,11 +20,6 @@ def screen(page, serve):
 def drop(page, name, content):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
     page.locator("input[type=file]").set_input_files(file)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-    settle(page)
 
 
 def names():

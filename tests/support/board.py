@@ -36,6 +36,11 @@ def go_to(page, screen):
     settle(page)
 
 
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+    settle(page)
+
+
 def choose(page, box, option):
     settle(page)
     field = page.get_by_role("combobox", name=box)

@@ -89,8 +89,9 @@ def _settings() -> tuple[str, Queue, str]:
             key="label scope",
             persist_state="session",
         )
-    last.update(name=name.strip() or first["name"], queue=queue)
-    return scope or OVERALL, Queue(queue), name.strip() or first["name"]
+    labeller = name.strip() or first["name"]
+    last.update(name=labeller, queue=queue)
+    return scope or OVERALL, Queue(queue), labeller
 
 
 def _show_progress(labelling: Labelling) -> None:

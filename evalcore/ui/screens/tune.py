@@ -39,8 +39,7 @@ def _offer_last_decision() -> None:
     run = session.run()
     if session.decision() or session.policy() != Policy.of(run):
         return
-    logged = (entry.decision.named_as_in(run) for entry in session.logged_decisions())
-    last = next((each for each in logged if not missing_metrics(run, each.policy)), None)
+    last = next((each for each in session.past_decisions() if not missing_metrics(run, each.policy)), None)
     if last and last.policy != session.policy():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"The last decision on these metrics is **{plain(last.name)}**.", width="content")
