@@ -56,9 +56,8 @@ def _header() -> None:
                 icon=":material/dataset:",
                 width=320,
             )
-        st.html(
-            f"<script>{static_text('history.js')}</script>", unsafe_allow_javascript=True, width="content"
-        )
+        scripts = static_text("history.js") + static_text("downloads.js")
+        st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True, width="content")
         st.space("stretch")
         if not session.is_owner():
             st.badge("Shared for viewing", icon=":material/visibility:", color="gray")

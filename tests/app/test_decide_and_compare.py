@@ -64,6 +64,21 @@ def test_a_decision_is_logged_exported_enforced_and_restored(page, steps, tmp_pa
         expect(headline(page)).to_have_text("47 of 100 pass")
 
 
+def test_a_download_holds_the_change_made_just_before_it(page, serve, steps, tmp_path):
+    open_board(page, serve(steps))
+    go_to(page, "Decide")
+    needed = page.get_by_label("Percent of all cases that must pass")
+    needed.fill("31.25")  # No Enter: the click on the button is what sends the number.
+    assert "0.3125" in download(page, "Download the policy", tmp_path / "policy.toml").read_text()
+    needed.fill("43.75")
+    report = download(page, "Download the report", tmp_path / "report.html").read_text("utf-8")
+    assert "43.75%" in report
+    assert "steps answer" in report
+    page.get_by_text("Leave out all case texts").click()
+    report = download(page, "Download the report", tmp_path / "bare.html").read_text("utf-8")
+    assert "steps answer" not in report
+
+
 def test_a_decision_outlives_a_reload_and_is_offered_in_a_new_tab(page, serve, steps, tmp_path):
     open_board(page, address := serve(steps))
     for threshold, flips in [("0.6", 10), ("0.7", 20)]:

@@ -67,6 +67,9 @@ def test_labelling_by_keyboard_alone(page, serve, tmp_path):
     with page.expect_download() as download:
         page.get_by_role("button", name="Export as CSV").click()
     assert pd.read_csv(download.value.path())["draw"].tolist() == ["queue", "queue", "picked", "picked"]
+    settle(page)
+    # Any rerun clears this message, and one that the click started could lose the file.
+    expect(page.get_by_text("Imported 2 labels.")).to_be_visible()
 
 
 def test_reading_a_cell_and_applying_a_certificate(page, serve, tmp_path):

@@ -7,6 +7,7 @@ from evalcore.analysis.calibration.queues import Labelling
 from evalcore.importers import Upload
 from evalcore.store.labels import add_labels
 from evalcore.ui import session
+from evalcore.ui.download import download_button
 from evalcore.ui.text import plain
 from evalcore.wording import counted
 
@@ -30,7 +31,7 @@ def show_agreement(labelling: Labelling) -> None:
 
 def show_transfer(labelling: Labelling) -> None:
     with st.expander("Import or export labels"):
-        st.download_button(
+        download_button(
             "Export as CSV",
             lambda: labels_csv(labelling.saved, labelling.standing),
             "labels.csv",

@@ -9,6 +9,7 @@ import streamlit as st
 from evalcore.exporters import export_bytes
 from evalcore.importers.recorded import difference, differing_rows
 from evalcore.ui import session
+from evalcore.ui.download import download_button
 from evalcore.ui.paging import current_page, show_pages
 from evalcore.ui.text import plain
 from evalcore.wording import counted, shortened
@@ -23,18 +24,15 @@ def show_export() -> None:
     with st.container(horizontal=True):
         for label, extension in _FORMATS.items():
             make = partial(export_bytes, run, policy, extension)
-            st.download_button(
-                label, make, run.name + extension, on_click="ignore", icon=":material/download:"
-            )
+            download_button(label, make, run.name + extension, icon=":material/download:")
         # Excel can refuse a run, and only a file that is made here can have its refusal shown.
         if st.button("Excel", icon=":material/table_view:"):
             with st.spinner("Writing the workbook"):
                 workbook = export_bytes(run, policy, ".xlsx")
-            st.download_button(
+            download_button(
                 "Download the workbook",
                 workbook,
                 f"{run.name}.xlsx",
-                on_click="ignore",
                 type="primary",
                 icon=":material/download:",
             )

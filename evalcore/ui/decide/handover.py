@@ -10,6 +10,7 @@ from evalcore.policy.file import parse_policy, policy_text
 from evalcore.report.deepeval_text import deepeval_text
 from evalcore.report.promptfoo_text import promptfoo_text
 from evalcore.ui import session
+from evalcore.ui.download import download_button
 from evalcore.ui.text import plain
 
 CODE_HEIGHT = 300
@@ -30,9 +31,7 @@ def show_handover(check: Check) -> None:
         ours.code(text, "toml", height=CODE_HEIGHT)
         deepeval.code(deepeval_text(check.decision), "python", height=CODE_HEIGHT)
         promptfoo.code(promptfoo_text(check.decision), "yaml", height=CODE_HEIGHT)
-        st.download_button(
-            "Download the policy", text, "policy.toml", on_click="ignore", icon=":material/download:"
-        )
+        download_button("Download the policy", text, "policy.toml", icon=":material/download:")
 
 
 def _show_report(check: Check) -> None:
@@ -46,12 +45,11 @@ def _show_report(check: Check) -> None:
         return str(report_html(check, texts=not no_texts))
 
     name = re.sub(r"\W+", "-", f"{check.run.name} report", flags=re.ASCII).strip("-").lower()
-    st.download_button(
+    download_button(
         "Download the report",
         build,
         f"{name}.html",
         "text/html",
-        on_click="ignore",
         icon=":material/download:",
     )
 

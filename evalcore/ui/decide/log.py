@@ -8,6 +8,7 @@ from evalcore.policy.rules import Policy
 from evalcore.store.decisions import LogEntry
 from evalcore.ui import session
 from evalcore.ui.case_table import show_cases
+from evalcore.ui.download import download_button
 from evalcore.ui.paging import current_page, show_pages
 from evalcore.ui.text import bullets, plain
 from evalcore.wording import counted, exact_percent
@@ -46,9 +47,7 @@ def _show_entry(entry: LogEntry) -> None:
                 args=[decision],
                 disabled=in_force,
             )
-            st.download_button(
-                "Download", policy_text(decision), "policy.toml", key=f"get {entry.id}", on_click="ignore"
-            )
+            download_button("Download", policy_text(decision), "policy.toml", key=f"get {entry.id}")
         needed = f"{decision.policy.summary}; {exact_percent(decision.policy.min_pass_rate)} must pass."
         st.markdown(plain(f"{needed} On {record.run}: {record.counts}." if record else needed))
         if decision.note:

@@ -7,6 +7,7 @@ from evalcore.metrics.base import Assignment
 from evalcore.policy.rules import Rule
 from evalcore.run import Run
 from evalcore.scoring.suite import parse_suite, suite_text
+from evalcore.ui.download import download_button
 from evalcore.ui.messages import explained_later, show_error_at
 from evalcore.ui.scoring.bench import bench
 from evalcore.ui.scoring.editor import edit_metric, kind_label
@@ -41,7 +42,7 @@ def choose_metrics(cases: Run | None, endpoint: Endpoint | None) -> None:
                 "A suite file, which replaces this list", key="suite file", on_change=_load_suite
             )
         if metrics:
-            st.download_button(
+            download_button(
                 "Save as a suite",
                 suite_text(metrics),
                 "suite.toml",
