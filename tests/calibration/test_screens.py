@@ -54,7 +54,7 @@ def test_labelling_by_keyboard_alone(page, serve, tmp_path):
     press("f", 98)
     page.get_by_label("Labelling as").fill("Cleo")
     page.keyboard.press("Enter")
-    settle(page)
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()  # Cleo has labelled nothing.
     page.reload()
     expect(page.get_by_label("Labelling as")).to_have_value("Cleo")
     settle(page)

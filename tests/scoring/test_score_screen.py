@@ -6,13 +6,13 @@ import threading
 from playwright.sync_api import expect
 
 from tests.scoring.given import GRADED_ONLY, grade_by_number, write_inputs
+from tests.support import board
 from tests.support.browser import settle
 from tests.support.command import evalcore
 
 
 def press(page, name):
-    page.get_by_role("button", name=re.compile(f"{re.escape(name)}$")).click()
-    settle(page)
+    board.press(page, re.compile(f"{re.escape(name)}$"))
 
 
 def fill(page, label, text):
@@ -47,6 +47,7 @@ def test_from_a_file_of_cases_to_tuning(page, serve, judge, tmp_path):
     assert judge.calls == 3
 
     press(page, "Score 30 cases")
+    expect(page.get_by_role("button", name="Stop")).to_be_visible()
     page.reload()
     expect(page.get_by_text("Scoring cases: 10 of 60 scores")).to_be_visible()
     expect(page.get_by_text("840 tokens")).to_be_visible()

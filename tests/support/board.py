@@ -37,6 +37,7 @@ def go_to(page, screen):
 
 
 def press(page, name):
+    settle(page)  # During a rerun, a button that moves is on the page twice.
     page.get_by_role("button", name=name).click()
     settle(page)
 
