@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
-from tests.support.board import go_to, open_board, press
+from tests.support.board import download, go_to, open_board, press
 from tests.support.browser import chromium_path, running_app, settle
 
 ROOT = Path(__file__).parents[1]
@@ -45,9 +45,7 @@ def walk_through(page, folder):
     page.get_by_label("Note", exact=True).fill("At most one bad answer in five may pass.")
     press(page, "Save the decision")
     shoot(page, "decide", 1700)
-    with page.expect_download() as arriving:
-        press(page, "Download the report")
-    arriving.value.save_as(report := folder / "report.html")
+    report = download(page, "Download the report", folder / "report.html")
 
     go_to(page, "Compare")
     shoot(page, "compare", 1130)

@@ -1,15 +1,8 @@
 from playwright.sync_api import expect
 
-from tests.support.board import choose, go_to, headline, open_board, type_threshold
+from tests.support.board import choose, download, go_to, headline, open_board, type_threshold
 from tests.support.browser import running_app, settle
 from tests.support.command import evalcore
-
-
-def download(page, button, path):
-    with page.expect_download() as arriving:
-        page.get_by_role("button", name=button).click()
-    arriving.value.save_as(path)
-    return path
 
 
 def save_as(page, name):

@@ -12,7 +12,8 @@ from threading import Timer
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import EVALCORE, settle, wait_until_up
+from tests.support.board import headline, open_board
+from tests.support.browser import EVALCORE, wait_until_up
 
 STREAMLIT_RUN = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).parents[2] / "app.py")]
 # Stands in for the user's browser, and says on the app's own output what it was asked to open.
@@ -43,9 +44,8 @@ def test_a_browser_opens_on_the_first_free_port_with_nothing_over_the_screen(com
         app, address = stack.enter_context(at_a_desktop(command, tmp_path))
         assert not address.endswith(":8501")
         assert app.stdout.readline().split() == ["opened", address]
-        page.goto(address)
-        expect(page.locator(".headline strong")).to_contain_text("of 110 pass")
-        settle(page)
+        open_board(page, address)
+        expect(headline(page)).to_contain_text("of 110 pass")
         assert page.get_by_role("button", name="Enable skills").count() == 0
 
 

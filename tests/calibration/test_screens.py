@@ -3,6 +3,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from evalcore.store.workspace import Workspace
+from tests.support.board import download
 from tests.support.browser import settle
 
 
@@ -55,6 +56,7 @@ def test_labelling_by_keyboard_alone(page, serve, tmp_path):
     page.get_by_label("Labelling as").fill("Cleo")
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Undo")).to_be_disabled()  # Cleo has labelled nothing.
+    settle(page)
     page.reload()
     expect(page.get_by_label("Labelling as")).to_have_value("Cleo")
     settle(page)
@@ -64,9 +66,8 @@ def test_labelling_by_keyboard_alone(page, serve, tmp_path):
     page.locator("input[type=file]").set_input_files(table)
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("Imported 2 labels.")).to_be_visible()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Export as CSV").click()
-    assert pd.read_csv(download.value.path())["draw"].tolist() == ["queue", "queue", "picked", "picked"]
+    exported = download(page, "Export as CSV", tmp_path / "labels.csv")
+    assert pd.read_csv(exported)["draw"].tolist() == ["queue", "queue", "picked", "picked"]
     settle(page)
     # Any rerun clears this message, and one that the click started could lose the file.
     expect(page.get_by_text("Imported 2 labels.")).to_be_visible()

@@ -5,7 +5,7 @@ from evalcore.importers import load
 from evalcore.store.runs import list_runs, load_run
 from evalcore.store.workspace import Workspace
 from tests.importers.given import FIXTURES, everything, scores
-from tests.support.board import choose, go_to, headline, open_board, press
+from tests.support.board import choose, download, go_to, headline, open_board, press
 from tests.support.browser import settle
 from tests.support.hostile import write_hostile_results
 
@@ -37,9 +37,7 @@ def test_a_run_is_previewed_saved_once_exported_renamed_and_deleted(screen, tmp_
 
     go_to(screen, "Data")
     expect(screen.get_by_role("heading", name="The file's verdict differs on 2 results")).to_be_visible()
-    with screen.expect_download() as arriving:
-        screen.get_by_role("button", name="CSV").click()
-    arriving.value.save_as(tmp_path / "out.csv")
+    download(screen, "CSV", tmp_path / "out.csv")
     assert everything(load(tmp_path / "out.csv"))["metrics"] == everything(load(file))["metrics"]
 
     drop(screen, "again.json", file.read_bytes())

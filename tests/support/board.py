@@ -42,6 +42,13 @@ def press(page, name):
     settle(page)
 
 
+def download(page, button, path):
+    with page.expect_download() as arriving:
+        page.get_by_role("button", name=button).click()
+    arriving.value.save_as(path)
+    return path
+
+
 def choose(page, box, option):
     settle(page)
     field = page.get_by_role("combobox", name=box)
