@@ -2,6 +2,7 @@
 
 import streamlit as st
 
-from evalcore.ui.server import APP_OPTIONS, script
+from evalcore.ui.server import app_arguments
+from evalcore.ui.server_state import ServerState
 
-app = st.App(script, **APP_OPTIONS)
+app = st.App(**app_arguments(ServerState()))

@@ -18,12 +18,12 @@ import pandas as pd
 from calibration_populations import from_file, simulated
 from scipy.stats import binom
 
-from evalcore.analysis.calibration import recommend
+from evalcore.calibration.recommendation import recommend
 from evalcore.run import OVERALL, Labels, MetricInfo, MetricScores, Run
 from evalcore.stats import best_threshold, certify_threshold, estimate_pass_rate
-from evalcore.stats.certificate import Promise
-from evalcore.stats.chain import Chain, certify_gate
+from evalcore.stats.certificate import FalsePassBound
 from evalcore.stats.intervals import confidence_in_groups, wilson
+from evalcore.stats.joint_gate import Chain, certify_gate
 
 LIMIT = 0.2
 
@@ -87,7 +87,9 @@ def certificates(singles, gates, scaled):
 def watching(singles, gates, scaled):
     trials, most = scaled(2000), 150
     allowed = {
-        name: np.array([Promise(LIMIT, anytime=anytime).misses_allowed(bad) for bad in range(1, most + 1)])
+        name: np.array(
+            [FalsePassBound(LIMIT, anytime=anytime).misses_allowed(bad) for bad in range(1, most + 1)]
+        )
         for name, anytime in (("Fixed rule", False), ("Anytime rule", True))
     }
 
@@ -108,16 +110,16 @@ def joint(singles, gates, scaled):
     trials = scaled(400)
 
     def fixed(scores, labels):
-        return certify_gate(Chain.of(scores), labels, None, Promise(LIMIT)).thresholds
+        return certify_gate(Chain.of(scores), labels, None, FalsePassBound(LIMIT)).thresholds
 
     def each_alone(scores, labels):
         lines = [certify_threshold(column, labels, LIMIT).threshold or 0 for column in scores.T]
         return lines if any(lines) else None
 
     def watched(scores, labels):
-        chain, promise, rows = Chain.of(scores), Promise(LIMIT, anytime=True), np.arange(len(labels))
+        chain, bound, rows = Chain.of(scores), FalsePassBound(LIMIT, anytime=True), np.arange(len(labels))
         looks = (np.where(rows < count, labels, np.nan) for count in range(40, 401, 40))
-        return [certify_gate(chain, so_far, None, promise).thresholds for so_far in looks]
+        return [certify_gate(chain, so_far, None, bound).thresholds for so_far in looks]
 
     def measure(population):
         def tried(method, count):

@@ -19,7 +19,7 @@ from evalcore.judge.entailment import DEFAULT_MODEL
 from evalcore.metrics import ContextSupportMetric, ExpectedFactsMetric
 from evalcore.run import OVERALL
 from evalcore.scoring.cases import cases_of
-from evalcore.stats.separation import auroc
+from evalcore.stats.agreement import auroc
 
 RESAMPLES = 2000
 

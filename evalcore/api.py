@@ -6,7 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from evalcore import notebook
-from evalcore.analysis.check import Check
+from evalcore.analysis.gate import Check
 from evalcore.errors import InputError
 from evalcore.importers import load
 from evalcore.importers.scaling import on_policy_scales
@@ -16,8 +16,8 @@ from evalcore.policy.rules import Policy
 from evalcore.run import Run
 
 if TYPE_CHECKING:
-    from evalcore.analysis.calibration import Recommendation
     from evalcore.analysis.comparison import Comparison
+    from evalcore.calibration.recommendation import Recommendation
 
 __all__ = ["check", "compare", "load", "recommend"]
 
@@ -59,8 +59,7 @@ def compare(
     base: Run, new: Run, policy: PolicyFile = None, *, thresholds: Mapping[str, float | None] | None = None
 ) -> "Comparison":
     """Pair the cases of two runs and apply one policy to both: by default, the base's own settings."""
-    from evalcore.analysis.comparison import compare_sides, shared_policy
-    from evalcore.analysis.pairing import Side
+    from evalcore.analysis.comparison import Side, compare_sides, shared_policy
 
     saved, (base, new) = _read_under(policy, base, new)
     sides = Side.whole(base), Side.whole(new)
@@ -76,9 +75,9 @@ def recommend(
     cost: float | None = None,
 ) -> "Recommendation":
     """Recommend a threshold from the run's labels, as `evalcore tune` does."""
-    from evalcore.analysis import calibration
+    from evalcore.calibration import recommendation
 
-    advice = calibration.recommend(
+    advice = recommendation.recommend(
         run, metric, max_false_pass=max_false_pass, confidence=confidence, cost=cost
     )
     notebook.RUN_BEHIND[advice] = run

@@ -8,16 +8,16 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from evalcore.analysis.check import Check
+from evalcore.analysis.gate import Check
 from evalcore.policy.decision import Decision
 from evalcore.policy.rules import Policy
-from evalcore.report.tables import METRIC_HEADINGS, metric_row
+from evalcore.report.summary import METRIC_HEADINGS, metric_row
 from evalcore.run import Run
 from evalcore.scale import show_number
 
 if TYPE_CHECKING:
-    from evalcore.analysis.calibration import Recommendation
     from evalcore.analysis.comparison import Comparison
+    from evalcore.calibration.recommendation import Recommendation
     from evalcore.charts.theme import Figure
 
 RUN_BEHIND: "WeakKeyDictionary[Recommendation, Run]" = WeakKeyDictionary()
@@ -48,7 +48,7 @@ def _show_charts(charts: Iterable[tuple[str, "Figure"]]) -> None:
 
 
 def _show_check(check: Check, gate: bool = True) -> None:
-    from evalcore.charts.overview import overview_charts
+    from evalcore.charts.standalone import overview_charts
 
     _show_text(
         f"{check.run.name}: {check.gate.counts}",
@@ -69,8 +69,8 @@ def _show_comparison(comparison: "Comparison") -> None:
     _show_text(comparison.headline, [comparison.finding, *comparison.warnings])
     _show_table(pd.DataFrame([comparison.counts]))
     for metric in comparison.policy.gating:
-        curve, line = comparison.lead_curve(metric), comparison.policy.rule(metric).line
-        charts.append((comparison.lead_sentence(metric, curve), lead_chart(curve, *names, line)))
+        curve, threshold = comparison.lead_curve(metric), comparison.policy.rule(metric).effective_threshold
+        charts.append((comparison.lead_sentence(metric, curve), lead_chart(curve, *names, threshold)))
     for tag in comparison.tags:
         rates = comparison.by_tag(tag)
         charts.append((comparison.tag_sentence(tag, rates), tag_change_chart(rates, *names)))
@@ -78,12 +78,12 @@ def _show_comparison(comparison: "Comparison") -> None:
 
 
 def _show_recommendation(advice: "Recommendation") -> None:
-    from evalcore.analysis.calibration.curves import error_curve
+    from evalcore.calibration.confusion import error_curve
     from evalcore.charts.calibration import error_chart
 
     _show_text(advice.sentences[0], [*advice.sentences[1:], *advice.caveats])
     if advice.thresholds:
-        lines = [(name, show_number(line)) for name, line in advice.thresholds.items()]
+        lines = [(name, show_number(threshold)) for name, threshold in advice.thresholds.items()]
         _show_table(pd.DataFrame(lines, columns=["Metric", "Threshold"]))
     curves = {name: error_curve(RUN_BEHIND[advice], name) for name in advice.metrics if advice in RUN_BEHIND}
     _show_charts(
@@ -102,4 +102,4 @@ def teach_ipython() -> None:
     teach(Run, _show_run)
     teach(Check, _show_check)
     teach("evalcore.analysis.comparison.Comparison", _show_comparison)
-    teach("evalcore.analysis.calibration.recommendation.Recommendation", _show_recommendation)
+    teach("evalcore.calibration.recommendation.Recommendation", _show_recommendation)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from evalcore.policy.rules import Policy, Rule
-from evalcore.policy.verdicts import State, Verdicts, deciding_scores
+from evalcore.policy.verdicts import Verdict, Verdicts, effective_scores
 from evalcore.run import CASE_FIELDS, Floats, MetricScores, Rows, Run
 from evalcore.scale import show_number, show_score
 
-MARKS = {State.PASS: "✓", State.FAIL: "✕", State.UNSCORED: "?", State.NO_VERDICT: ""}
+MARKS = {Verdict.PASS: "✓", Verdict.FAIL: "✕", Verdict.UNSCORED: "?", Verdict.NO_VERDICT: ""}
 
 
 def flipped(now: Verdicts, pinned: Verdicts) -> Rows:
@@ -34,12 +34,16 @@ def margins(run: Run, policy: Policy) -> Floats:
     for name in policy.gating:
         if name in run.metrics:
             rule = policy.rule(name)
-            np.fmin(margin, deciding_scores(run.metrics[name], rule.strict) - (rule.line or 0), out=margin)
+            np.fmin(
+                margin,
+                effective_scores(run.metrics[name], rule.strict) - (rule.effective_threshold or 0),
+                out=margin,
+            )
     return margin
 
 
 def worst(run: Run, policy: Policy, verdicts: Verdicts, most: int) -> Rows:
-    return lowest_first(np.flatnonzero(verdicts.cases == State.FAIL.value), margins(run, policy), most)
+    return lowest_first(np.flatnonzero(verdicts.cases == Verdict.FAIL.value), margins(run, policy), most)
 
 
 def matching(run: Run, phrase: str) -> Rows:
@@ -48,11 +52,11 @@ def matching(run: Run, phrase: str) -> Rows:
 
 
 @dataclass(frozen=True)
-class Finding:
+class MetricResult:
     """One metric on one case, ready to show."""
 
     metric: str
-    state: State
+    state: Verdict
     score: str
     rule: Rule
     reason: str
@@ -65,20 +69,20 @@ class Finding:
 
     @property
     def shortfall(self) -> str:
-        if self.state is State.UNSCORED:
+        if self.state is Verdict.UNSCORED:
             return f"{self.metric} has no score"
-        return f"{self.metric} {self.score}, needs {show_number(self.rule.line or 0)}" + (
+        return f"{self.metric} {self.score}, needs {show_number(self.rule.effective_threshold or 0)}" + (
             " (strict)" if self.rule.strict else ""
         )
 
 
 @dataclass(frozen=True)
-class Case:
+class CaseResult:
     row: int
     id: str
-    state: State
+    state: Verdict
     texts: dict[str, Any]
-    findings: tuple[Finding, ...]
+    findings: tuple[MetricResult, ...]
 
     @property
     def marked(self) -> str:
@@ -90,45 +94,49 @@ class Case:
         return str(self.texts.get("input", "")).rpartition("\nuser: ")[2].removeprefix("user: ")
 
     @property
-    def causes(self) -> list[Finding]:
+    def causes(self) -> list[MetricResult]:
         """The gating findings that keep the case from passing."""
         blocking = [found for found in self.findings if found.rule.gates and found.state is self.state]
-        return [] if self.state is State.PASS else blocking
+        return [] if self.state is Verdict.PASS else blocking
 
     @property
     def cause(self) -> str:
         return "; ".join(found.shortfall for found in self.causes) or "no gating metric scored it"
 
 
-def describe_cases(run: Run, policy: Policy, verdicts: Verdicts, rows: Rows) -> list[Case]:
+def describe_cases(run: Run, policy: Policy, verdicts: Verdicts, rows: Rows) -> list[CaseResult]:
     cases = []
     for row, case_id, record in zip(rows.tolist(), run.ids.iloc[rows], run.texts.page(rows), strict=True):
         findings = tuple(
-            _finding(metric, policy.rule(name), State(verdicts.by_metric[name][row]), row, record)
+            _finding(metric, policy.rule(name), Verdict(verdicts.by_metric[name][row]), row, record)
             for name, metric in run.metrics.items()
         )
         texts = {field: record[field] for field in CASE_FIELDS if field in record}
-        cases.append(Case(row, case_id, State(verdicts.cases[row]), texts, findings))
+        cases.append(CaseResult(row, case_id, Verdict(verdicts.cases[row]), texts, findings))
     return cases
 
 
-def _finding(metric: MetricScores, rule: Rule, state: State, row: int, record: dict[str, Any]) -> Finding:
+def _finding(
+    metric: MetricScores, rule: Rule, state: Verdict, row: int, record: dict[str, Any]
+) -> MetricResult:
     name, graded = metric.info.name, float(metric.scores[row])
     reason = record.get(f"error.{name}") or record.get(f"reason.{name}", "")
     asides = [] if np.isnan(graded) else _asides(metric, rule, state, row)
     if metric.not_applicable is not None and metric.not_applicable[row]:
         score = "n/a"
-    elif state is State.UNSCORED or (np.isnan(graded) and not rule.strict):
+    elif state is Verdict.UNSCORED or (np.isnan(graded) and not rule.strict):
         score = "no score"
     elif rule.strict:
-        score = "1" if state is State.PASS else "0"
+        score = "1" if state is Verdict.PASS else "0"
         reason = record.get(f"strict_reason.{name}") or reason
     else:
-        score = show_score(graded, rule.line)
-    return Finding(name, state, score, rule, reason, tuple(asides), tuple(record.get(f"claims.{name}", ())))
+        score = show_score(graded, rule.effective_threshold)
+    return MetricResult(
+        name, state, score, rule, reason, tuple(asides), tuple(record.get(f"claims.{name}", ()))
+    )
 
 
-def _asides(metric: MetricScores, rule: Rule, state: State, row: int) -> list[str]:
+def _asides(metric: MetricScores, rule: Rule, state: Verdict, row: int) -> list[str]:
     graded, scale = float(metric.scores[row]), metric.info.scale
     asides = []
     if rule.strict and metric.strict_kind != "locked":
@@ -138,10 +146,14 @@ def _asides(metric: MetricScores, rule: Rule, state: State, row: int) -> list[st
     if scale.to_own(0.0) != 0 or scale.to_own(1.0) != 1:
         asides.append(f"{show_number(round(scale.to_own(graded), 6))} on {scale}")
     if metric.repeats is not None:
-        repeats = [show_score(score, rule.line) for score in metric.repeats[row] if not np.isnan(score)]
+        repeats = [
+            show_score(score, rule.effective_threshold)
+            for score in metric.repeats[row]
+            if not np.isnan(score)
+        ]
         asides.append(f"mean of {', '.join(repeats)}")
     if metric.recorded is not None and not np.isnan(recorded := metric.recorded[row]):
-        theirs = State.PASS if recorded else State.FAIL
-        if theirs is not state and state is not State.NO_VERDICT:
+        theirs = Verdict.PASS if recorded else Verdict.FAIL
+        if theirs is not state and state is not Verdict.NO_VERDICT:
             asides.append(f"the file recorded {theirs.word}")
     return asides

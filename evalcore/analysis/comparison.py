@@ -1,21 +1,98 @@
-"""Two versions of an application under one policy: what changed, and whether it could be noise."""
+"""Two versions of an application under one policy: their cases paired, and what changed between them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evalcore.analysis.gate import missing_metrics
-from evalcore.analysis.pairing import Pairs, Side, changed_inputs, pair_cases
-from evalcore.analysis.rates import GRID, passes_at
+from evalcore.analysis.rates import passes_at
 from evalcore.errors import InputError
-from evalcore.policy.decision import Basis
+from evalcore.policy.decision import ScoringSetup
 from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import State, States, Verdicts, apply_policy
-from evalcore.run import Bools, MetricScores, Rows
-from evalcore.stats.paired import Difference, paired_difference
+from evalcore.policy.verdicts import GRID, Verdict, VerdictCodes, Verdicts, apply_policy
+from evalcore.run import Bools, MetricScores, Rows, Run
+from evalcore.stats.paired import PairedDifference, paired_difference
+from evalcore.store.keys import NO_KEY, input_keys
 from evalcore.wording import counted, listed, percent
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """A whole run, or its cases with one value of a tag."""
+
+    name: str
+    run: Run
+    rows: Rows
+
+    @classmethod
+    def whole(cls, run: Run) -> "Side":
+        return cls(run.name, run, np.arange(len(run)))
+
+    @classmethod
+    def tagged(cls, run: Run, tag: str, value: str) -> "Side":
+        if value not in (values := run.tag_codes(tag)):
+            raise InputError(f"No case has {tag} = {value!r}; use one of {', '.join(list(values)[:20])}.")
+        return cls(value, run, np.flatnonzero(run.has_tag(tag, value)))
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    by: str
+    base_rows: Rows
+    new_rows: Rows
+    ambiguous: int  # Cases left unpaired because several on one side share their key.
+
+
+def _keys(side: Side, by: str) -> "pd.Series[Any]":
+    """Indexed by row, for the rows that have such a key."""
+    run = side.run
+    if by == "input":
+        keys = pd.Series(input_keys(run)).iloc[side.rows]
+        return keys[keys != NO_KEY]
+    column = run.groups if by == "group" else run.ids if run.real_ids else None
+    return pd.Series([]) if column is None else column.reset_index(drop=True).iloc[side.rows].dropna()
+
+
+def _pair_by(base: Side, new: Side, by: str) -> Pairs:
+    before, after = _keys(base, by), _keys(new, by)
+    codes = pd.factorize(pd.concat([before, after]))[0]
+    sides = codes[: len(before)], codes[len(before) :]
+    left, right = (np.bincount(side, minlength=len(codes)) for side in sides)
+    single = (left == 1) & (right == 1)
+    new_row_of = np.zeros(len(codes), dtype=np.intp)
+    new_row_of[sides[1]] = after.index
+    kept = single[sides[0]]
+    ambiguous = int((left + right)[(left > 0) & (right > 0) & ~single].sum())
+    return Pairs(by, before.index.to_numpy(dtype=np.intp)[kept], new_row_of[sides[0][kept]], ambiguous)
+
+
+def pair_cases(base: Side, new: Side) -> Pairs:
+    """By a real id; else by the input, or by the group (one question's answers) if that pairs more."""
+    pairs = _pair_by(base, new, "id")
+    if not len(pairs.base_rows):
+        by_content = [_pair_by(base, new, by) for by in ("input", "group")]
+        pairs = max(by_content, key=lambda found: (len(found.base_rows), found.ambiguous))
+    if not len(pairs.base_rows):
+        cause = (
+            f"each shared {pairs.by} occurs more than once"
+            if pairs.ambiguous
+            else "they share no id or input"
+        )
+        raise InputError(
+            f"No case of {base.name} can be paired with one of {new.name}: {cause}. "
+            "Give each case an id, the same in both."
+        )
+    return pairs
+
+
+def changed_inputs(base: Side, new: Side, pairs: Pairs) -> int:
+    """How many pairs have one id but two different inputs."""
+    before, after = input_keys(base.run)[pairs.base_rows], input_keys(new.run)[pairs.new_rows]
+    return int(np.count_nonzero((before != after) & (before != NO_KEY) & (after != NO_KEY)))
+
 
 NOISE_LEVEL = 0.05
 
@@ -34,21 +111,21 @@ class Comparison:
     new_verdicts: Verdicts
 
     @cached_property
-    def _states(self) -> tuple[States, States]:
+    def _states(self) -> tuple[VerdictCodes, VerdictCodes]:
         return self.base_verdicts.cases[self.pairs.base_rows], self.new_verdicts.cases[self.pairs.new_rows]
 
     @cached_property
     def passes(self) -> tuple[Bools, Bools]:
         """For each pair, whether it passes before and after. Unscored is not a pass."""
         before, after = self._states
-        return before == State.PASS.value, after == State.PASS.value
+        return before == Verdict.PASS.value, after == Verdict.PASS.value
 
     @cached_property
     def changes(self) -> dict[str, Rows]:
         """Indexes into the pairs. `undecided` pairs went to or from unscored."""
         before, after = self._states
-        fixed = (before == State.FAIL.value) & (after == State.PASS.value)
-        broken = (before == State.PASS.value) & (after == State.FAIL.value)
+        fixed = (before == Verdict.FAIL.value) & (after == Verdict.PASS.value)
+        broken = (before == Verdict.PASS.value) & (after == Verdict.FAIL.value)
         kinds = {"fixed": fixed, "broken": broken, "undecided": (before != after) & ~fixed & ~broken}
         return {kind: np.flatnonzero(pairs) for kind, pairs in kinds.items()}
 
@@ -72,7 +149,7 @@ class Comparison:
         return {kind: len(rows) for kind, rows in kinds.items()}
 
     @cached_property
-    def difference(self) -> Difference:
+    def difference(self) -> PairedDifference:
         """The new pass rate minus the old on the matched cases, with a 95% interval."""
         groups = self.base.run.group_codes
         return paired_difference(*self.passes, None if groups is None else groups[self.pairs.base_rows])
@@ -103,7 +180,7 @@ class Comparison:
     def warnings(self) -> list[str]:
         pairs, warnings = self.pairs, []
         for name in self.shared_metrics:
-            before, after = (Basis.of(side.run.metrics[name].info) for side in (self.base, self.new))
+            before, after = (ScoringSetup.of(side.run.metrics[name].info) for side in (self.base, self.new))
             if changes := before.changes_to(after):
                 warnings.append(f"{name} was not scored alike in the two: {'; '.join(changes)}.")
         if pairs.ambiguous:

@@ -1,13 +1,18 @@
 """The gate: does a run meet the pass rates that a policy needs?"""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from enum import IntEnum
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from evalcore.analysis.cases import CaseResult, describe_cases, worst
+from evalcore.policy.decision import Decision, Evidence, ScoringSetup
 from evalcore.policy.rules import Policy, Rule
-from evalcore.policy.verdicts import Counts, Verdicts
-from evalcore.run import MetricScores, Run
+from evalcore.policy.verdicts import Counts, Verdict, Verdicts, apply_policy
+from evalcore.run import MetricScores, Rows, Run
 from evalcore.scale import meets
 from evalcore.wording import counted, exact_percent, listed, percent
 
@@ -25,7 +30,7 @@ class Status(IntEnum):
 
 
 @dataclass(frozen=True)
-class Need:
+class NeedResult:
     """One needed pass rate, and how the cases under it did."""
 
     scope: str  # "" for the whole run, else "tag = value".
@@ -71,15 +76,17 @@ class Gate:
     status: Status
     reason: str
     counts: Counts
-    needs: tuple[Need, ...]
+    needs: tuple[NeedResult, ...]
     warnings: tuple[str, ...]
 
 
 def judge_gate(run: Run, policy: Policy, verdicts: Verdicts) -> Gate:
-    needs = [Need("", policy.min_pass_rate, verdicts.counts)]
+    needs = [NeedResult("", policy.min_pass_rate, verdicts.counts)]
     for need in policy.tag_needs:
         rows = run.has_tag(need.tag, need.value) if need.tag in run.tags else np.zeros(len(run), dtype=bool)
-        needs.append(Need(f"{need.tag} = {need.value}", need.min_pass_rate, Counts.of(verdicts.cases[rows])))
+        needs.append(
+            NeedResult(f"{need.tag} = {need.value}", need.min_pass_rate, Counts.of(verdicts.cases[rows]))
+        )
     statuses = {need.status for need in needs}
     status = Status.FAILS if Status.FAILS in statuses else max(statuses)
     reason = " ".join(need.sentence for need in needs if need.status is status)
@@ -99,7 +106,7 @@ def _warnings(run: Run, policy: Policy) -> list[str]:
     warnings = []
     for name in policy.gating:
         rule = policy.rule(name)
-        if rule.line == 0:
+        if rule.effective_threshold == 0:
             warnings.append(f"{name} has a threshold of 0, which every score passes: it cannot fail a case.")
         if rule.strict and name in run.metrics and run.metrics[name].strict_kind == "estimate":
             warnings.append(f"Strict on {name} is an estimate: the top grade stands in for a strict answer.")
@@ -118,7 +125,112 @@ def _summary(metric: MetricScores, rule: Rule, verdicts: Verdicts) -> MetricSumm
     scored = len(gaps) - int(np.count_nonzero(gaps))
     mean = round(float(np.sum(metric.scores, where=~gaps)) / scored, 9) if scored else None
     counts = Counts.of(verdicts.by_metric[name])
-    if rule.line is None:
+    if rule.effective_threshold is None:
         errors = gaps if metric.not_applicable is None else gaps & ~metric.not_applicable
         counts = Counts(0, 0, int(np.count_nonzero(errors)))
     return MetricSummary(name, rule, counts, mean, scored, int(np.count_nonzero(verdicts.alone_blocks(name))))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Check:
+    run: Run
+    decision: Decision
+    fail_on_stale: bool = False
+
+    @property
+    def policy(self) -> Policy:
+        return self.decision.policy
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        return apply_policy(self.run, self.policy)
+
+    @cached_property
+    def stale(self) -> list[str]:
+        """What has changed about the judges and rubrics since the policy was tuned."""
+        return self.decision.stale_on(self.run)
+
+    @cached_property
+    def gate(self) -> Gate:
+        gate = judge_gate(self.run, self.policy, self.verdicts)
+        if self.stale and self.fail_on_stale:
+            return replace(gate, status=Status.UNUSABLE, reason="The policy is stale; tune it again.")
+        return gate
+
+    @property
+    def holds(self) -> bool:
+        return self.gate.status is Status.HOLDS
+
+    def __bool__(self) -> bool:
+        """So that `assert evalcore.check(...)` can fail."""
+        return self.holds
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.gate.status.words}. {self.gate.reason}"
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*(f"The policy is stale. {change}" for change in self.stale), *self.gate.warnings]
+
+    @cached_property
+    def metrics(self) -> list[MetricSummary]:
+        return summarize_metrics(self.run, self.policy, self.verdicts)
+
+    def cases(self, rows: Rows) -> list[CaseResult]:
+        return describe_cases(self.run, self.policy, self.verdicts, rows)
+
+    def worst_cases(self, most: int) -> list[CaseResult]:
+        """Those furthest below a line, then some that are unscored."""
+        unscored = np.flatnonzero(self.verdicts.cases == Verdict.UNSCORED.value)[: (most + 2) // 3]
+        return self.cases(np.concatenate([worst(self.run, self.policy, self.verdicts, most), unscored]))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `evalcore check --json` prints."""
+        gate = self.gate
+        return {
+            "run": self.run.name,
+            "gate": gate.status.name.lower(),
+            "reason": gate.reason,
+            **asdict(gate.counts),
+            "total": gate.counts.total,
+            "pass_rate": gate.counts.pass_rate,
+            "min_pass_rate": self.policy.min_pass_rate,
+            "metrics": {
+                metric.name: {
+                    **asdict(metric.counts),
+                    "mean": metric.mean,
+                    "scored": metric.scored,
+                    "alone_blocks": metric.alone_blocks,
+                    "threshold": metric.rule.effective_threshold,
+                    "strict": metric.rule.strict,
+                    "flaky": metric.rule.flaky,
+                }
+                for metric in self.metrics
+            },
+            "tag_needs": [
+                {**asdict(wanted), **asdict(need.counts), "gate": need.status.name.lower()}
+                for wanted, need in zip(self.policy.tag_needs, gate.needs[1:], strict=True)
+            ],
+            "stale": self.stale,
+            "warnings": list(gate.warnings),
+        }
+
+    def __repr__(self) -> str:
+        causes = [f"{case.id}: {case.cause}" for case in self.worst_cases(0 if self.holds else 5)]
+        return "\n".join([self.sentence, *self.warnings, *causes])
+
+
+def decide(
+    run: Run, policy: Policy, name: str = "", note: str = "", findings: Sequence[str] = ()
+) -> Decision:
+    """`findings` are sentences to keep with the counts, such as a recommendation's."""
+    gate = judge_gate(run, policy, apply_policy(run, policy))
+    sentences = dict.fromkeys([f"{gate.status.words}. {gate.reason}", *findings])
+    record = Evidence(
+        run.name, gate.counts.passed, gate.counts.failed, gate.counts.unscored, tuple(sentences)
+    )
+    tuned_on = {
+        metric: ScoringSetup.of(run.metrics[metric].info) for metric in policy.rules if metric in run.metrics
+    }
+    return Decision(policy, name, note, tuned_on, record)

@@ -5,42 +5,41 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evalcore.memo import once_per_object
+from evalcore.cache import cache_per_object
 from evalcore.policy.rules import Policy, Rule
-from evalcore.policy.verdicts import Counts, State, Verdicts, metric_states, ticks
+from evalcore.policy.verdicts import GRID, Counts, Verdict, Verdicts, billionths, metric_verdicts
 from evalcore.run import DEFAULT_THRESHOLD, Floats, MetricScores, Rows, Run
 
-GRID = np.arange(101) / 100
 MOST_TAG_CHOICES = 200
 
 
-@once_per_object
-def _sorted_ticks(metric: MetricScores) -> Floats:
-    return np.sort(ticks(metric.scores[~np.isnan(metric.scores)]))
+@cache_per_object
+def _sorted_billionths(metric: MetricScores) -> Floats:
+    return np.sort(billionths(metric.scores[~np.isnan(metric.scores)]))
 
 
-@once_per_object
+@cache_per_object
 def _strict_passes(metric: MetricScores) -> int:
-    return Counts.of(metric_states(metric, Rule(strict=True))).passed
+    return Counts.of(metric_verdicts(metric, Rule(strict=True))).passed
 
 
-@once_per_object
+@cache_per_object
 def applicable_cases(metric: MetricScores) -> int:
     return len(metric.scores) - (0 if metric.not_applicable is None else int(metric.not_applicable.sum()))
 
 
 def passes_at(metric: MetricScores, thresholds: Floats) -> Rows:
-    ordered = _sorted_ticks(metric)
-    return len(ordered) - np.searchsorted(ordered, ticks(thresholds))
+    ordered = _sorted_billionths(metric)
+    return len(ordered) - np.searchsorted(ordered, billionths(thresholds))
 
 
-@once_per_object
+@cache_per_object
 def only_scores(metric: MetricScores) -> tuple[float, ...] | None:
     """The scores that occur, if there are at most two: between them a threshold changes nothing."""
-    ordered = _sorted_ticks(metric)
+    ordered = _sorted_billionths(metric)
     if np.count_nonzero(np.diff(ordered)) > 1:
         return None
-    return tuple((np.unique(ordered) / ticks(1.0)).tolist())
+    return tuple((np.unique(ordered) / billionths(1.0)).tolist())
 
 
 def _passes(metric: MetricScores, rule: Rule) -> int:
@@ -53,7 +52,9 @@ def _share(metric: MetricScores) -> float:
 
 def charted_metrics(run: Run, policy: Policy) -> list[str]:
     """Those with a line, gating ones first; all of them if none has one."""
-    names = [name for name in run.metrics if policy.rule(name).line is not None] or list(run.metrics)
+    names = [name for name in run.metrics if policy.rule(name).effective_threshold is not None] or list(
+        run.metrics
+    )
     return sorted(names, key=lambda name: not policy.rule(name).gates)
 
 
@@ -72,9 +73,9 @@ def threshold_curves(run: Run, names: list[str]) -> pd.DataFrame:
 def current_points(run: Run, policy: Policy, names: list[str]) -> pd.DataFrame:
     rules = [(run.metrics[name], policy.rule(name)) for name in names]
     points = [
-        (metric.info.name, rule.line, _passes(metric, rule) * _share(metric), str(rule))
+        (metric.info.name, rule.effective_threshold, _passes(metric, rule) * _share(metric), str(rule))
         for metric, rule in rules
-        if rule.line is not None
+        if rule.effective_threshold is not None
     ]
     return pd.DataFrame(points, columns=["metric", "threshold", "rate", "rule"])
 
@@ -94,7 +95,7 @@ def graded_against_strict(run: Run, policy: Policy, names: list[str]) -> pd.Data
     return pd.DataFrame(rows, columns=["metric", "mode", "rule", "passed", "rate"])
 
 
-@once_per_object
+@cache_per_object
 def tag_choices(run: Run) -> dict[str, tuple[str, str]]:
     """Each tag and value, by a name for a menu."""
     return {
@@ -108,8 +109,10 @@ def rates_by_tag(run: Run, verdicts: Verdicts, tag: str) -> pd.DataFrame:
     """A row a value of the tag, the lowest pass rate first."""
     values = run.tag_codes(tag)
     cells = run.tags[tag].cat.codes.to_numpy().astype(np.intp) + 1  # No value is -1.
-    slots = (len(run.tags[tag].cat.categories) + 1) * len(State)
-    by_cell = np.bincount(cells * len(State) + verdicts.cases, minlength=slots).reshape(-1, len(State))[:, :3]
+    slots = (len(run.tags[tag].cat.categories) + 1) * len(Verdict)
+    by_cell = np.bincount(cells * len(Verdict) + verdicts.cases, minlength=slots).reshape(-1, len(Verdict))[
+        :, :3
+    ]
     tallies = [by_cell[1:][codes].sum(axis=0) for codes in values.values()] + [by_cell[0]]
     rates = pd.DataFrame(np.array(tallies), columns=["passed", "failed", "unscored"])
     rates["total"] = rates.sum(axis=1)

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from evalcore.analysis.calibration.curves import ERRORS
+from evalcore.calibration.confusion import ERRORS
 from evalcore.charts.rates import HEIGHT, RATE_AXIS, RATE_SCALE, THRESHOLD, slider_marks, threshold_frame
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
 

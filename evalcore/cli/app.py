@@ -11,7 +11,7 @@ from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.errors import InputError
 
 if TYPE_CHECKING:
-    from evalcore.policy.decision import Decision
+    from evalcore.ui.server_state import ServerState
 
 LOOPBACK, EVERY_ADDRESS = "127.0.0.1", "0.0.0.0"
 
@@ -31,13 +31,12 @@ def open_app(
 ) -> None:
     """Open the app, on these files or on the sample. The word `open` can be left out."""
     from evalcore.store.workspace import Workspace
-    from evalcore.ui.launch import LAUNCH
+    from evalcore.ui.server_state import ServerState
 
     address = EVERY_ADDRESS if share else LOOPBACK
-    decision = read_decision(policy)
-    LAUNCH.shared, LAUNCH.wants_sample, LAUNCH.decision = share, not files, decision
+    server = ServerState(decision=read_decision(policy), shared=share, wants_sample=not files)
     if files:
-        _take_in(files, reading, decision)
+        _take_in(files, reading, server)
     with Workspace().connect():
         pass  # A workspace that cannot be used is reported here, not on a page.
 
@@ -54,24 +53,24 @@ def open_app(
 
     from evalcore.ui.server import serve
 
-    serve(settings)
+    serve(server, settings)
 
 
-def _take_in(files: list[Path], reading: Reading, decision: "Decision | None") -> None:
+def _take_in(files: list[Path], reading: Reading, server: "ServerState") -> None:
     from evalcore.importers import OpenQuestionError
     from evalcore.store.runs import save_runs
     from evalcore.store.workspace import Workspace
-    from evalcore.ui.launch import LAUNCH
 
-    runs, scales = [], decision.scales if decision else None
+    runs = []
+    scales = server.decision.scales if server.decision else None
     for path in files:
         try:
             runs += reading.runs(path, scales)
         except OpenQuestionError:
-            if LAUNCH.shared:
+            if server.shared:
                 raise
-            LAUNCH.pending[path] = reading.options(scales)
-    LAUNCH.run_ids = save_runs(Workspace(), runs)
+            server.pending_files[path] = reading.options(scales)
+    server.run_ids = save_runs(Workspace(), runs)
 
 
 def _require_free(address: str, port: int) -> None:

@@ -5,13 +5,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalcore.cli.options import FileArgument, JsonOption, PolicyOption, print_json, protect_inputs
-from evalcore.cli.policy_flags import MinPassRateOption, StrictOption, ThresholdOption, run_and_decision
+from evalcore.cli.options import (
+    FileArgument,
+    JsonOption,
+    MinPassRateOption,
+    PolicyOption,
+    StrictOption,
+    ThresholdOption,
+    print_json,
+    protect_inputs,
+    run_and_decision,
+)
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.files import write_file
 
 if TYPE_CHECKING:
-    from evalcore.analysis.check import Check
+    from evalcore.analysis.gate import Check
 
 STATUS_STYLES = ("bold blue", "bold red", "bold yellow")
 
@@ -35,12 +44,12 @@ def check(
     ] = False,
 ) -> None:
     """Apply a policy to results. Exits with 0 if the gate holds, 1 if it fails, 2 if it cannot decide."""
-    from evalcore.analysis.check import Check
+    from evalcore.analysis.gate import Check
 
     protect_inputs([junit, markdown], file, policy)
     result = Check(*run_and_decision(reading, file, policy, threshold, strict, min_pass_rate), fail_on_stale)
     if junit:
-        from evalcore.report.junit import junit_xml
+        from evalcore.report.summary import junit_xml
 
         write_file(junit, junit_xml(result))
     if markdown:
@@ -56,7 +65,7 @@ def check(
 
 def _print(result: "Check", most_cases: int) -> None:
     from evalcore.cli.terminal import print_table, say
-    from evalcore.report.tables import METRIC_HEADINGS, metric_row
+    from evalcore.report.summary import METRIC_HEADINGS, metric_row
     from evalcore.wording import shortened
 
     say(f"{result.run.name}: {result.gate.counts}", "bold")

@@ -6,14 +6,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evalcore.cli.options import JsonOption, PolicyOption, print_json, read_decision
-from evalcore.cli.policy_flags import StrictOption, ThresholdOption, adjusted
+from evalcore.cli.options import (
+    JsonOption,
+    PolicyOption,
+    StrictOption,
+    ThresholdOption,
+    adjusted,
+    print_json,
+    read_decision,
+)
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.errors import InputError
 
 if TYPE_CHECKING:
-    from evalcore.analysis.comparison import Comparison
-    from evalcore.analysis.pairing import Side
+    from evalcore.analysis.comparison import Comparison, Side
     from evalcore.run import Run
     from evalcore.scale import Scale
 
@@ -40,8 +46,7 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Show what was fixed and broken between two runs, and whether the difference could be noise."""
-    from evalcore.analysis.comparison import compare_sides, shared_policy
-    from evalcore.analysis.pairing import Side
+    from evalcore.analysis.comparison import Side, compare_sides, shared_policy
 
     decision = read_decision(policy)
     scales = decision.scales if decision else None
@@ -84,7 +89,7 @@ def _runs_and_tag(
 
 
 def _sides_within(runs: list["Run"], tag: str | None, between: tuple[str, str] | None) -> list["Side"]:
-    from evalcore.analysis.pairing import Side
+    from evalcore.analysis.comparison import Side
 
     if len(runs) == 1:
         if tag is None and "system" not in runs[0].tags:

@@ -32,9 +32,9 @@ def import_labels(
     ] = False,
 ) -> None:
     """Save a table's labels on the cases of FILE. They follow each case's content into later runs."""
-    from evalcore.analysis.calibration.label_table import read_labels
     from evalcore.importers import Upload
-    from evalcore.store.labels import add_labels, standing_labels
+    from evalcore.importers.label_table import read_labels
+    from evalcore.store.labels import add_labels, latest_labels
     from evalcore.store.workspace import Workspace
 
     run, workspace = reading.run(file), Workspace()
@@ -42,8 +42,8 @@ def import_labels(
         upload = Upload.of(table)
     except InputError as error:
         raise InputError(f"{table}: {error}") from error
-    standing = standing_labels(workspace, run)
-    found = read_labels(upload, run, standing, labeller or table.name, "picked" if picked else "random")
+    latest = latest_labels(workspace, run)
+    found = read_labels(upload, run, latest, labeller or table.name, "picked" if picked else "random")
     add_labels(workspace, found.labels)
     typer.echo(printable(found.sentence))
 
@@ -58,14 +58,14 @@ def export_labels(
     ],
 ) -> None:
     """Write the workspace's labels on the cases of FILE, with who gave each and how it was drawn."""
-    from evalcore.analysis.calibration.label_table import labels_csv
-    from evalcore.store.labels import standing_labels
+    from evalcore.importers.label_table import labels_csv
+    from evalcore.store.labels import latest_labels
     from evalcore.store.workspace import Workspace
 
     if output.suffix.lower() not in (".csv", ""):
         raise InputError(f"Labels are written as CSV; end {output.name} in .csv.")
     protect_inputs([output], file)
     run = reading.run(file)
-    standing = standing_labels(Workspace(), run)
-    write_file(output, labels_csv(run, standing))
-    typer.echo(f"Wrote {counted(len(standing), 'label')} to {output}")
+    latest = latest_labels(Workspace(), run)
+    write_file(output, labels_csv(run, latest))
+    typer.echo(f"Wrote {counted(len(latest), 'label')} to {output}")

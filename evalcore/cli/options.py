@@ -1,16 +1,23 @@
-"""Options that several commands share."""
+"""Options that several commands share, and reading a run under the policy that they choose."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from evalcore.cli.reading import Reading
 from evalcore.errors import InputError
 
 if TYPE_CHECKING:
     from evalcore.policy.decision import Decision
     from evalcore.run import Run
+if TYPE_CHECKING:
+    from evalcore.policy.decision import Decision
+    from evalcore.policy.rules import Policy
+    from evalcore.run import Run
+
 
 FileArgument = Annotated[
     Path, typer.Argument(help="Results, in any format that evalcore reads.", metavar="FILE")
@@ -50,3 +57,84 @@ def with_saved_labels(run: "Run") -> "Run":
 
 def print_json(fields: dict[str, Any]) -> None:
     typer.echo(json.dumps(fields, indent=2, allow_nan=False))
+
+
+ThresholdOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--threshold", metavar="NAME=0.7|none", help="A metric's minimum, from 0 to 1; none is score-only."
+    ),
+]
+StrictOption = Annotated[
+    list[str] | None, typer.Option("--strict", metavar="NAME", help="Make a metric strict.")
+]
+MinPassRateOption = Annotated[
+    float | None,
+    typer.Option("--min-pass-rate", metavar="R", help="The share of cases that must pass. Default: 1."),
+]
+
+
+def _threshold(setting: str, run: "Run") -> tuple[str, float | None]:
+    name, equals, text = setting.rpartition("=")
+    if not equals:
+        raise InputError(f"--threshold {setting} lacks a metric; write it as NAME=0.7 or NAME=none.")
+    info = run.metric(name.strip()).info
+    name, scale = info.name, info.scale
+    if text.strip().lower() == "none":
+        return name, None
+    try:
+        value = float(text)
+    except ValueError:
+        raise InputError(f"--threshold {setting}: {text!r} is not a number from 0 to 1, or none.") from None
+    if not 0 <= value <= 1:
+        hint = (
+            f"; {value:g} on {scale} is {scale.to_unit(value):.9g}"
+            if scale.low <= value <= scale.high
+            else ""
+        )
+        raise InputError(f"--threshold {setting}: a threshold must be from 0 to 1{hint}.")
+    return name, value
+
+
+def adjusted(
+    policy: "Policy",
+    run: "Run",
+    thresholds: list[str] | None,
+    strict: list[str] | None,
+    min_pass_rate: float | None,
+) -> "Policy":
+    """A threshold given by flag takes over from the file's strict setting; --strict takes over from both."""
+    for name, value in (_threshold(setting, run) for setting in thresholds or ()):
+        policy = policy.with_rule(name, threshold=value, strict=False)
+    for name in strict or ():
+        policy = policy.with_rule(run.metric(name).info.name, strict=True)
+    return policy if min_pass_rate is None else replace(policy, min_pass_rate=min_pass_rate)
+
+
+def run_and_decision(
+    reading: Reading,
+    file: Path,
+    policy_file: Path | None,
+    thresholds: list[str] | None,
+    strict: list[str] | None,
+    min_pass_rate: float | None,
+) -> tuple["Run", "Decision"]:
+    from evalcore.policy.decision import Decision
+    from evalcore.policy.rules import Policy
+
+    decision = read_decision(policy_file)
+    run = reading.run(file, decision.scales if decision else None)
+    decision = decision.named_as_in(run) if decision else Decision(Policy.of(run))
+    policy = adjusted(decision.policy, run, thresholds, strict, min_pass_rate)
+    # The evidence was for the policy as it was saved.
+    return run, decision if policy == decision.policy else replace(decision, policy=policy, evidence=None)
+
+
+def require_metrics(run: "Run", decision: "Decision") -> None:
+    from evalcore.analysis.gate import missing_metrics
+    from evalcore.wording import listed
+
+    if missing := missing_metrics(run, decision.policy):
+        raise InputError(
+            f"The policy needs {listed(missing)}, which {run.name} does not have. Is it for other results?"
+        )

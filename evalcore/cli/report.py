@@ -5,13 +5,16 @@ from typing import Annotated
 
 import typer
 
-from evalcore.cli.options import FileArgument, PolicyOption, protect_inputs, with_saved_labels
-from evalcore.cli.policy_flags import (
+from evalcore.cli.options import (
+    FileArgument,
     MinPassRateOption,
+    PolicyOption,
     StrictOption,
     ThresholdOption,
+    protect_inputs,
     require_metrics,
     run_and_decision,
+    with_saved_labels,
 )
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.files import write_file
@@ -32,7 +35,7 @@ def report(
     ] = False,
 ) -> None:
     """Write a report that can be mailed: the decision, its evidence, and sliders that work offline."""
-    from evalcore.analysis.check import Check
+    from evalcore.analysis.gate import Check
     from evalcore.report.page import report_html
 
     protect_inputs([output], file, policy)

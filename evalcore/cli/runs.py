@@ -5,8 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalcore.cli.options import PolicyOption, protect_inputs, read_decision, with_saved_labels
-from evalcore.cli.policy_flags import StrictOption, ThresholdOption, adjusted, run_and_decision
+from evalcore.cli.options import (
+    PolicyOption,
+    StrictOption,
+    ThresholdOption,
+    adjusted,
+    protect_inputs,
+    read_decision,
+    run_and_decision,
+    with_saved_labels,
+)
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.errors import InputError
 from evalcore.wording import counted, listed

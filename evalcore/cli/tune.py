@@ -9,19 +9,21 @@ import typer
 from evalcore.cli.options import (
     FileArgument,
     JsonOption,
+    MinPassRateOption,
     PolicyOption,
     print_json,
     protect_inputs,
+    require_metrics,
+    run_and_decision,
     with_saved_labels,
 )
-from evalcore.cli.policy_flags import MinPassRateOption, require_metrics, run_and_decision
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.files import write_file
 from evalcore.scale import Scale
 
 if TYPE_CHECKING:
-    from evalcore.analysis.calibration import Recommendation
-    from evalcore.analysis.calibration.mistakes import Rate
+    from evalcore.calibration.confusion import Rate
+    from evalcore.calibration.recommendation import Recommendation
     from evalcore.run import Run
 
 NO_RECOMMENDATION = 1
@@ -58,8 +60,8 @@ def tune(
 
     Without a limit or a cost, it looks for the best balanced accuracy.
     """
-    from evalcore.analysis.calibration import recommend
-    from evalcore.analysis.decision import decide
+    from evalcore.analysis.gate import decide
+    from evalcore.calibration.recommendation import recommend
     from evalcore.policy.file import policy_text
 
     protect_inputs([output], file)
@@ -82,7 +84,7 @@ def tune(
         findings = [*advice.sentences, *advice.caveats]
         decision = decide(run, tuned, base.name or output.stem, base.note, findings)
         # A threshold that is carried over keeps the judge that it was tuned on, and so can still be stale.
-        carried = {name: basis for name, basis in base.tuned_on.items() if name not in advice.metrics}
+        carried = {name: setup for name, setup in base.tuned_on.items() if name not in advice.metrics}
         write_file(output, policy_text(replace(decision, tuned_on={**decision.tuned_on, **carried})))
     if as_json:
         print_json(_fields(run, advice))
@@ -92,7 +94,7 @@ def tune(
 
 
 def _print(run: "Run", advice: "Recommendation", output: Path | None) -> None:
-    from evalcore.analysis.calibration.quality import judge_quality, true_pass_rate, true_pass_rate_sentence
+    from evalcore.calibration.judge_quality import judge_quality, true_pass_rate, true_pass_rate_sentence
     from evalcore.cli.terminal import say
 
     say(("" if advice.policy else "No recommendation. ") + advice.sentences[0], "bold")
@@ -117,15 +119,15 @@ def _rate(rate: "Rate") -> dict[str, Any]:
 
 
 def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
-    from evalcore.analysis.calibration.quality import judge_quality, true_pass_rate
+    from evalcore.calibration.judge_quality import judge_quality, true_pass_rate
 
     metrics = {}
     for name in advice.metrics:
-        line, scale = advice.thresholds.get(name), run.metric(name).info.scale
+        threshold, scale = advice.thresholds.get(name), run.metric(name).info.scale
         judge = judge_quality(run, name, advice.scope)
         metrics[name] = {
-            "threshold": line,
-            "own_threshold": None if line is None else round(scale.to_own(line), 9),
+            "threshold": threshold,
+            "own_threshold": None if threshold is None else round(scale.to_own(threshold), 9),
             "scale": vars(scale),
             "auroc": judge and vars(judge.auroc),
         }
@@ -136,7 +138,7 @@ def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
         "own_threshold": None if advice.threshold is None else metrics[advice.metrics[0]]["own_threshold"],
         "reason": None if advice.policy else " ".join(advice.sentences),
         "metrics": metrics,
-        "certified": vars(advice.promise) if advice.promise and advice.policy else None,
+        "certified": vars(advice.bound) if advice.bound and advice.policy else None,
         "equally_good": None if best.low is None else [best.low, best.high],
         "false_pass": cells and _rate(cells.false_pass),
         "false_block": cells and _rate(cells.false_block),

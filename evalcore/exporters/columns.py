@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import State, States, apply_policy
+from evalcore.policy.verdicts import Verdict, VerdictCodes, apply_policy
 from evalcore.run import CASE_FIELDS, Floats, MetricScores, Run
 
 FORMAT = "evalcore-results"
@@ -37,7 +37,9 @@ class Export:
             columns[f"score.{name}"] = metric.scores
             if policy and verdicts:
                 if thresholds:
-                    columns[f"threshold.{name}"] = np.full(len(run), policy.rule(name).line, dtype=float)
+                    columns[f"threshold.{name}"] = np.full(
+                        len(run), policy.rule(name).effective_threshold, dtype=float
+                    )
                 columns[f"verdict.{name}"] = _verdict_words(verdicts.by_metric[name])
             columns |= {f"{kind}.{name}": cells for kind, cells in _metric_columns(metric)}
             columns |= dict.fromkeys(f"{kind}.{name}" for kind in METRIC_TEXTS)
@@ -97,8 +99,8 @@ def _tag_header(tag: str) -> str:
     return f"tag.{tag}" if taken else tag
 
 
-def _verdict_words(states: States) -> "pd.Categorical[str]":
-    return pd.Categorical.from_codes(states, pd.Index([state.word for state in State]))
+def _verdict_words(states: VerdictCodes) -> "pd.Categorical[str]":
+    return pd.Categorical.from_codes(states, pd.Index([state.word for state in Verdict]))
 
 
 def _pass_or_fail(values: Floats) -> "pd.Categorical[str]":

@@ -8,7 +8,6 @@ from os import PathLike
 import pandas as pd
 
 from evalcore.errors import InputError
-from evalcore.importers.builder import RunBuilder
 from evalcore.importers.cautions import cautions_on
 from evalcore.importers.options import ImportOptions
 from evalcore.importers.preview import Preview, Question
@@ -16,6 +15,7 @@ from evalcore.importers.recognise import drafts_of
 from evalcore.importers.scaling import on_unit_scale
 from evalcore.importers.source import Upload
 from evalcore.run import Run
+from evalcore.run_builder import RunBuilder
 from evalcore.scale import Scale
 
 __all__ = [

@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import Field
 
 from evalcore.errors import InputError
-from evalcore.importers.builder import RunBuilder, numbered
 from evalcore.importers.deepeval_metrics import MetricData, metric_info, outcome_of, reversed_metrics
 from evalcore.importers.documents import Shape, shaped
 from evalcore.importers.preview import Draft, Preview
@@ -16,6 +15,7 @@ from evalcore.importers.source import run_name
 from evalcore.importers.tables.cases import repeated_id_question
 from evalcore.importers.tags import tags_from
 from evalcore.run import TAG_LIST
+from evalcore.run_builder import RunBuilder, numbered
 from evalcore.wording import counted
 
 _POSITION = re.compile(r"(conversational_)?test_case_\d+")

@@ -12,7 +12,7 @@ from evalcore.importers.preview import Preview, Question
 from evalcore.importers.tables.texts import parse_cell
 from evalcore.importers.thresholds import usual_threshold
 from evalcore.outcome import Outcome
-from evalcore.policy.verdicts import ticks
+from evalcore.policy.verdicts import billionths
 from evalcore.run import DEFAULT_THRESHOLD, MetricInfo
 
 TURNED_IN_4_2 = {"Hallucination", "Bias", "Toxicity", "Misuse"}
@@ -104,7 +104,7 @@ def _passes_when_low(results: list[MetricData], turned: bool) -> bool | None:
             signs.add(data.threshold == 0)
         elif data.score is None or data.threshold is None or data.success is None or data.error:
             continue
-        elif ticks(data.score) != ticks(data.threshold):
+        elif billionths(data.score) != billionths(data.threshold):
             signs.add(data.success == (data.score < data.threshold))
             verdicts.add(data.success)
     # A user's own metric is only reversed on the word of both its passes and its fails.

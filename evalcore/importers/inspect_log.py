@@ -8,7 +8,6 @@ from pydantic import Field
 
 from evalcore.errors import InputError
 from evalcore.importers.archive import Archive
-from evalcore.importers.builder import RunBuilder
 from evalcore.importers.documents import Shape, parse_json, shaped
 from evalcore.importers.preview import Draft, Preview
 from evalcore.importers.prose import as_prose, has_keys
@@ -17,6 +16,7 @@ from evalcore.importers.tags import tags_from
 from evalcore.importers.words import plain_word
 from evalcore.outcome import Outcome
 from evalcore.run import MetricInfo
+from evalcore.run_builder import RunBuilder
 
 GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _MODEL_GRADED = re.compile(r"model_graded_(qa|fact)\d*")

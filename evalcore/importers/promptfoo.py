@@ -8,7 +8,6 @@ from typing import Any
 from pydantic import Field
 
 from evalcore.errors import InputError
-from evalcore.importers.builder import RunBuilder, numbered
 from evalcore.importers.documents import Shape, shaped
 from evalcore.importers.preview import Draft, Preview
 from evalcore.importers.promptfoo_checks import HUMAN, Assertion, Check, Grading, checks_of
@@ -20,6 +19,7 @@ from evalcore.importers.thresholds import usual_threshold
 from evalcore.limits import MAX_RUNS, check_count
 from evalcore.outcome import Outcome
 from evalcore.run import DEFAULT_THRESHOLD, MetricInfo
+from evalcore.run_builder import RunBuilder, numbered
 from evalcore.wording import counted, shortened
 
 _RUN_ERROR = 2

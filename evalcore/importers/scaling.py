@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from evalcore.errors import InputError
-from evalcore.importers.builder import mean_of_repeats
 from evalcore.importers.options import ImportOptions
 from evalcore.importers.preview import Draft, Preview, Question
 from evalcore.run import DEFAULT_THRESHOLD, Bools, Floats, MetricScores, Run
+from evalcore.run_builder import mean_of_repeats
 from evalcore.scale import DECIMALS, Scale
 from evalcore.wording import counted
 

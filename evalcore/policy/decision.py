@@ -20,7 +20,7 @@ def _plain(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Basis:
+class ScoringSetup:
     """What a threshold was tuned on. With another judge or rubric the same number means something else."""
 
     scale: Scale = field(default_factory=Scale)
@@ -29,10 +29,10 @@ class Basis:
     definition: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, info: MetricInfo) -> "Basis":
+    def of(cls, info: MetricInfo) -> "ScoringSetup":
         return cls(info.scale, info.judge, info.method, _plain(info.definition))
 
-    def changes_to(self, now: "Basis", direction_known: bool = True) -> list[str]:
+    def changes_to(self, now: "ScoringSetup", direction_known: bool = True) -> list[str]:
         """A file that does not name its judge or definition is not taken to have changed them."""
         changes = [
             f"the {what} was {before} and is now {after}"
@@ -50,7 +50,7 @@ class Basis:
 
 
 @dataclass(frozen=True)
-class Record:
+class Evidence:
     """What the policy did on the run that it was chosen on."""
 
     run: str
@@ -69,12 +69,12 @@ class Decision:
     policy: Policy
     name: str = ""
     note: str = ""
-    tuned_on: Mapping[str, Basis] = field(default_factory=dict)
-    evidence: Record | None = None
+    tuned_on: Mapping[str, ScoringSetup] = field(default_factory=dict)
+    evidence: Evidence | None = None
 
     @property
     def scales(self) -> dict[str, Scale]:
-        return {name: basis.scale for name, basis in self.tuned_on.items() if basis.scale != Scale()}
+        return {name: setup.scale for name, setup in self.tuned_on.items() if setup.scale != Scale()}
 
     def named_as_in(self, run: Run) -> "Decision":
         """With the names of metrics and tags in the letter case that the run's file uses."""
@@ -103,5 +103,5 @@ class Decision:
             for name in self.policy.gating
             if name in self.tuned_on
             and name in run.metrics
-            and (changes := self.tuned_on[name].changes_to(Basis.of(run.metrics[name].info), known))
+            and (changes := self.tuned_on[name].changes_to(ScoringSetup.of(run.metrics[name].info), known))
         ]

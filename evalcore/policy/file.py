@@ -10,7 +10,7 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from evalcore.errors import InputError
-from evalcore.policy.decision import Basis, Decision, Record
+from evalcore.policy.decision import Decision, Evidence, ScoringSetup
 from evalcore.policy.rules import Policy, Rule, TagNeed
 from evalcore.scale import Scale
 
@@ -53,23 +53,23 @@ class _File(_Table):
     min_pass_rate: Share = 1.0
     metrics: dict[str, _Metric] = {}
     tag_needs: list[_TagNeed] = []
-    evidence: Record | None = None
+    evidence: Evidence | None = None
 
 
 def policy_text(decision: Decision) -> str:
     policy = decision.policy
     metrics = {}
     for name, rule in policy.rules.items():
-        basis = decision.tuned_on.get(name, Basis())
+        setup = decision.tuned_on.get(name, ScoringSetup())
         metrics[name] = _Metric(
             threshold="none" if rule.threshold is None else rule.threshold,
             strict=rule.strict,
             flaky=rule.flaky,
-            scale=(basis.scale.low, basis.scale.high),
-            lower_is_better=basis.scale.lower_is_better,
-            judge=basis.judge,
-            method=basis.method,
-            definition=dict(basis.definition),
+            scale=(setup.scale.low, setup.scale.high),
+            lower_is_better=setup.scale.lower_is_better,
+            judge=setup.judge,
+            method=setup.method,
+            definition=dict(setup.definition),
         )
     file = _File(
         version=1,
@@ -121,7 +121,7 @@ def _decision(file: _File) -> Decision:
             None if metric.threshold == "none" else metric.threshold, metric.strict, metric.flaky
         )
         scale = Scale(*metric.scale, metric.lower_is_better)
-        tuned_on[name] = Basis(scale, metric.judge, metric.method, metric.definition)
+        tuned_on[name] = ScoringSetup(scale, metric.judge, metric.method, metric.definition)
     needs = tuple(TagNeed(**need.model_dump()) for need in file.tag_needs)
     return Decision(Policy(rules, file.min_pass_rate, needs), file.name, file.note, tuned_on, file.evidence)
 

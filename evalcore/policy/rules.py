@@ -26,18 +26,18 @@ class Rule:
             object.__setattr__(self, "threshold", _share(self.threshold, "A threshold"))
 
     @property
-    def line(self) -> float | None:
+    def effective_threshold(self) -> float | None:
         """The threshold in force."""
         return 1.0 if self.strict else self.threshold
 
     @property
     def gates(self) -> bool:
-        return self.line is not None and not self.flaky
+        return self.effective_threshold is not None and not self.flaky
 
     def __str__(self) -> str:
-        if self.line is None:
+        if self.effective_threshold is None:
             return "score-only"
-        return ("strict" if self.strict else f"≥ {show_number(self.line)}") + (
+        return ("strict" if self.strict else f"≥ {show_number(self.effective_threshold)}") + (
             ", flaky" if self.flaky else ""
         )
 
@@ -62,6 +62,9 @@ class Policy:
 
     def __post_init__(self) -> None:
         _share(self.min_pass_rate, "A needed pass rate")
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.rules.items()))  # Equality still compares every field.
 
     @classmethod
     def of(cls, run: Run) -> "Policy":

@@ -9,17 +9,14 @@ from hashlib import sha256
 import numpy as np
 from markupsafe import Markup
 
-from evalcore.analysis.board import board_policy, board_scores
-from evalcore.analysis.calibration import Evidence, evidence
 from evalcore.analysis.cases import lowest_first, margins, worst
-from evalcore.analysis.check import Check
-from evalcore.charts.overview import overview_charts
-from evalcore.charts.standalone import to_svg
+from evalcore.analysis.gate import Check
+from evalcore.board import board_policy, board_scores, board_script, board_style
+from evalcore.calibration.evidence import LabelEvidence, evidence
+from evalcore.charts.standalone import overview_charts, to_svg
 from evalcore.charts.theme import Figure
-from evalcore.policy.verdicts import State
-from evalcore.report.assets import VERDICT_VARIABLES, asset, board_script
-from evalcore.report.case_card import case_card
-from evalcore.report.rendering import render
+from evalcore.policy.verdicts import Verdict
+from evalcore.report.rendering import VERDICT_VARIABLES, asset, case_card, render
 from evalcore.run import Rows
 from evalcore.wording import exact_percent, percent
 
@@ -37,16 +34,16 @@ def _image(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + b64encode(to_svg(figure).encode()).decode()
 
 
-def _examples(check: Check, labelled: Evidence) -> list[_Examples]:
+def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
     run, cases = check.run, check.verdicts.cases
     margin = margins(run, check.policy)
     kinds: dict[str, Rows] = {
         "Passes, but only just": lowest_first(np.flatnonzero(check.verdicts.passed), margin, EXAMPLES_EACH),
         "Blocked, but only just": lowest_first(
-            np.flatnonzero(cases == State.FAIL.value), -margin, EXAMPLES_EACH
+            np.flatnonzero(cases == Verdict.FAIL.value), -margin, EXAMPLES_EACH
         ),
         "Blocked by the widest margin": worst(run, check.policy, check.verdicts, EXAMPLES_EACH),
-        "Unscored": np.flatnonzero(cases == State.UNSCORED.value),
+        "Unscored": np.flatnonzero(cases == Verdict.UNSCORED.value),
     }
     if gate := labelled.gate:
         kinds = {
@@ -66,7 +63,7 @@ def report_html(check: Check, *, texts: bool = True) -> str:
     run, policy = check.run, check.policy
     labelled, scores = evidence(run, policy), board_scores(run)
     script = f"{board_script()}\n{asset('templates/report.js')}"
-    styles = [asset(path) for path in ("templates/report.css", "board/board.css", "templates/case.css")]
+    styles = [asset("templates/report.css"), board_style(), asset("templates/case.css")]
     board = {
         "scores": b64encode(gzip.compress(scores.content, compresslevel=4, mtime=0)).decode(),
         "layout": scores.layout,

@@ -13,7 +13,7 @@ from evalcore.judge.spending import Spending
 from evalcore.metrics.base import Metric
 from evalcore.metrics.function import FunctionMetric
 from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import State, apply_policy, deciding_scores
+from evalcore.policy.verdicts import Verdict, apply_policy, effective_scores
 from evalcore.run import Run
 from evalcore.scale import show_score
 from evalcore.scoring.cases import RECORD_FIELDS, run_of
@@ -55,7 +55,7 @@ class TestResult:
 
     @property
     def success(self) -> bool:
-        return self.verdict == State.PASS.word
+        return self.verdict == Verdict.PASS.word
 
 
 @dataclass(frozen=True)
@@ -138,16 +138,28 @@ def _results(job: Job, run: Run) -> list[TestResult]:
         raise RunStopped(job.spending.stopped)
     policy = Policy.of(run)
     verdicts = apply_policy(run, policy)
-    scores = {name: deciding_scores(metric, policy.rule(name).strict) for name, metric in run.metrics.items()}
+    scores = {
+        name: effective_scores(metric, policy.rule(name).strict) for name, metric in run.metrics.items()
+    }
 
     def metric_data(name: str, row: int, record: dict[str, Any]) -> MetricData:
         metric, rule, score = run.metrics[name], policy.rule(name), float(scores[name][row])
         asked = rule.strict and metric.strict_answers is not None
         said = record.get(f"{'error' if isnan(score) else 'strict_reason' if asked else 'reason'}.{name}")
-        passed = None if rule.line is None else bool(verdicts.by_metric[name][row] == State.PASS)
+        passed = (
+            None if rule.effective_threshold is None else bool(verdicts.by_metric[name][row] == Verdict.PASS)
+        )
         given, reason, error = (None, None, said) if isnan(score) else (score, said, None)
         return MetricData(
-            name, rule.line, passed, given, reason, rule.strict, rule.flaky, metric.info.judge or None, error
+            name,
+            rule.effective_threshold,
+            passed,
+            given,
+            reason,
+            rule.strict,
+            rule.flaky,
+            metric.info.judge or None,
+            error,
         )
 
     results = []
@@ -159,6 +171,8 @@ def _results(job: Job, run: Run) -> list[TestResult]:
         ]
         fields = {name: getattr(case, name) for name in RECORD_FIELDS}
         results.append(
-            TestResult(case.name or f"test_case_{row}", row, State(verdicts.cases[row]).word, data, **fields)
+            TestResult(
+                case.name or f"test_case_{row}", row, Verdict(verdicts.cases[row]).word, data, **fields
+            )
         )
     return results

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from evalcore.importers.builder import RunBuilder
 from evalcore.metrics.base import Assignment
 from evalcore.run import MetricInfo, Run
+from evalcore.run_builder import RunBuilder
 from evalcore.scoring.passes import Pass
 
 

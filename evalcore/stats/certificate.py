@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
 from evalcore.stats.bisection import boundary
-from evalcore.stats.rounding import full_marks, just_above, snapped
-from evalcore.stats.sample import check_share, scores_and_labels
+from evalcore.stats.scores import check_share, full_marks, just_above, round_scores, scores_and_labels
 
 # The anytime test bets on true rates below the limit, given as shares of it. Any weights are valid; these
 # lean to the low rates that tens of labels can show, and spend little on those that would take thousands.
@@ -27,7 +26,7 @@ class Certificate:
 
 
 @dataclass(frozen=True)
-class Promise:
+class FalsePassBound:
     """With this confidence, at most this share of bad answers pass."""
 
     max_false_pass: float
@@ -38,7 +37,7 @@ class Promise:
         check_share(self.max_false_pass, "The limit on false passes", 0.1)
         check_share(self.confidence, "The confidence", 0.95)
 
-    def shown_by(self, misses: int, bad: int) -> bool:
+    def supported_by(self, misses: int, bad: int) -> bool:
         """Whether `misses` passes among `bad` labelled bad answers are few enough."""
         limit = self.max_false_pass
         if misses >= bad:
@@ -51,15 +50,17 @@ class Promise:
 
     def misses_allowed(self, bad: int) -> int:
         """-1 where even no misses would not do."""
-        return bisect_left(range(bad), True, key=lambda misses: not self.shown_by(misses, bad)) - 1
+        return bisect_left(range(bad), True, key=lambda misses: not self.supported_by(misses, bad)) - 1
 
     def bad_needed(self, misses: int = 0) -> int:
-        return bisect_left(range(2**31 - 1), True, key=lambda bad: self.shown_by(misses, bad))
+        return bisect_left(range(2**31 - 1), True, key=lambda bad: self.supported_by(misses, bad))
 
 
 def tightest_limit(misses: int, bad: int, confidence: float, anytime: bool) -> float:
     """The lowest limit on false passes that these counts support."""
-    return boundary(lambda limit: Promise(limit, confidence, anytime).shown_by(misses, bad), 1.0, 0.0)
+    return boundary(
+        lambda limit: FalsePassBound(limit, confidence, anytime).supported_by(misses, bad), 1.0, 0.0
+    )
 
 
 def certify_threshold(
@@ -75,11 +76,11 @@ def certify_threshold(
     sample of the traffic that the gate will see. `anytime` keeps the promise for someone who watches the
     result while labelling and stops at will. `.threshold` is None, and `.reason` says why, if there is none.
     """
-    promise = Promise(max_false_pass, confidence, anytime)
+    bound = FalsePassBound(max_false_pass, confidence, anytime)
     scores, labels = scores_and_labels(scores, labels)
-    scores = snapped(scores)
+    scores = round_scores(scores)
     bad = np.sort(scores[(labels == 0) & ~np.isnan(scores)])
-    allowed, needed = promise.misses_allowed(len(bad)), promise.bad_needed()
+    allowed, needed = bound.misses_allowed(len(bad)), bound.bad_needed()
     if allowed < 0:
         reason = f"This limit takes {needed:,} labelled bad answers: {needed - len(bad):,} more."
         return Certificate(None, reason, len(bad), needed)

@@ -15,7 +15,7 @@ MOST_EXACT_CHANGES = 2000  # Past this the normal curve is as good as the exact 
 
 
 @dataclass(frozen=True)
-class Difference:
+class PairedDifference:
     """New minus base. The interval leaves out 0 exactly when `p_value` is under 1 - confidence."""
 
     estimate: float
@@ -26,11 +26,11 @@ class Difference:
 
 def paired_difference(
     base_pass: ArrayLike, new_pass: ArrayLike, groups: ArrayLike | None = None, confidence: float = 0.95
-) -> Difference:
+) -> PairedDifference:
     """Tango's score interval on the effective number of cases, with an exact test that flips whole groups."""
     changes = np.asarray(new_pass, dtype=float) - np.asarray(base_pass, dtype=float)
     if not len(changes):
-        return Difference(0.0, -1.0, 1.0, 1.0)
+        return PairedDifference(0.0, -1.0, 1.0, 1.0)
     codes = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
     totals = changes if codes is None else np.bincount(codes, changes).astype(float)
     effect = design_effect(changes, codes)
@@ -50,7 +50,7 @@ def paired_difference(
     p_value = min(1.0, max(_sign_flip_p_value(totals), 2 * float(score_tail)))
     if p_value >= 1 - confidence:
         low, high = min(low, 0.0), max(high, 0.0)
-    return Difference(estimate, low, high, p_value)
+    return PairedDifference(estimate, low, high, p_value)
 
 
 def _tango_score(fixed: float, broken: float, cases: float, difference: float) -> float:

@@ -1,7 +1,8 @@
-"""A run's numbers in the workspace: a JSON header, and Parquet tables with a row a case."""
+"""How a run is laid out in the workspace: a JSON header, Parquet columns, and texts read a page at a time."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from io import BytesIO
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.errors import WorkspaceError
-from evalcore.run import Labels, MetricInfo, MetricScores, Run, Texts
+from evalcore.run import Labels, MetricInfo, MetricScores, Rows, Run, Texts, record_contains
 from evalcore.scale import Scale
 from evalcore.store.workspace import Workspace
 
@@ -88,3 +89,42 @@ def read_part(workspace: Workspace, run_id: int, part: str) -> pd.DataFrame:
         raise WorkspaceError(
             f"This run is damaged or missing in the workspace {workspace.path}. Import its file again."
         ) from error
+
+
+def record_json(record: dict[str, Any]) -> str:
+    text = json.dumps(record, ensure_ascii=False, sort_keys=True, separators=(",", ":"), default=str)
+    return text.encode(errors="replace").decode()  # Half a surrogate pair cannot be stored.
+
+
+@dataclass(frozen=True, eq=False)
+class StoredTexts:
+    workspace: Workspace
+    run_id: int
+    empty: bool
+
+    def page(self, rows: Sequence[int] | Rows) -> list[dict[str, Any]]:
+        positions = [int(row) for row in rows]
+        found: dict[int, str] = {}
+        if not self.empty:
+            with self.workspace.connect() as db:
+                query = (
+                    "SELECT position, record FROM texts"
+                    " WHERE run = ? AND position IN (SELECT value FROM json_each(?))"
+                )
+                found = dict(db.execute(query, (self.run_id, json.dumps(positions))))
+        return [json.loads(found.get(position, "{}")) for position in positions]
+
+    def search(self, phrase: str) -> Rows:
+        folded = phrase.casefold()
+        as_stored = json.dumps(folded, ensure_ascii=False)[1:-1]
+        with self.workspace.connect() as db:
+            records = db.execute(
+                "SELECT position, record FROM texts WHERE run = ? ORDER BY 1", (self.run_id,)
+            )
+            # The first test spares parsing most records; the second rules out a match in a key.
+            rows = [
+                position
+                for position, record in records
+                if as_stored in record.casefold() and record_contains(json.loads(record), folded)
+            ]
+        return np.array(rows, dtype=np.intp)

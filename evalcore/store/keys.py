@@ -1,4 +1,7 @@
-"""Keys that recognise a case across runs. Stored labels hang on them, so they must never change."""
+"""Keys that recognise a case across runs, and the order of the random queue that follows from them.
+
+Stored labels hang on both, so neither may ever change.
+"""
 
 import json
 from collections.abc import Iterable
@@ -9,11 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalcore.memo import once_per_object
-from evalcore.policy.verdicts import ticks
-from evalcore.run import LIST_FIELDS, Run
-from evalcore.store.columns import read_part
-from evalcore.store.texts import StoredTexts
+from evalcore.cache import cache_per_object
+from evalcore.policy.verdicts import billionths
+from evalcore.run import LIST_FIELDS, Bools, Rows, Run
+from evalcore.store.columns import StoredTexts, read_part
 
 Keys = NDArray[np.int64]
 NO_KEY = 0
@@ -43,7 +45,7 @@ def keys_of_records(records: Iterable[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(keys, columns=["content", "input"])
 
 
-@once_per_object
+@cache_per_object
 def _text_keys(run: Run) -> pd.DataFrame:
     if run.texts.empty:
         return pd.DataFrame(NO_KEY, index=range(len(run)), columns=["content", "input"], dtype=np.int64)
@@ -57,7 +59,7 @@ def input_keys(run: Run) -> Keys:
     return _text_keys(run)["input"].to_numpy()
 
 
-@once_per_object
+@cache_per_object
 def content_keys(run: Run) -> Keys:
     """Equal where the input, the answer, the expected answer and the context all are.
 
@@ -68,5 +70,40 @@ def content_keys(run: Run) -> Keys:
         return keys
     numbers = sha256("\0".join(run.ids.tolist()).encode())
     for name in sorted(run.metrics):
-        numbers.update(np.nan_to_num(ticks(run.metrics[name].scores), nan=-1).astype("<i4").tobytes())
+        numbers.update(np.nan_to_num(billionths(run.metrics[name].scores), nan=-1).astype("<i4").tobytes())
     return np.where(keys == NO_KEY, np.arange(len(run)) + _key(numbers.digest()) // 2, keys)
+
+
+def first_rows(run: Run, keys: "pd.Series[int] | pd.Index[int]") -> Rows:
+    """For each content key, the first row of the run that has it."""
+    rows = np.flatnonzero(pd.Index(content_keys(run)).isin(keys))
+    found, first = np.unique(content_keys(run)[rows], return_index=True)
+    return rows[first][np.searchsorted(found, keys)]
+
+
+Places = NDArray[np.uint64]
+GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+@cache_per_object
+def draw_order(run: Run) -> Places:
+    """Each row's place in the random queue, lowest first. Copies of a case get places of their own.
+
+    The random sample is the unbroken stretch from the start that has been labelled or skipped, through
+    whichever queue. So picking cases takes none out of the draw, and labels that carry over to a later run
+    count again once the new cases among them are labelled too.
+    """
+    keys = content_keys(run)
+    places, ordered = keys.astype(np.uint64), np.sort(keys)
+    if (ordered[1:] == ordered[:-1]).any():
+        places += pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(np.uint64) * GOLDEN_STEP
+    # SplitMix64's finish: cases without texts have keys that merely count up.
+    places = (places ^ (places >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    places = (places ^ (places >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    mixed: Places = places ^ (places >> np.uint64(31))
+    return mixed
+
+
+def beyond_sample(places: Places, seen: Bools) -> Bools:
+    """The rows from the first unseen one on."""
+    return np.zeros(len(seen), dtype=bool) if seen.all() else places >= places[~seen].min()

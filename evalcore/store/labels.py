@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from evalcore.run import OVERALL, Labels, Run
-from evalcore.store.keys import content_keys
-from evalcore.store.random_order import beyond_sample, draw_order
+from evalcore.store.keys import beyond_sample, content_keys, draw_order
 from evalcore.store.workspace import Workspace
 
-Verdict = Literal["pass", "fail", "skip", "none"]  # "none" takes back the one before it.
+LabelValue = Literal["pass", "fail", "skip", "none"]  # "none" takes back the one before it.
 # "queue": from the app's random queue. "random": an imported table says so. "picked": anything else.
 Draw = Literal["queue", "random", "picked"]
 THE_FILE = "the file"
@@ -24,7 +23,7 @@ class Label:
     case_key: int
     scope: str
     labeller: str
-    verdict: Verdict
+    verdict: LabelValue
     draw: Draw
     note: str = ""
 
@@ -48,7 +47,7 @@ def labels_revision(workspace: Workspace) -> int:
         return int(db.execute("SELECT coalesce(max(id), 0) FROM labels").fetchone()[0])
 
 
-def standing_labels(workspace: Workspace, run: Run) -> pd.DataFrame:
+def latest_labels(workspace: Workspace, run: Run) -> pd.DataFrame:
     """Each labeller's latest word on this run's cases, oldest first: a Label's fields and `created`.
 
     `looks` counts their verdicts on the case, and `first` is the earliest. A second look does not change how
@@ -88,9 +87,9 @@ def _taken_back(table: pd.DataFrame) -> list[int]:
 def with_workspace_labels(workspace: Workspace, run: Run) -> Run:
     """The run with the workspace's labels laid over its file's."""
     labels, notes = dict(run.labels), list(run.notes)
-    standing = standing_labels(workspace, run)
-    for scope in standing["scope"].unique():
-        given = standing[standing["scope"] == scope]
+    latest = latest_labels(workspace, run)
+    for scope in latest["scope"].unique():
+        given = latest[latest["scope"] == scope]
         if (given["verdict"] != "skip").any():
             labels[scope], disputed, revised = _merge(run, scope, given)
             about = f" for {scope}" if scope else ""
@@ -107,7 +106,7 @@ def with_workspace_labels(workspace: Workspace, run: Run) -> Run:
             own = run.labels.get(scope)
             if own and (overruled := (labels[scope].values == 1 - own.values).sum()) > revised:
                 notes.append(f"The workspace's labels overrule {overruled:,} of the file's{about}.")
-    return run if standing.empty else replace(run, labels=labels, notes=tuple(notes))
+    return run if latest.empty else replace(run, labels=labels, notes=tuple(notes))
 
 
 def _merge(run: Run, scope: str, given: pd.DataFrame) -> tuple[Labels, int, int]:

@@ -13,8 +13,8 @@ import pandas as pd
 from evalcore.errors import InputError
 from evalcore.run import Run
 from evalcore.store import columns
+from evalcore.store.columns import StoredTexts, record_json
 from evalcore.store.keys import keys_of_records
-from evalcore.store.texts import StoredTexts, record_json
 from evalcore.store.workspace import Workspace
 
 

@@ -5,6 +5,7 @@ from importlib import import_module
 import streamlit as st
 
 from evalcore.ui import session
+from evalcore.ui.server_state import save_sample
 
 ICONS = {
     "tune": "tune",
@@ -23,7 +24,7 @@ def page(name: str) -> st.Page:
     """For `st.page_link`."""
 
     def show() -> None:
-        import_module(f"evalcore.ui.screens.{name}").show()
+        import_module(f"evalcore.ui.{name}").show()
 
     icon = f":material/{ICONS[name]}:"
     return st.Page(show, title=name.title(), icon=icon, url_path=name, default=name == HOME)
@@ -38,3 +39,16 @@ def pages() -> list[st.Page]:
 def go_to(name: str) -> None:
     """Not from a callback."""
     st.switch_page(page(name))
+
+
+def show_no_run() -> None:
+    st.header("No run is open yet", anchor=False)
+    st.write("Bring results that you already have, score some cases, or look around the sample first.")
+    if not session.is_owner():
+        return
+    with st.container(horizontal=True):
+        if st.button("Import results", type="primary", icon=":material/upload:"):
+            go_to("data")
+        if st.button("Score cases", icon=":material/play_circle:"):
+            go_to("score")
+        st.button("Open the sample", on_click=lambda: session.open_run(save_sample()[0]))

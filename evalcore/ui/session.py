@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -16,11 +14,7 @@ from evalcore.store.decisions import LogEntry, list_decisions
 from evalcore.store.runs import RunEntry, list_runs
 from evalcore.store.workspace import Workspace
 from evalcore.ui import cache
-from evalcore.ui.launch import LAUNCH, launched_run_ids
-from evalcore.ui.link import encode_policy
-
-if TYPE_CHECKING:
-    from evalcore.importers import ImportOptions
+from evalcore.ui.server_state import ServerState
 
 
 @dataclass
@@ -32,16 +26,29 @@ class _Tuning:
 
 @dataclass
 class _Tab:
+    server: ServerState
     entries: list[RunEntry] = field(default_factory=list)
     entry: RunEntry | None = None
     run: Run | None = None
-    tunings: dict[str, _Tuning] = field(default_factory=dict)
+    tunings: dict[Policy, _Tuning] = field(default_factory=dict)
     presenting: bool = False
 
 
+def begin(server: ServerState) -> bool:
+    """Called first in every rerun. True if the tab has just arrived."""
+    arriving = "tab" not in st.session_state
+    if arriving:
+        st.session_state["tab"] = _Tab(server)
+    return arriving
+
+
 def _tab() -> _Tab:
-    tab: _Tab = st.session_state.setdefault("tab", _Tab())
+    tab: _Tab = st.session_state["tab"]
     return tab
+
+
+def server() -> ServerState:
+    return _tab().server
 
 
 def workspace() -> Workspace:
@@ -50,7 +57,7 @@ def workspace() -> Workspace:
 
 def is_owner() -> bool:
     """When the app is shared, everyone is a visitor: behind a proxy, an address proves nothing."""
-    return not LAUNCH.shared
+    return not server().shared
 
 
 def require_owner() -> None:
@@ -67,14 +74,10 @@ def set_presenting(on: bool) -> None:
     _tab().presenting = on
 
 
-def pending_files() -> "dict[Path, ImportOptions]":
-    """Files from the command line that wait for an answer on the Data screen. Remove one once it is saved."""
-    return LAUNCH.pending
-
-
 def refresh(wanted_id: int | None = None) -> None:
     """Catch up with the workspace. The shell calls this at the start of every rerun."""
-    tab, launched = _tab(), launched_run_ids()
+    tab = _tab()
+    launched = tab.server.launched_run_ids()
     tab.entries = [entry for entry in list_runs(workspace()) if is_owner() or entry.id in launched]
     by_id = {entry.id: entry for entry in reversed(tab.entries) if entry.metrics}
     choices = [wanted_id, tab.entry and tab.entry.id, *launched, *by_id]
@@ -106,13 +109,13 @@ def run() -> Run:
 def _tuning() -> _Tuning:
     # Runs that came with the same settings, such as two versions of one bot, are tuned together.
     own, opened = Policy.of(run()), entry()
-    tunings, key = _tab().tunings, encode_policy(own)
-    if key not in tunings:
-        given = LAUNCH.decision if opened and opened.id in LAUNCH.run_ids else None
+    tunings = _tab().tunings
+    if own not in tunings:
+        given = server().decision if opened and opened.id in server().run_ids else None
         given = given and given.named_as_in(run())
         start = given.policy if given else own
-        tunings[key] = _Tuning(start, start, given)
-    return tunings[key]
+        tunings[own] = _Tuning(start, start, given)
+    return tunings[own]
 
 
 def policy() -> Policy:

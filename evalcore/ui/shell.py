@@ -4,13 +4,13 @@ from functools import cache
 
 import streamlit as st
 
-from evalcore.report.assets import VERDICT_VARIABLES, asset
+from evalcore.report.rendering import VERDICT_VARIABLES, asset
 from evalcore.scoring.meter import judge_calls_made
 from evalcore.ui import navigation, session
 from evalcore.ui.address import restore_from_address, write_address
-from evalcore.ui.messages import explained
-from evalcore.ui.static import STATIC, static_text
-from evalcore.ui.text import plain
+from evalcore.ui.elements import explained, plain
+from evalcore.ui.internals import STATIC, static_text
+from evalcore.ui.server_state import ServerState
 
 
 @cache
@@ -20,10 +20,10 @@ def _style(presenting: bool) -> str:
     return f"<style>:root {{{VERDICT_VARIABLES}}} {asset('templates/case.css')} {own}</style>"
 
 
-def show() -> None:
+def show(server: ServerState) -> None:
     st.set_page_config("evalcore", STATIC / "icon.svg", layout="wide")
     st.logo(STATIC / "logo.svg")
-    arriving = "tab" not in st.session_state
+    arriving = session.begin(server)
     # A container of its own, so that a message coming or going does not shift what is below it.
     with st.container(), explained():
         session.refresh()
@@ -31,7 +31,7 @@ def show() -> None:
             restore_from_address()
     screen = st.navigation(navigation.pages(), position="top")
     st.html(_style(session.presenting()))
-    if arriving and session.pending_files():
+    if arriving and session.server().pending_files:
         navigation.go_to("data")
     _header()
     with explained():

@@ -4,12 +4,11 @@ import random
 
 import numpy as np
 
-from evalcore.analysis.board import board_policy, board_scores
-from evalcore.analysis.calibration import confusion
 from evalcore.analysis.gate import summarize_metrics
+from evalcore.board import board_policy, board_scores, board_script
+from evalcore.calibration.confusion import confusion
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
-from evalcore.report.assets import board_script
 from tests.support.strategies import GRID, NAMES, NOISY, random_run
 
 COUNT_EACH = """([bytes, layout, policies]) => {
@@ -54,7 +53,9 @@ def test_the_browser_counts_what_python_counts(page):
             assert counted["aloneBlocks"] == [metric.alone_blocks for metric in metrics]
             for metric, counts in zip(metrics, counted["counts"][1:], strict=True):
                 assert counts == (
-                    [0, 0, 0] if metric.rule.line is None else list(vars(metric.counts).values())
+                    [0, 0, 0]
+                    if metric.rule.effective_threshold is None
+                    else list(vars(metric.counts).values())
                 )
             for name, errors in zip([None, *NAMES], counted["errors"], strict=True):
                 if cells := confusion(run, policy, name):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from evalcore.errors import InputError
 from evalcore.ui import session
-from evalcore.ui.launch import LAUNCH
+from evalcore.ui.server_state import ServerState
 from tests.support.board import go_to, headline, open_board, type_threshold
 from tests.support.browser import settle
 from tests.support.command import evalcore
@@ -66,7 +66,7 @@ def test_a_visitor_moves_sliders_and_reaches_nothing_else(page, serve, steps, be
 
 
 def test_a_write_is_refused_while_shared_whatever_asks_for_it(monkeypatch):
-    monkeypatch.setattr(LAUNCH, "shared", True)
+    monkeypatch.setattr(session, "server", lambda: ServerState(shared=True))
     with pytest.raises(InputError, match="shared for viewing"):
         session.require_owner()
 

@@ -6,8 +6,8 @@ from scipy.stats import binom
 
 from evalcore.errors import InputError
 from evalcore.stats import certify_threshold
-from evalcore.stats.certificate import Promise
-from evalcore.stats.chain import Chain, certify_gate
+from evalcore.stats.certificate import FalsePassBound
+from evalcore.stats.joint_gate import Chain, certify_gate
 
 
 @pytest.mark.parametrize(("limit", "needed"), [(0.2, 14), (0.1, 29), (0.05, 59)])
@@ -45,19 +45,19 @@ def test_unscored_and_unlabelled_cases_do_not_count():
     assert certify_threshold([0.1] * 14 + [np.nan], [0] * 13 + [None, 0]).bad_labels == 13
 
 
-def chance_of_ever_certifying(promise, looks):
+def chance_of_ever_certifying(bound, looks):
     """Exactly, when the true rate is the limit itself."""
-    undecided, rate = np.ones(1), promise.max_false_pass
+    undecided, rate = np.ones(1), bound.max_false_pass
     for bad in range(1, looks + 1):
         undecided = np.convolve(undecided, [1 - rate, rate])
-        undecided[: promise.misses_allowed(bad) + 1] = 0
+        undecided[: bound.misses_allowed(bad) + 1] = 0
     return 1 - undecided.sum()
 
 
 @pytest.mark.parametrize("limit", [0.05, 0.2, 0.5])
 def test_only_the_anytime_rule_survives_watching(limit):
-    assert 0.02 < chance_of_ever_certifying(Promise(limit, anytime=True), 600) <= 0.05
-    assert chance_of_ever_certifying(Promise(limit), 600) > 0.15
+    assert 0.02 < chance_of_ever_certifying(FalsePassBound(limit, anytime=True), 600) <= 0.05
+    assert chance_of_ever_certifying(FalsePassBound(limit), 600) > 0.15
 
 
 @pytest.mark.parametrize("labelled", [60, 300])
@@ -72,7 +72,7 @@ def test_the_joint_gate_keeps_its_promise_and_beats_certifying_each_metric(label
     for _ in range(120):
         good = rng.random(labelled) < 0.5
         sample = scores(good)
-        gate = certify_gate(Chain.of(sample), good * 1.0, None, Promise(0.2)).thresholds
+        gate = certify_gate(Chain.of(sample), good * 1.0, None, FalsePassBound(0.2)).thresholds
         each_alone = [certify_threshold(column, good, 0.2).threshold for column in sample.T]
         tried = [(bad_answers, gate), (good_answers, gate), (good_answers, each_alone)]
         rates.append([(answers >= lines).all(axis=1).mean() for answers, lines in tried])
@@ -88,10 +88,10 @@ def test_a_growing_set_is_watched_along_one_chain():
     chain = Chain.of(rng.beta(np.where(good[:, None], [6, 1, 1], 1), 2).round(9))
     for count in (300, 600, 900):
         labels = np.where(np.arange(900) < count, good, np.nan)
-        gate = certify_gate(chain, labels, None, Promise(0.2, anytime=True))
+        gate = certify_gate(chain, labels, None, FalsePassBound(0.2, anytime=True))
         assert len(gate.certifying) == (labels == 0).sum()
         assert len(set((chain.scores < gate.thresholds).sum(axis=0))) == 1
-    assert len(certify_gate(chain, labels, None, Promise(0.2)).certifying) < 0.7 * (labels == 0).sum()
+    assert len(certify_gate(chain, labels, None, FalsePassBound(0.2)).certifying) < 0.7 * (labels == 0).sum()
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ from scipy.stats import binomtest, mannwhitneyu, multinomial, poisson_binom
 
 from evalcore.errors import InputError
 from evalcore.stats import best_threshold, estimate_pass_rate
-from evalcore.stats.best import deal
+from evalcore.stats.agreement import auroc, kappa
 from evalcore.stats.intervals import wilson
+from evalcore.stats.lowest_loss import assign_folds
 from evalcore.stats.noise import chance_of_fewer, safe_count
 from evalcore.stats.paired import paired_difference
-from evalcore.stats.separation import auroc, kappa
 
 CASES = st.lists(
     st.tuples(st.sampled_from([0, 0.25, 0.5, 1]) | st.floats(0, 1), st.sampled_from([0, 1])), min_size=1
@@ -133,6 +133,6 @@ def test_the_best_threshold_lies_in_its_own_range_or_has_a_reason(cases, cost):
 
 def test_folds_keep_a_group_whole():
     groups = np.repeat(np.arange(20), 3)
-    folds = deal(np.arange(60) % 4 > 0, groups, 5).reshape(20, 3)
+    folds = assign_folds(np.arange(60) % 4 > 0, groups, 5).reshape(20, 3)
     assert (folds == folds[:, :1]).all()
     assert np.bincount(folds[:, 0]).tolist() == [4] * 5

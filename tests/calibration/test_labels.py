@@ -5,12 +5,11 @@ import sys
 import numpy as np
 import pytest
 
-from evalcore.analysis.calibration.goals import next_goal
-from evalcore.analysis.calibration.labelled import random_values
-from evalcore.analysis.calibration.queues import Labelling, Queue
+from evalcore.calibration.labelling import Labelling, Queue, next_goal
+from evalcore.calibration.labels import random_values
 from evalcore.policy.rules import Policy
 from evalcore.run import OVERALL
-from evalcore.store.labels import add_labels, labels_revision, standing_labels, with_workspace_labels
+from evalcore.store.labels import add_labels, labels_revision, latest_labels, with_workspace_labels
 from evalcore.store.workspace import Workspace
 from tests.support.runs import make_run
 
@@ -25,7 +24,7 @@ def numbered(size=30, labels=None):
 
 def view(run, who="Ana", scope=OVERALL):
     merged = with_workspace_labels(Workspace(), run)
-    return Labelling(run, merged, standing_labels(Workspace(), run), scope, who)
+    return Labelling(run, merged, latest_labels(Workspace(), run), scope, who)
 
 
 def give(run, verdict, queue=Queue.RANDOM, who="Ana", row=None, note=""):

@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalcore.analysis.calibration import confusion, evidence, recommend
-from evalcore.analysis.calibration.curves import error_curve
-from evalcore.analysis.calibration.mistakes import confusion_by_tag
-from evalcore.analysis.calibration.noise import failure_curve, judge_noise
-from evalcore.analysis.calibration.review import contributions, strict_against_best
-from evalcore.analysis.decision import decide
+from evalcore.analysis.gate import decide
+from evalcore.calibration.confusion import confusion, confusion_by_tag, error_curve
+from evalcore.calibration.evidence import contributions, evidence, strict_against_best
+from evalcore.calibration.noise import failure_curve, judge_noise
+from evalcore.calibration.recommendation import recommend
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import apply_policy
 from evalcore.run import OVERALL, Labels, MetricInfo, MetricScores
@@ -163,7 +162,7 @@ def test_a_joint_policy_does_what_it_says_despite_gaps_and_ties(odd, certified):
     advice = recommend(run, max_false_pass=0.3 if certified else None)
     bad_passes = (apply_policy(run, advice.policy).passed & (floats(labels) == 0)).sum()
     assert bad_passes == advice.confusion.false_pass.count
-    assert not certified or bad_passes <= advice.promise.misses_allowed(labels.count(0))
+    assert not certified or bad_passes <= advice.bound.misses_allowed(labels.count(0))
     curve = error_curve(run, "b", advice.policy).set_index(["threshold", "error"])["rate"]
     cells = confusion(run, advice.policy.with_rule("b", threshold=0.5))
     assert curve[0.5].tolist() == [cells.false_pass.share, cells.false_block.share]

@@ -5,10 +5,9 @@ import subprocess
 import pytest
 import yaml
 
-from evalcore.policy.decision import Basis, Decision
+from evalcore.policy.decision import Decision, ScoringSetup
 from evalcore.policy.rules import Policy, Rule
-from evalcore.report.deepeval_text import deepeval_text
-from evalcore.report.promptfoo_text import promptfoo_text
+from evalcore.report.other_tools import deepeval_text, promptfoo_text
 from evalcore.scale import Scale
 from tests.support.hostile import HOSTILE
 from tests.support.needs import skip_outside_ci
@@ -21,12 +20,12 @@ GEVAL = {
     "rubric": [{"score_range": [0, 10], "expected_outcome": "Right."}],
 }
 RULES = {
-    "Correctness": (Rule(0.7), Basis(definition=GEVAL)),
-    "faithfulness": (Rule(0.3, strict=True), Basis()),
-    "Bias": (Rule(0.9), Basis()),
-    "Relevant": (Rule(0, flaky=True), Basis(definition={"type": "answer_relevancy"})),
-    "Exact Match": (Rule(None), Basis(definition={"type": "exact_match"})),
-    NAME: (Rule(0.75), Basis(Scale(1, 5))),
+    "Correctness": (Rule(0.7), ScoringSetup(definition=GEVAL)),
+    "faithfulness": (Rule(0.3, strict=True), ScoringSetup()),
+    "Bias": (Rule(0.9), ScoringSetup()),
+    "Relevant": (Rule(0, flaky=True), ScoringSetup(definition={"type": "answer_relevancy"})),
+    "Exact Match": (Rule(None), ScoringSetup(definition={"type": "exact_match"})),
+    NAME: (Rule(0.75), ScoringSetup(Scale(1, 5))),
 }
 SHOW = """
 import json
@@ -68,7 +67,7 @@ def test_deepeval_runs_the_text_and_gets_the_thresholds(tmp_path):
     ("lower_is_better", "threshold", "version"), [(True, 0.1, "up to 4.1"), (False, 0.9, "4.2")]
 )
 def test_bias_is_given_in_the_direction_of_the_deepeval_that_scored_it(lower_is_better, threshold, version):
-    text = deepeval_text(decision_of({"Bias": (Rule(0.9), Basis(Scale(0, 1, lower_is_better)))}))
+    text = deepeval_text(decision_of({"Bias": (Rule(0.9), ScoringSetup(Scale(0, 1, lower_is_better)))}))
     assert f"threshold={threshold}," in text
     assert text.startswith(f"# For DeepEval {version}")
 

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalcore.analysis.decision import decide
+from evalcore.analysis.gate import decide
 from evalcore.errors import InputError
 from evalcore.policy.file import parse_policy, policy_text
 from evalcore.policy.rules import Policy, Rule
 from evalcore.run import MetricInfo, MetricScores
 from evalcore.scale import Scale
-from evalcore.ui.link import decode_policy, encode_policy
+from evalcore.ui.address import decode_policy, encode_policy
 from tests.support.runs import floats, make_run
 from tests.support.strategies import policies, runs
 

@@ -7,7 +7,7 @@ from evalcore.analysis import rates
 from evalcore.analysis.cases import describe_cases, lowest_first
 from evalcore.errors import InputError
 from evalcore.policy.rules import Policy, Rule
-from evalcore.policy.verdicts import Counts, State, apply_policy
+from evalcore.policy.verdicts import Counts, Verdict, apply_policy
 from evalcore.run import MetricInfo, MetricScores
 from evalcore.scale import meets, show_score
 from evalcore.wording import percent
@@ -16,7 +16,7 @@ from tests.support.strategies import NAMES, policies, runs, shares
 
 
 def words(scores, **rules):
-    return [State(state).word for state in apply_policy(make_run(scores), Policy(rules)).cases]
+    return [Verdict(state).word for state in apply_policy(make_run(scores), Policy(rules)).cases]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,10 @@ def test_strict_takes_the_judges_own_answer_over_the_grade():
 
 def test_leaving_strict_brings_the_threshold_back():
     policy = Policy({"a": Rule(0.3)}).with_rule("a", strict=True)
-    assert (policy.rule("a").line, policy.with_rule("a", strict=False).rule("a").line) == (1, 0.3)
+    assert (
+        policy.rule("a").effective_threshold,
+        policy.with_rule("a", strict=False).rule("a").effective_threshold,
+    ) == (1, 0.3)
 
 
 @pytest.mark.parametrize("threshold", [-0.1, 1.5, float("nan")])
@@ -80,10 +83,10 @@ def test_verdicts_follow_the_rules_case_by_case(run, policy):
             if metric.not_applicable is not None and metric.not_applicable[row]:
                 continue
             score = (metric.strict_answers if rule.strict and name == "b" else metric.scores)[row]
-            results.append(None if np.isnan(score) else meets(score, rule.line))
+            results.append(None if np.isnan(score) else meets(score, rule.effective_threshold))
         return "fail" if False in results else "unscored" if None in results or not results else "pass"
 
-    assert [State(state).word for state in apply_policy(run, policy).cases] == list(
+    assert [Verdict(state).word for state in apply_policy(run, policy).cases] == list(
         map(verdict, range(len(run)))
     )
 
@@ -112,8 +115,8 @@ def test_the_curve_shows_the_count_that_the_threshold_gives(run, name, step):
 def test_a_failing_score_is_never_shown_as_meeting_its_threshold(run, policy):
     for case in describe_cases(run, policy, apply_policy(run, policy), np.arange(len(run))):
         for found in case.findings:
-            if found.state in (State.PASS, State.FAIL):
-                assert (float(found.score) >= found.rule.line) == (found.state is State.PASS)
+            if found.state in (Verdict.PASS, Verdict.FAIL):
+                assert (float(found.score) >= found.rule.effective_threshold) == (found.state is Verdict.PASS)
 
 
 def test_numbers_gain_digits_only_to_stay_on_their_side_of_a_line():

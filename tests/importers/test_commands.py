@@ -2,7 +2,7 @@
 
 import pytest
 
-from evalcore.analysis.board import board_scores
+from evalcore.board import board_scores
 from evalcore.importers import load
 from evalcore.importers.recorded import difference, differing_rows
 from evalcore.store.runs import list_runs, load_run

@@ -14,7 +14,7 @@ from evalcore.store.decisions import list_decisions
 from evalcore.store.labels import with_workspace_labels
 from evalcore.store.runs import list_runs, load_run
 from evalcore.store.workspace import Workspace
-from evalcore.ui.link import decode_policy
+from evalcore.ui.address import decode_policy
 from tests.releases.write import CASES, GRADED, POLICY, FakeJudge, metrics
 from tests.support.command import evalcore
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalcore import evaluate
-from evalcore.analysis.decision import decide
+from evalcore.analysis.gate import decide
 from evalcore.exporters import write_results
 from evalcore.metrics import ExactMatchMetric, GEval
 from evalcore.models import DeepEvalBaseLLM
@@ -19,7 +19,7 @@ from evalcore.store.keys import content_keys
 from evalcore.store.labels import Label, add_labels
 from evalcore.store.workspace import Workspace
 from evalcore.test_case import LLMTestCase
-from evalcore.ui.link import encode_policy
+from evalcore.ui.address import encode_policy
 from tests.support.command import evalcore
 
 CASES = [

@@ -6,8 +6,8 @@ from streamlit.testing.v1 import AppTest
 
 from evalcore.scoring.cases import cases_of
 from evalcore.scoring.suite import metric_from
-from evalcore.ui.scoring.cases import typed_cases
-from evalcore.ui.scoring.editor import KINDS
+from evalcore.ui.score.cases import typed_cases
+from evalcore.ui.score.editor import KINDS
 
 TYPED = {
     "geval": {"Steps": ("Look.\n\nListen.", "evaluation_steps", ["Look.", "Listen."])},
@@ -22,7 +22,7 @@ def form(kind):
     import streamlit as st
 
     from evalcore.metrics.catalogue import metric_class
-    from evalcore.ui.scoring.settings import ask_settings
+    from evalcore.ui.score.settings import ask_settings
 
     st.session_state["settings"] = ask_settings(metric_class(kind).scorer_type, {}, None)
 

@@ -9,7 +9,6 @@ import pandas as pd
 
 from evalcore import limits
 from evalcore.errors import InputError
-from evalcore.importers.builder import mean_of_repeats
 from evalcore.importers.tables.cases import Cases, asks_about_copies
 from evalcore.importers.tables.cells import CellReader, as_names, as_text, sample
 from evalcore.importers.tables.layout import Layout
@@ -17,6 +16,7 @@ from evalcore.importers.tables.texts import parse_cell
 from evalcore.importers.thresholds import usual_threshold
 from evalcore.importers.words import plain_word
 from evalcore.run import Bools, Floats, MetricInfo, MetricScores, Rows
+from evalcore.run_builder import mean_of_repeats
 
 _PEOPLE = ("human", "annotation")  # As Phoenix and Langfuse mark a person's rating.
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalcore.importers.builder import RunBuilder, numbered
 from evalcore.importers.preview import Draft, Preview
 from evalcore.importers.promptfoo_texts import is_crash, variables_as_input
 from evalcore.importers.tables.cells import as_text, sample
@@ -14,6 +13,7 @@ from evalcore.importers.tables.table import Table
 from evalcore.importers.tables.texts import parse_cell
 from evalcore.outcome import Outcome
 from evalcore.run import DEFAULT_THRESHOLD, MetricInfo, Run
+from evalcore.run_builder import RunBuilder, numbered
 from evalcore.wording import shortened
 
 OVERALL_SCORE = "score"

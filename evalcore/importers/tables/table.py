@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from evalcore import limits
-from evalcore.importers.builder import numbered
 from evalcore.importers.tables.cells import cell_text, is_number
 from evalcore.importers.tables.roles import is_known_header
+from evalcore.run_builder import numbered
 
 HEADER_SEARCH_ROWS = 40
 

@@ -1,1 +1,29 @@
-"""The parts of the Data screen."""
+"""Data: bring results in, check how they were read, and manage and export runs."""
+
+import streamlit as st
+
+from evalcore.ui import session
+from evalcore.ui.data.intake import show_uploader, waiting
+from evalcore.ui.data.open_run import show_export, show_recorded
+from evalcore.ui.data.preview import show_preview, show_receipt
+from evalcore.ui.data.run_list import show_runs
+
+
+def show() -> None:
+    session.require_owner()
+    st.header("Bring the results that you already have", anchor=False)
+    st.write(
+        "Drop a file from DeepEval, promptfoo, Ragas, Inspect, Langfuse, Phoenix or LangSmith, or any "
+        "table in CSV, Excel, JSON or Parquet. You see how it was read before it is saved."
+    )
+    show_uploader()
+    with st.container():
+        show_receipt()
+    with st.container():
+        if intakes := waiting():
+            show_preview(intakes[0])
+    if session.runs():
+        show_runs()
+    if session.entry():
+        show_recorded()
+        show_export()

@@ -5,7 +5,7 @@ import streamlit as st
 from evalcore.importers import Preview
 from evalcore.importers.tables.roles import SHARED_KINDS
 from evalcore.ui.data.intake import Intake
-from evalcore.ui.text import plain
+from evalcore.ui.elements import plain
 
 MOST_SHOWN = 150
 ROLES = {

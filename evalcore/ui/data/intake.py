@@ -49,7 +49,7 @@ class Intake:
 
 def waiting() -> list[Intake]:
     intakes: list[Intake] = st.session_state.setdefault("intakes", [])
-    pending = session.pending_files()
+    pending = session.server().pending_files
     intakes[:] = [one for one in intakes if isinstance(one.source, Upload) or one.source in pending]
     intakes += [Intake(path, pending[path]) for path in pending if all(one.source != path for one in intakes)]
     return intakes
@@ -58,7 +58,7 @@ def waiting() -> list[Intake]:
 def dismiss(intake: Intake) -> None:
     st.session_state["intakes"] = [one for one in waiting() if one is not intake]
     if isinstance(intake.source, Path):
-        session.pending_files().pop(intake.source, None)
+        session.server().pending_files.pop(intake.source, None)
 
 
 def show_uploader() -> None:

@@ -12,7 +12,7 @@ from evalcore.policy.rules import Rule
 from evalcore.run import MetricInfo, MetricScores
 from evalcore.scale import Scale
 from evalcore.ui.data.intake import Intake
-from evalcore.ui.text import plain
+from evalcore.ui.elements import plain
 
 HIGHER, LOWER = "Higher is better", "Lower is better"
 _WIDTHS = [2.7, 1.7, 2, 2.5, 2.9]
@@ -92,10 +92,10 @@ def _set_scale(intake: Intake, name: str, key: str) -> None:
 
 def _threshold(info: MetricInfo) -> str:
     rule = Rule(info.threshold, info.strict, info.flaky)
-    if rule.line is None or info.scale == Scale():
+    if rule.effective_threshold is None or info.scale == Scale():
         return str(rule)
     side = "at most" if info.scale.lower_is_better else "at least"
-    return f"{rule} :gray[· {side} {round(info.scale.to_own(rule.line), 6):g} in the file]"
+    return f"{rule} :gray[· {side} {round(info.scale.to_own(rule.effective_threshold), 6):g} in the file]"
 
 
 def _gaps(in_runs: list[MetricScores]) -> str:

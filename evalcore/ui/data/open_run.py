@@ -9,9 +9,9 @@ import streamlit as st
 from evalcore.exporters import export_bytes
 from evalcore.importers.recorded import difference, differing_rows
 from evalcore.ui import session
-from evalcore.ui.download import download_button
-from evalcore.ui.paging import current_page, show_pages
-from evalcore.ui.text import plain
+from evalcore.ui.cases import current_page, show_pages
+from evalcore.ui.elements import plain
+from evalcore.ui.internals import download_button
 from evalcore.wording import counted, shortened
 
 _FORMATS = {"CSV": ".csv", "JSON Lines": ".jsonl"}

@@ -18,7 +18,7 @@ from evalcore.ui.data.columns import show_columns, show_sheets
 from evalcore.ui.data.intake import Intake, dismiss, waiting
 from evalcore.ui.data.metrics import show_metrics
 from evalcore.ui.data.questions import show_questions
-from evalcore.ui.text import plain
+from evalcore.ui.elements import plain
 from evalcore.wording import counted, listed, shortened
 
 CASES_SHOWN = 5

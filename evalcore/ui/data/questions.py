@@ -9,7 +9,7 @@ from evalcore.importers import Preview, Question
 from evalcore.scale import Scale
 from evalcore.ui.data.columns import confirmed_scores
 from evalcore.ui.data.intake import Intake
-from evalcore.ui.text import plain
+from evalcore.ui.elements import plain
 from evalcore.wording import listed
 
 UNSCORED = "unscored"

@@ -4,8 +4,8 @@ import streamlit as st
 
 from evalcore.store.runs import RunEntry, delete_run, rename_run
 from evalcore.ui import session
-from evalcore.ui.paging import current_page, show_pages
-from evalcore.ui.text import plain
+from evalcore.ui.cases import current_page, show_pages
+from evalcore.ui.elements import plain
 from evalcore.wording import counted, shortened
 
 

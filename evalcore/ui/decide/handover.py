@@ -4,14 +4,13 @@ import re
 
 import streamlit as st
 
-from evalcore.analysis.check import Check
+from evalcore.analysis.gate import Check
 from evalcore.errors import InputError
 from evalcore.policy.file import parse_policy, policy_text
-from evalcore.report.deepeval_text import deepeval_text
-from evalcore.report.promptfoo_text import promptfoo_text
+from evalcore.report.other_tools import deepeval_text, promptfoo_text
 from evalcore.ui import session
-from evalcore.ui.download import download_button
-from evalcore.ui.text import plain
+from evalcore.ui.elements import plain
+from evalcore.ui.internals import download_button
 
 CODE_HEIGHT = 300
 

@@ -7,10 +7,9 @@ from evalcore.policy.file import policy_text
 from evalcore.policy.rules import Policy
 from evalcore.store.decisions import LogEntry
 from evalcore.ui import session
-from evalcore.ui.case_table import show_cases
-from evalcore.ui.download import download_button
-from evalcore.ui.paging import current_page, show_pages
-from evalcore.ui.text import bullets, plain
+from evalcore.ui.cases import current_page, show_cases, show_pages
+from evalcore.ui.elements import bullets, plain
+from evalcore.ui.internals import download_button
 from evalcore.wording import counted, exact_percent
 
 ENTRIES_A_PAGE = 5

@@ -6,11 +6,11 @@ from functools import partial
 
 import streamlit as st
 
-from evalcore.analysis.gate import Gate, Need
+from evalcore.analysis.gate import Gate, NeedResult
 from evalcore.analysis.rates import tag_choices
 from evalcore.policy.rules import TagNeed
 from evalcore.ui import session
-from evalcore.ui.text import plain
+from evalcore.ui.elements import plain
 from evalcore.wording import percent
 
 MET = (":blue[✓ met]", ":orange[✕ not met]", ":gray[? unknown]")
@@ -28,7 +28,9 @@ def _set_for_tag(tag: str, value: str, rate: float | None) -> None:
     session.set_policy(replace(session.policy(), tag_needs=needs))
 
 
-def _show_need(need: Need, change: Callable[[float], None], remove: Callable[[], None] | None = None) -> None:
+def _show_need(
+    need: NeedResult, change: Callable[[float], None], remove: Callable[[], None] | None = None
+) -> None:
     key, counts = f"need {need.scope}", need.counts
     st.session_state[key] = round(need.needed * 100, 7)
     about, box, cross = st.columns([7, 3, 1], vertical_alignment="center")

@@ -1,1 +1,76 @@
-"""The parts of the Tune screen."""
+"""Tune: the live board, then its charts, what the labels say, and the cases behind it all."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from evalcore.analysis.gate import missing_metrics
+from evalcore.policy.rules import Policy
+from evalcore.ui import navigation, session
+from evalcore.ui.elements import plain
+from evalcore.ui.navigation import show_no_run
+from evalcore.ui.tune.board import show_board
+from evalcore.wording import listed
+
+
+def show() -> None:
+    if session.entry() is None:
+        show_no_run()
+        return
+    show_board()
+    with st.container():
+        _show_remarks()
+
+    session.server().let_the_first_board_mount()
+    from evalcore.ui.tune.calibration import show_calibration
+    from evalcore.ui.tune.cases import show_case_section
+    from evalcore.ui.tune.rate_charts import show_rate_charts
+
+    with st.container():
+        show_rate_charts()
+    with st.container():
+        show_calibration()
+    with st.container():
+        show_case_section()
+
+
+def _offer_last_decision() -> None:
+    run = session.run()
+    if session.decision() or session.policy() != Policy.of(run):
+        return
+    last = next((each for each in session.past_decisions() if not missing_metrics(run, each.policy)), None)
+    if last and last.policy != session.policy():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"The last decision on these metrics is **{plain(last.name)}**.", width="content")
+            st.button("Restore it", icon=":material/history:", on_click=session.adopt, args=[last])
+
+
+def _show_remarks() -> None:
+    run, policy = session.run(), session.policy()
+    if missing := missing_metrics(run, policy):
+        st.warning(
+            plain(f"The policy gates on {listed(missing)}, which this run lacks, so no case can pass.")
+        )
+        rules = {name: rule for name, rule in policy.rules.items() if name not in missing}
+        st.button(
+            "Take what is missing out of the policy",
+            on_click=session.set_policy,
+            args=[replace(policy, rules=rules)],
+        )
+    for change in decision.stale_on(run) if (decision := session.decision()) else ():
+        st.warning(plain(f"The policy is stale. {change}"))
+    if session.presenting():
+        return
+    _offer_last_decision()
+    for note in run.notes:
+        st.caption(f":material/info: {plain(note)}")
+    can_ask = any(
+        metric.strict_kind == "estimate"
+        and metric.info.definition.get("type") == "geval"
+        and policy.rule(name).strict
+        for name, metric in run.metrics.items()
+    )
+    if can_ask and session.is_owner():
+        st.page_link(
+            navigation.page("score"), label="Fetch the judge's strict answers, to replace the estimate"
+        )

@@ -5,17 +5,15 @@ from typing import Any
 
 import streamlit as st
 
-from evalcore.analysis.board import board_policy, board_scores
+from evalcore.board import board_policy, board_scores, board_script, board_style
 from evalcore.policy.rules import Policy, Rule
-from evalcore.report.assets import asset, board_script
 from evalcore.ui import session
-from evalcore.ui.score_route import offer
-from evalcore.ui.static import static_text
+from evalcore.ui.internals import static_text
 
 _board = st.components.v2.component(
     "evalcore_board",
     html='<div class="board">\n<p class="loading">Loading scores…</p></div>',
-    css=asset("board/board.css") + static_text("board_host.css"),
+    css=board_style() + static_text("board_host.css"),
     js=board_script() + static_text("mount_board.js"),
 )
 
@@ -43,7 +41,7 @@ def show_board() -> None:
         st.session_state["board heard"] = edit["id"]
 
     data = {
-        "address": offer(scores),
+        "address": session.server().offer(scores),
         "layout": scores.layout,
         "policy": board_policy(run, session.policy()),
         "pinned": board_policy(run, pinned) | {"passed": session.verdicts(pinned).counts.passed},

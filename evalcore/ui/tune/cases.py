@@ -5,10 +5,10 @@ import streamlit as st
 
 from evalcore.analysis import cases
 from evalcore.analysis.rates import tag_choices
-from evalcore.policy.verdicts import State
+from evalcore.policy.verdicts import Verdict
 from evalcore.run import Rows, Run
 from evalcore.ui import session
-from evalcore.ui.case_table import show_cases
+from evalcore.ui.cases import show_cases
 from evalcore.wording import counted
 
 NEAREST, FLIPPED, ALL = "Nearest the line", "Flipped since the pin", "All"
@@ -50,7 +50,7 @@ def _finding(moved: Rows) -> str:
     if not len(moved):
         return "The cases"
     states = session.verdicts().cases[moved]
-    tallies = [(int(np.count_nonzero(states == state.value)), state.word) for state in State]
+    tallies = [(int(np.count_nonzero(states == state.value)), state.word) for state in Verdict]
     parts = ", ".join(f"{number:,} to {word}" for number, word in tallies if number)
     return f"{counted(len(moved), 'case')} flipped since the pin: {parts}"
 
@@ -67,7 +67,7 @@ def _narrowed(rows: Rows) -> Rows:
     if phrase and entry:
         rows = np.intersect1d(rows, _search(entry.fingerprint, phrase, run), assume_unique=True)
 
-    verdicts = {state.word: state for state in (State.PASS, State.FAIL, State.UNSCORED)}
+    verdicts = {state.word: state for state in (Verdict.PASS, Verdict.FAIL, Verdict.UNSCORED)}
     blockers = {f"blocked by {name} alone": name for name in run.metrics}
     verdict = _filter("Any verdict", [*verdicts, *blockers])
     if verdict in verdicts:

@@ -7,7 +7,7 @@ from evalcore.analysis import rates
 from evalcore.charts.rates import MOST_TAG_VALUES, strict_chart, tag_chart, threshold_chart
 from evalcore.charts.theme import SERIES_COLORS
 from evalcore.ui import session
-from evalcore.ui.chart import show_chart, show_title
+from evalcore.ui.elements import show_chart, show_title
 from evalcore.wording import percent
 
 

@@ -1,0 +1,1 @@
+"""Thresholds against labels: errors, recommendations, certificates and the judge's noise."""

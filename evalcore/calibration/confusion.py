@@ -1,0 +1,149 @@
+"""False passes and false blocks: a policy's verdicts against the labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evalcore.calibration.labels import label_scope, labelled_cases
+from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.verdicts import GRID, Verdict, apply_policy, billionths, metric_verdicts
+from evalcore.run import OVERALL, Bools, Rows, Run
+from evalcore.stats.agreement import kappa
+from evalcore.stats.intervals import wilson
+from evalcore.wording import counted, percent
+
+FEWEST_LABELS = 10
+FEWEST_OF_A_KIND = 3
+KAPPA_WORDS = [(0.8, "almost fully"), (0.6, "well"), (0.4, "moderately"), (0.2, "weakly")]
+
+
+def enough_labels(good: int, bad: int) -> bool:
+    """To say anything of a judge."""
+    return good + bad >= FEWEST_LABELS and min(good, bad) >= FEWEST_OF_A_KIND
+
+
+@dataclass(frozen=True)
+class Rate:
+    """So many of so many, with a 95% Wilson interval."""
+
+    count: int
+    total: int
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, count: int, total: int) -> "Rate":
+        return cls(count, total, *wilson(count, total))
+
+    @property
+    def share(self) -> float | None:
+        return self.count / self.total if self.total else None
+
+    def counts(self, noun: str = "") -> str:
+        return f"{self.count:,} of {counted(self.total, noun) if noun else f'{self.total:,}'}"
+
+    def text(self, noun: str = "") -> str:
+        if self.share is None:
+            return f"no {noun}, as none has a label and a score" if noun else "none labelled"
+        span = f"{percent(self.low)} to {percent(self.high)}"
+        return f"{self.counts(noun)} ({percent(self.share)}, likely {span})"
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """The run's rows in each cell."""
+
+    good_passed: Rows
+    good_blocked: Rows
+    bad_passed: Rows
+    bad_blocked: Rows
+    unscored: Rows  # Labelled, but with no verdict: in neither rate.
+
+    @property
+    def false_pass(self) -> Rate:
+        return Rate.of(len(self.bad_passed), len(self.bad_passed) + len(self.bad_blocked))
+
+    @property
+    def false_block(self) -> Rate:
+        return Rate.of(len(self.good_blocked), len(self.good_blocked) + len(self.good_passed))
+
+    @property
+    def balanced_accuracy(self) -> float | None:
+        passed, blocked = self.false_pass.share, self.false_block.share
+        return None if passed is None or blocked is None else 1 - (passed + blocked) / 2
+
+    @property
+    def kappa(self) -> float | None:
+        if not enough_labels(self.false_block.total, self.false_pass.total):
+            return None
+        return kappa(*map(len, (self.good_passed, self.good_blocked, self.bad_passed, self.bad_blocked)))
+
+    def sentence(self, subject: str) -> str:
+        if not self.false_pass.total + self.false_block.total:
+            return f"{subject} gives no labelled case a verdict."
+        text = (
+            f"{subject} passes {self.false_pass.text('bad answer')}"
+            f" and blocks {self.false_block.text('good answer')}."
+        )
+        if len(self.unscored):
+            text += f" Left out for lack of a score: {counted(len(self.unscored), 'labelled case')}."
+        return text
+
+    def within(self, cases: Bools) -> "Confusion":
+        return Confusion(*(rows[cases[rows]] for rows in vars(self).values()))
+
+
+def agreement_words(value: float) -> str:
+    words = next((words for least, words in KAPPA_WORDS if value >= least), "hardly better than chance")
+    return f"{words if value >= 0 else 'less than chance would'} (kappa {value:.2f}; 0 is chance, 1 is full)"
+
+
+def confusion(run: Run, policy: Policy, metric: str | None = None) -> Confusion | None:
+    """For one metric, or for the whole gate. None without labels, or without a threshold to judge."""
+    scope = label_scope(run, metric or OVERALL)
+    if scope is None or (policy.rule(metric).effective_threshold is None if metric else not policy.gating):
+        return None
+    known = labelled_cases(run, scope)
+    if metric:
+        states = metric_verdicts(known.cases.metric(metric), policy.rule(metric))
+    else:
+        states = apply_policy(known.cases, policy).cases
+    passed, failed, good = states == Verdict.PASS.value, states == Verdict.FAIL.value, known.good
+    cells = (good & passed, good & failed, ~good & passed, ~good & failed, ~passed & ~failed)
+    return Confusion(*(known.rows[cell] for cell in cells))
+
+
+def confusion_by_tag(run: Run, whole: Confusion, tag: str, most: int = 30) -> dict[str, Confusion]:
+    """For the values of a tag that have the most labels. One threshold may not suit them all."""
+    codes = run.tags[tag].cat.codes.to_numpy()
+    known = np.concatenate(list(vars(whole).values()))
+    labels_at = np.bincount(codes[known] + 1, minlength=len(run.tags[tag].cat.categories) + 1)[1:]
+    sizes = {value: int(labels_at[cells].sum()) for value, cells in run.tag_codes(tag).items()}
+    values = sorted((value for value in sizes if sizes[value]), key=lambda value: -sizes[value])[:most]
+    return {value: whole.within(run.has_tag(tag, value)) for value in values}
+
+
+ERRORS = ("Bad answers passed", "Good answers blocked")
+
+
+def error_curve(run: Run, metric: str, gate: Policy | None = None) -> pd.DataFrame:
+    """For the metric alone, or for a gate whose other rules stay as they are. Empty without labels."""
+    scope, points = label_scope(run, OVERALL if gate else metric), []
+    if scope is not None:
+        known = labelled_cases(run, scope)
+        at_zero = apply_policy(known.cases, Policy({**(gate.rules if gate else {}), metric: Rule(0.0)})).cases
+        fails = np.searchsorted(billionths(GRID), billionths(known.cases.metric(metric).scores), side="right")
+        fails[at_zero == Verdict.FAIL.value] = 0  # The first step at which each case fails.
+        for error, kind in zip(ERRORS, (~known.good, known.good), strict=True):
+            blocked = np.bincount(fails[kind], minlength=len(GRID) + 1).cumsum()
+            passing = fails[kind & (at_zero == Verdict.PASS.value)]
+            passed = len(passing) - np.bincount(passing, minlength=len(GRID) + 1).cumsum()
+            wrong = passed if error == ERRORS[0] else blocked
+            rates = map(Rate.of, wrong.tolist(), (passed + blocked).tolist())
+            points += [
+                (error, threshold, rate.share, rate.low, rate.high, f"{rate.count:,} of {rate.total:,}")
+                for threshold, rate in zip(GRID, rates, strict=False)
+                if rate.total
+            ]
+    return pd.DataFrame(points, columns=["error", "threshold", "rate", "low", "high", "cases"])

@@ -1,0 +1,114 @@
+"""Which labels speak for a metric or the gate, and what to bear in mind about them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalcore.cache import cache_per_object
+from evalcore.run import OVERALL, Bools, Floats, Labels, MetricScores, Rows, Run
+from evalcore.stats.randomness import unlike
+from evalcore.wording import counted
+
+FALSE_ALARMS = 0.001
+
+
+@cache_per_object
+def label_scope(run: Run, scope: str) -> str | None:
+    """The scope whose labels stand for this one."""
+    for candidate in (scope, OVERALL):
+        if candidate in run.labels and not np.isnan(run.labels[candidate].values).all():
+            return candidate
+    return None
+
+
+def labels_for(run: Run, scope: str) -> Labels | None:
+    """A metric's own labels, else the overall ones. The gate's scope is OVERALL."""
+    found = label_scope(run, scope)
+    return None if found is None else run.labels[found]
+
+
+def random_values(labels: Labels) -> Floats:
+    """The labels that can certify, with NaN for the rest."""
+    return labels.values if labels.picked is None else np.where(labels.picked, np.nan, labels.values)
+
+
+def graded(metric: MetricScores) -> Floats:
+    """The scores, with NaN wherever the metric gives no verdict."""
+    skipped = metric.not_applicable
+    return metric.scores if skipped is None else np.where(skipped, np.nan, metric.scores)
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledCases:
+    rows: Rows
+    good: Bools
+    picked: Bools
+    groups: Rows | None
+    cases: Run  # The scores of these rows alone, so that a verdict on them costs little in a large run.
+
+
+@cache_per_object
+def labelled_cases(run: Run, scope: str) -> LabelledCases:
+    """The cases with a label of exactly this scope."""
+    labels = run.labels[scope]
+    rows = np.flatnonzero(~np.isnan(labels.values))
+    metrics = {
+        name: replace(
+            metric,
+            repeats=None,
+            recorded=None,
+            scores=metric.scores[rows],
+            not_applicable=None if metric.not_applicable is None else metric.not_applicable[rows],
+            strict_answers=None if metric.strict_answers is None else metric.strict_answers[rows],
+        )
+        for name, metric in run.metrics.items()
+    }
+    return LabelledCases(
+        rows,
+        labels.values[rows] == 1,
+        np.zeros(len(rows), dtype=bool) if labels.picked is None else labels.picked[rows],
+        None if run.group_codes is None else run.group_codes[rows],
+        Run(run.name, run.ids.iloc[rows], metrics),
+    )
+
+
+@cache_per_object
+def sampling_warning(run: Run, scope: str) -> str:
+    """A file's labels are taken as random unless it says otherwise. Empty if the scores bear that out."""
+    if (labels := labels_for(run, scope)) is None:
+        return ""
+    rest, names = np.isnan(random_values(labels)), [scope] if scope else list(run.metrics)
+    for name in names:
+        scores = graded(run.metric(name))
+        if unlike(scores[~rest], scores[rest], FALSE_ALARMS / len(names)):
+            return (
+                f"The labelled cases do not look like a random draw: they score unlike the rest on {name}."
+                " If they were chosen by score, no certificate holds and the true pass rate is off. Mark"
+                " them as picked in a column named label_draw, and label from the random queue."
+            )
+    return ""
+
+
+@cache_per_object
+def label_caveats(run: Run, scope: str) -> tuple[str, ...]:
+    found = label_scope(run, scope)
+    if found is None:
+        return ()
+    known, doubt = labelled_cases(run, found), sampling_warning(run, scope)
+    caveats = [doubt] if doubt else []
+    if found != scope and len(run.metrics) > 1:
+        caveats.append(
+            f"{scope} has no labels of its own, so the overall labels stand in. An answer may be bad for a"
+            " reason that this metric does not look at."
+        )
+    if picked := int(known.picked.sum()):
+        caveats.append(
+            f"Not drawn at random: {picked:,} of the {counted(len(known.rows), 'label')}. Such labels help to"
+            " place a threshold but skew the error rates; certificates and the true pass rate leave them out."
+        )
+    if known.groups is not None and (groups := len(np.unique(known.groups))) < len(known.rows):
+        caveats.append(
+            f"The {len(known.rows):,} labelled cases fall in {counted(groups, 'group')}, and cases of one"
+            " group are not independent: the ranges of false passes and false blocks may be too narrow."
+        )
+    return tuple(caveats)

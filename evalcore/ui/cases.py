@@ -1,0 +1,104 @@
+"""Cases on a screen: a list of them a page at a time, and one of them in full."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+import streamlit as st
+
+from evalcore.analysis.cases import CaseResult, describe_cases, lowest_first
+from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import Verdict
+from evalcore.report.rendering import case_card
+from evalcore.run import Floats, Rows
+from evalcore.ui import session
+from evalcore.ui.internals import static_text
+from evalcore.wording import shortened
+
+PAGE_SIZE = 10
+
+_list = st.components.v2.component(
+    "evalcore_case_list",
+    html='<div class="cases" role="listbox" aria-label="Cases">\n</div>',
+    css=static_text("case_list.css"),
+    js=static_text("case_list.js"),
+)
+
+
+@dataclass(frozen=True)
+class Item:
+    row: int
+    state: Verdict
+    verdict: str
+    was: str
+    title: str
+    detail: str
+    scores: str
+
+
+def current_page(total: int, key: str, size: int = PAGE_SIZE) -> slice:
+    """Which of the `total` cases to pass to `choose`."""
+    page = st.session_state[f"{key} page"] = min(st.session_state.get(f"{key} page", 1), ceil(total / size))
+    return slice((page - 1) * size, page * size)
+
+
+def show_pages(total: int, key: str, size: int = PAGE_SIZE) -> None:
+    if total > size:
+        st.pagination(ceil(total / size), key=f"{key} page")
+
+
+def choose(items: Sequence[Item], total: int, key: str, size: int = PAGE_SIZE) -> int:
+    """Show the page, and give the row of the chosen item."""
+    list_key = f"list-{key}".replace("__", "-")
+    rows = [item.row for item in items]
+    picked = st.session_state.get(list_key, {}).get("row")
+    chosen = picked if picked in rows else rows[0]
+    shown = [{**vars(item), "state": item.state.name.lower()} for item in items]
+    _list(key=list_key, data={"items": shown, "chosen": chosen}, on_row_change=lambda: None)
+    show_pages(total, key, size)
+    return int(chosen)
+
+
+def case_item(case: CaseResult, before: Verdict | None = None) -> Item:
+    findings = case.causes or [found for found in case.findings if found.rule.gates]
+    scores = " · ".join(f"{found.metric} {found.score}" for found in findings[:3])
+    title = shortened(case.question, 160) or case.id
+    answer = shortened(case.texts.get("actual_output", ""), 200)
+    was = "" if before is None or before is case.state else f"was {before.word}"
+    return Item(case.row, case.state, case.marked, was, title, answer, scores)
+
+
+def show_cases(
+    rows: Rows,
+    key: str,
+    *,
+    rank: Floats | None = None,
+    empty: str = "No case here.",
+    under: Policy | None = None,
+    before: Policy | None = None,
+) -> None:
+    """`rank` has a number for every case of the run, and the lowest come first. `empty` is Markdown.
+
+    Verdicts are `under` the current policy by default. A case that had another one `before` says so.
+    """
+    if not len(rows):
+        st.info(empty, icon=":material/info:")
+        return
+    run, page, policy = session.run(), current_page(len(rows), key), under or session.policy()
+    shown = (rows if rank is None else lowest_first(rows, rank, page.stop))[page]
+    cases = {case.row: case for case in describe_cases(run, policy, session.verdicts(policy), shown)}
+    earlier = session.verdicts(before or policy).cases
+    left, right = st.columns(2, gap="medium")
+    with left:
+        chosen = choose(
+            [case_item(case, Verdict(earlier[row])) for row, case in cases.items()], len(rows), key
+        )
+    right.html(str(case_card(run, cases[chosen])))
+
+
+def show_case(row: int, *, scores: bool = True) -> None:
+    """A case of the open run. Without `scores`, nothing hints at what the judge or a labeller said."""
+    run = session.run()
+    (case,) = describe_cases(run, session.policy(), session.verdicts(), np.array([row]))
+    st.html(str(case_card(run, case, scores=scores)))

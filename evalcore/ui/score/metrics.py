@@ -1,0 +1,61 @@
+"""The list of metrics, and the suite file that holds it."""
+
+import streamlit as st
+
+from evalcore.judge.endpoint import Endpoint
+from evalcore.metrics.base import Assignment
+from evalcore.policy.rules import Rule
+from evalcore.run import Run
+from evalcore.scoring.suite import parse_suite, suite_text
+from evalcore.ui.elements import explained_later, plain, show_error_at
+from evalcore.ui.internals import download_button
+from evalcore.ui.score.bench import bench
+from evalcore.ui.score.editor import edit_metric, kind_label
+
+
+def choose_metrics(cases: Run | None, endpoint: Endpoint | None) -> None:
+    metrics = bench().metrics
+    for position, metric in enumerate(metrics):
+        with st.container(horizontal=True, vertical_alignment="center", key=f"metric-{position}"):
+            rule = Rule(metric.threshold, metric.strict, metric.flaky)
+            kind = kind_label(metric.scorer.type).removeprefix(f"{metric.name} ")
+            about = str(rule) if kind == metric.name else f"{rule} &ensp; {kind}"
+            st.markdown(f"**{plain(metric.name)}** &ensp; :gray[{about}]", width="stretch")
+            if st.button("Edit", key=f"edit {position}", icon=":material/edit:", type="tertiary"):
+                edit_metric(metric, cases, endpoint)
+            st.button(
+                "Remove",
+                key=f"remove {position}",
+                icon=":material/close:",
+                type="tertiary",
+                on_click=_remove,
+                args=[metric],
+            )
+    if not metrics:
+        st.caption("None yet. G-Eval grades by steps that you write; Word Overlap needs no judge.")
+    with st.container(horizontal=True):
+        if st.button("Add a metric", icon=":material/add:"):
+            edit_metric(None, cases, endpoint)
+        with st.popover("Load a suite", icon=":material/upload:"):
+            st.file_uploader(
+                "A suite file, which replaces this list", key="suite file", on_change=_load_suite
+            )
+        if metrics:
+            download_button(
+                "Save as a suite",
+                suite_text(metrics),
+                "suite.toml",
+                icon=":material/download:",
+                help="For `evalcore score`",
+            )
+    show_error_at("suite")
+
+
+def _remove(metric: Assignment) -> None:
+    bench().set_metrics([other for other in bench().metrics if other.name != metric.name])
+
+
+def _load_suite() -> None:
+    if file := st.session_state["suite file"]:
+        with explained_later("suite"):
+            bench().set_metrics(parse_suite(file.getvalue(), file.name))

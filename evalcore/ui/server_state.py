@@ -1,0 +1,60 @@
+"""What one server was started with and is doing. It is the same for every browser tab."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event, Lock
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+if TYPE_CHECKING:
+    from evalcore.board import BoardScores
+    from evalcore.importers import ImportOptions
+    from evalcore.policy.decision import Decision
+
+FIRST_FETCH_SECONDS = 2
+
+
+@dataclass
+class ServerState:
+    run_ids: list[int] = field(default_factory=list)  # From the command line. The first one opens.
+    # Files that need an answer before they can be saved, with those that the command's flags gave.
+    pending_files: "dict[Path, ImportOptions]" = field(default_factory=dict)
+    decision: "Decision | None" = None
+    shared: bool = False
+    wants_sample: bool = True
+    # Scores reach the board by a request of their own, once, rather than with every rerun.
+    board_scores: "WeakValueDictionary[str, BoardScores]" = field(default_factory=WeakValueDictionary)
+    first_fetch: Event = field(default_factory=Event)
+    _sample_lock: Lock = field(default_factory=Lock)
+
+    def launched_run_ids(self) -> list[int]:
+        with self._sample_lock:
+            if self.wants_sample:
+                self.run_ids = save_sample()
+                self.wants_sample = False
+        return self.run_ids
+
+    def offer(self, scores: "BoardScores") -> str:
+        """The address at which the browser can fetch these scores, for as long as their run is open."""
+        self.board_scores[scores.digest] = scores
+        return f"scores/{scores.digest}"
+
+    def let_the_first_board_mount(self) -> None:
+        """Loading Altair and SciPy here, and Vega in the browser, would hold up the sliders by a second."""
+        self.first_fetch.wait(FIRST_FETCH_SECONDS)
+        self.first_fetch.set()
+
+
+def bundled(name: str) -> Path:
+    """A top-level folder of the checkout, which a wheel carries inside the package."""
+    package = Path(__file__).parents[1]
+    return package / name if (package / name).exists() else package.parent / name
+
+
+def save_sample() -> list[int]:
+    from evalcore.importers import ImportOptions, read_run
+    from evalcore.store.runs import save_runs
+    from evalcore.store.workspace import Workspace
+
+    files = sorted(bundled("sample_cases").glob("technest_v*.jsonl"))
+    return save_runs(Workspace(), [read_run(path, ImportOptions(encoding="utf-8")) for path in files])
