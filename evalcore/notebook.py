@@ -4,13 +4,11 @@ import sys
 from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
 
 import pandas as pd
 
 from evalcore.analysis.gate import Check
-from evalcore.policy.decision import Decision
-from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import apply_policy
 from evalcore.report.summary import METRIC_HEADINGS, metric_row
 from evalcore.run import Run
 from evalcore.scale import show_number
@@ -19,8 +17,6 @@ if TYPE_CHECKING:
     from evalcore.analysis.comparison import Comparison
     from evalcore.calibration.recommendation import Recommendation
     from evalcore.charts.theme import Figure
-
-RUN_BEHIND: "WeakKeyDictionary[Recommendation, Run]" = WeakKeyDictionary()
 
 
 def _display(bundle: dict[str, Any]) -> None:
@@ -59,7 +55,7 @@ def _show_check(check: Check, gate: bool = True) -> None:
 
 
 def _show_run(run: Run) -> None:
-    _show_check(Check(run, Decision(Policy.of(run))), gate=False)
+    _show_check(Check(apply_policy(run)), gate=False)
 
 
 def _show_comparison(comparison: "Comparison") -> None:
@@ -85,7 +81,7 @@ def _show_recommendation(advice: "Recommendation") -> None:
     if advice.thresholds:
         lines = [(name, show_number(threshold)) for name, threshold in advice.thresholds.items()]
         _show_table(pd.DataFrame(lines, columns=["Metric", "Threshold"]))
-    curves = {name: error_curve(RUN_BEHIND[advice], name) for name in advice.metrics if advice in RUN_BEHIND}
+    curves = {name: error_curve(advice.run, name) for name in advice.metrics}
     _show_charts(
         (f"Mistakes by {name}", error_chart(curve, advice.thresholds.get(name), None, None))
         for name, curve in curves.items()

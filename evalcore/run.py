@@ -1,7 +1,7 @@
 """A run: cases with their scores. Numbers are held in columns, and texts are fetched a page at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Literal, Protocol
@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.errors import InputError
-from evalcore.scale import Scale
+from evalcore.scale import DECIMALS, Scale
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
@@ -25,6 +25,7 @@ OVERALL = ""  # The scope of a label on the whole answer; any other scope is a m
 TAG_LIST = "tags"  # The one tag column whose cells hold several tags, joined by TAG_SEPARATOR.
 TAG_SEPARATOR = "|"
 DEFAULT_THRESHOLD = 0.5
+SCALE_TOLERANCE = 1e-6  # A cosine in single precision can be 1.0000001.
 
 StrictKind = Literal["exact", "asked", "estimate", "locked"]
 
@@ -63,6 +64,43 @@ class MetricScores:
         if self.strict_answers is not None:
             return "asked"
         return "exact" if self.info.ratio else "estimate"
+
+    @property
+    def every_score(self) -> Floats:
+        """A row per case and a column per repeat, also where there is only one."""
+        return self.scores[:, np.newaxis] if self.repeats is None else self.repeats
+
+    @property
+    def outside_scale(self) -> Bools:
+        """Which entries of `every_score` lie outside 0 to 1."""
+        return (self.every_score < -SCALE_TOLERANCE) | (self.every_score > 1 + SCALE_TOLERANCE)
+
+    def rescaled(self, scale: Scale, *, with_threshold: bool = False) -> "MetricScores":
+        """The file's own numbers, read on another scale. So is its threshold, if the file stated one."""
+        info = self.info
+        if scale == info.scale:
+            return self
+
+        def convert(unit: Floats) -> Floats:
+            with np.errstate(over="ignore", invalid="ignore"):
+                return np.round(scale.to_unit(info.scale.to_own(unit)), DECIMALS + 3)
+
+        threshold = info.threshold
+        if with_threshold and threshold is not None:
+            threshold = round(scale.to_unit(info.scale.to_own(threshold)), DECIMALS)
+        return replace(
+            self,
+            info=replace(info, scale=scale, threshold=threshold),
+            scores=convert(self.scores),
+            repeats=None if self.repeats is None else convert(self.repeats),
+        )
+
+    def take(self, rows: Rows) -> "MetricScores":
+        """These rows alone."""
+        arrays: dict[str, Any] = {
+            name: values[rows] for name, values in vars(self).items() if isinstance(values, np.ndarray)
+        }
+        return replace(self, **arrays)
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,6 +198,11 @@ class Run:
         close = get_close_matches(name, list(self.metrics), n=1, cutoff=0.5)
         advice = f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(self.metrics)}."
         raise InputError(f"{self.name} has no metric named {name!r}; {advice}")
+
+    @property
+    def scales(self) -> dict[str, Scale]:
+        """Of the metrics that were not read as 0 to 1, higher is better."""
+        return {name: got.info.scale for name, got in self.metrics.items() if got.info.scale != Scale()}
 
     def records(self, page_size: int = 2000) -> Iterator[dict[str, Any]]:
         """Every case's texts, in order."""

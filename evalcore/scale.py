@@ -12,23 +12,10 @@ DECIMALS = 9
 Numbers = TypeVar("Numbers", bound=Any)
 
 
-def meets(score: float, threshold: float) -> bool:
-    return bool(round(score * 10**DECIMALS) >= round(threshold * 10**DECIMALS))
-
-
 def show_number(value: float) -> str:
     """Every digit that counts, and at least two: 0.70, 0.705."""
     whole, fraction = f"{value:.{DECIMALS}f}".split(".")
     return f"{whole}.{fraction.rstrip('0').ljust(2, '0')}"
-
-
-def show_score(score: float, threshold: float | None = None) -> str:
-    """Two decimals, or as many more as it takes for the text to fall on the score's side of the line."""
-    for decimals in range(2, DECIMALS):
-        shown = round(score, decimals)
-        if threshold is None or meets(shown, threshold) == meets(score, threshold):
-            return f"{shown:.{decimals}f}"
-    return show_number(score)
 
 
 @dataclass(frozen=True)

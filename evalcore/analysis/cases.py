@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from evalcore.policy.rules import Policy, Rule
-from evalcore.policy.verdicts import Verdict, Verdicts, effective_scores
+from evalcore.policy.rules import Rule, show_score
+from evalcore.policy.verdicts import Verdict, Verdicts
 from evalcore.run import CASE_FIELDS, Floats, MetricScores, Rows, Run
-from evalcore.scale import show_number, show_score
+from evalcore.scale import show_number
 
 MARKS = {Verdict.PASS: "✓", Verdict.FAIL: "✕", Verdict.UNSCORED: "?", Verdict.NO_VERDICT: ""}
 
@@ -28,22 +28,8 @@ def lowest_first(rows: Rows, rank: Floats, most: int) -> Rows:
     return rows[np.argsort(ranks, kind="stable")[:most]]
 
 
-def margins(run: Run, policy: Policy) -> Floats:
-    """How far each case is above the line of the gating metric that it does worst on; inf with no score."""
-    margin = np.full(len(run), np.inf)
-    for name in policy.gating:
-        if name in run.metrics:
-            rule = policy.rule(name)
-            np.fmin(
-                margin,
-                effective_scores(run.metrics[name], rule.strict) - (rule.effective_threshold or 0),
-                out=margin,
-            )
-    return margin
-
-
-def worst(run: Run, policy: Policy, verdicts: Verdicts, most: int) -> Rows:
-    return lowest_first(np.flatnonzero(verdicts.cases == Verdict.FAIL.value), margins(run, policy), most)
+def worst(verdicts: Verdicts, most: int) -> Rows:
+    return lowest_first(np.flatnonzero(verdicts.cases == Verdict.FAIL.value), verdicts.margins, most)
 
 
 def matching(run: Run, phrase: str) -> Rows:
@@ -104,11 +90,12 @@ class CaseResult:
         return "; ".join(found.shortfall for found in self.causes) or "no gating metric scored it"
 
 
-def describe_cases(run: Run, policy: Policy, verdicts: Verdicts, rows: Rows) -> list[CaseResult]:
+def describe_cases(verdicts: Verdicts, rows: Rows) -> list[CaseResult]:
+    run = verdicts.run
     cases = []
     for row, case_id, record in zip(rows.tolist(), run.ids.iloc[rows], run.texts.page(rows), strict=True):
         findings = tuple(
-            _finding(metric, policy.rule(name), Verdict(verdicts.by_metric[name][row]), row, record)
+            _finding(metric, verdicts.policy.rule(name), Verdict(verdicts.by_metric[name][row]), row, record)
             for name, metric in run.metrics.items()
         )
         texts = {field: record[field] for field in CASE_FIELDS if field in record}

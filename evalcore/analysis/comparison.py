@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalcore.analysis.gate import missing_metrics
-from evalcore.analysis.rates import passes_at
 from evalcore.errors import InputError
-from evalcore.policy.decision import ScoringSetup
+from evalcore.policy.decision import Decision, ScoringSetup
 from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import GRID, Verdict, VerdictCodes, Verdicts, apply_policy
+from evalcore.policy.verdicts import GRID, Overrides, Verdict, VerdictCodes, Verdicts, apply_policy, passes_at
 from evalcore.run import Bools, MetricScores, Rows, Run
 from evalcore.stats.paired import PairedDifference, paired_difference
 from evalcore.store.keys import NO_KEY, input_keys
@@ -105,10 +103,19 @@ def _points(share: float) -> str:
 class Comparison:
     base: Side
     new: Side
-    policy: Policy
     pairs: Pairs
     base_verdicts: Verdicts
     new_verdicts: Verdicts
+
+    @property
+    def policy(self) -> Policy:
+        return self.base_verdicts.policy
+
+    @cached_property
+    def stale(self) -> list[str]:
+        """What has changed about the judges and rubrics, on either side, since the policy was tuned."""
+        sides = self.base_verdicts, self.new_verdicts
+        return list(dict.fromkeys(change for side in sides for change in side.decision.stale_on(side.run)))
 
     @cached_property
     def _states(self) -> tuple[VerdictCodes, VerdictCodes]:
@@ -180,8 +187,8 @@ class Comparison:
     def warnings(self) -> list[str]:
         pairs, warnings = self.pairs, []
         for name in self.shared_metrics:
-            before, after = (ScoringSetup.of(side.run.metrics[name].info) for side in (self.base, self.new))
-            if changes := before.changes_to(after):
+            before, after = (side.run.metrics[name].info for side in (self.base, self.new))
+            if changes := ScoringSetup.of(before).changes_to(after, before.scale):
                 warnings.append(f"{name} was not scored alike in the two: {'; '.join(changes)}.")
         if pairs.ambiguous:
             warnings.append(
@@ -254,21 +261,25 @@ class Comparison:
         return "\n".join([self.headline, self.finding, *self.warnings])
 
 
-def shared_policy(base: Side, new: Side) -> Policy:
-    """The base's own settings, on the metrics that both have."""
-    rules = {name: rule for name, rule in Policy.of(base.run).rules.items() if name in new.run.metrics}
-    if not rules:
-        raise InputError(f"{base.name} and {new.name} have no metric in common, so nothing can be compared.")
-    return Policy(rules)
-
-
-def compare_sides(base: Side, new: Side, policy: Policy) -> Comparison:
+def compare_sides(
+    base: Side, new: Side, policy: Policy | Decision | None = None, overrides: Overrides | None = None
+) -> Comparison:
+    """One policy on both sides: by default the base's own settings, on the metrics that both have."""
     if base.name == new.name:
-        base, new = replace(base, name=f"{base.name} (base)"), replace(new, name=f"{new.name} (new)")
-    for side in (base, new):
-        if missing := missing_metrics(side.run, policy):
+        base = replace(base, name=f"{base.name} (base)")
+        new = replace(new, name=f"{new.name} (new)")
+    if policy is None:
+        policy = Policy.of(base.run).without(base.run.metrics.keys() - new.run.metrics.keys())
+        if not policy.rules:
+            raise InputError(
+                f"{base.name} and {new.name} have no metric in common, so nothing can be compared."
+            )
+    before = apply_policy(base.run, policy, overrides)
+    after = apply_policy(new.run, before.decision)
+    for side, verdicts in ((base, before), (new, after)):
+        if missing := verdicts.missing_metrics:
             raise InputError(f"The policy needs {listed(missing)}, which {side.name} does not have.")
-    if not policy.gating:
+    if not before.policy.gating:
         raise InputError("No metric gates: each is score-only or flaky. Give one a threshold to compare on.")
-    verdicts = apply_policy(base.run, policy), apply_policy(new.run, policy)
-    return Comparison(base, new, policy, pair_cases(base, new), *verdicts)
+    pairs = pair_cases(base, new)
+    return Comparison(replace(base, run=before.run), replace(new, run=after.run), pairs, before, after)

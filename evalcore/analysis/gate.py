@@ -10,10 +10,9 @@ import numpy as np
 
 from evalcore.analysis.cases import CaseResult, describe_cases, worst
 from evalcore.policy.decision import Decision, Evidence, ScoringSetup
-from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.rules import Policy, Rule, meets
 from evalcore.policy.verdicts import Counts, Verdict, Verdicts, apply_policy
 from evalcore.run import MetricScores, Rows, Run
-from evalcore.scale import meets
 from evalcore.wording import counted, exact_percent, listed, percent
 
 
@@ -80,7 +79,9 @@ class Gate:
     warnings: tuple[str, ...]
 
 
-def judge_gate(run: Run, policy: Policy, verdicts: Verdicts) -> Gate:
+def decide_gate(verdicts: Verdicts) -> Gate:
+    run = verdicts.run
+    policy = verdicts.policy
     needs = [NeedResult("", policy.min_pass_rate, verdicts.counts)]
     for need in policy.tag_needs:
         rows = run.has_tag(need.tag, need.value) if need.tag in run.tags else np.zeros(len(run), dtype=bool)
@@ -90,16 +91,12 @@ def judge_gate(run: Run, policy: Policy, verdicts: Verdicts) -> Gate:
     statuses = {need.status for need in needs}
     status = Status.FAILS if Status.FAILS in statuses else max(statuses)
     reason = " ".join(need.sentence for need in needs if need.status is status)
-    if missing := missing_metrics(run, policy):
+    if missing := verdicts.missing_metrics:
         status, reason = Status.UNUSABLE, f"The policy needs {listed(missing)}, which this run does not have."
     elif not policy.gating:
         status = Status.UNUSABLE
         reason = "No metric gates: each is score-only or flaky. Give one a threshold."
     return Gate(status, reason, verdicts.counts, tuple(needs), tuple(_warnings(run, policy)))
-
-
-def missing_metrics(run: Run, policy: Policy) -> list[str]:
-    return [name for name in policy.gating if name not in run.metrics]
 
 
 def _warnings(run: Run, policy: Policy) -> list[str]:
@@ -115,8 +112,8 @@ def _warnings(run: Run, policy: Policy) -> list[str]:
     return warnings
 
 
-def summarize_metrics(run: Run, policy: Policy, verdicts: Verdicts) -> list[MetricSummary]:
-    return [_summary(metric, policy.rule(name), verdicts) for name, metric in run.metrics.items()]
+def summarize_metrics(verdicts: Verdicts) -> list[MetricSummary]:
+    return [_summary(got, verdicts.policy.rule(name), verdicts) for name, got in verdicts.run.metrics.items()]
 
 
 def _summary(metric: MetricScores, rule: Rule, verdicts: Verdicts) -> MetricSummary:
@@ -133,17 +130,20 @@ def _summary(metric: MetricScores, rule: Rule, verdicts: Verdicts) -> MetricSumm
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Check:
-    run: Run
-    decision: Decision
+    verdicts: Verdicts
     fail_on_stale: bool = False
 
     @property
     def policy(self) -> Policy:
         return self.decision.policy
 
-    @cached_property
-    def verdicts(self) -> Verdicts:
-        return apply_policy(self.run, self.policy)
+    @property
+    def run(self) -> Run:
+        return self.verdicts.run
+
+    @property
+    def decision(self) -> Decision:
+        return self.verdicts.decision
 
     @cached_property
     def stale(self) -> list[str]:
@@ -152,7 +152,7 @@ class Check:
 
     @cached_property
     def gate(self) -> Gate:
-        gate = judge_gate(self.run, self.policy, self.verdicts)
+        gate = decide_gate(self.verdicts)
         if self.stale and self.fail_on_stale:
             return replace(gate, status=Status.UNUSABLE, reason="The policy is stale; tune it again.")
         return gate
@@ -175,15 +175,15 @@ class Check:
 
     @cached_property
     def metrics(self) -> list[MetricSummary]:
-        return summarize_metrics(self.run, self.policy, self.verdicts)
+        return summarize_metrics(self.verdicts)
 
     def cases(self, rows: Rows) -> list[CaseResult]:
-        return describe_cases(self.run, self.policy, self.verdicts, rows)
+        return describe_cases(self.verdicts, rows)
 
     def worst_cases(self, most: int) -> list[CaseResult]:
         """Those furthest below a line, then some that are unscored."""
         unscored = np.flatnonzero(self.verdicts.cases == Verdict.UNSCORED.value)[: (most + 2) // 3]
-        return self.cases(np.concatenate([worst(self.run, self.policy, self.verdicts, most), unscored]))
+        return self.cases(np.concatenate([worst(self.verdicts, most), unscored]))
 
     def to_dict(self) -> dict[str, Any]:
         """What `evalcore check --json` prints."""
@@ -224,13 +224,16 @@ class Check:
 def decide(
     run: Run, policy: Policy, name: str = "", note: str = "", findings: Sequence[str] = ()
 ) -> Decision:
-    """`findings` are sentences to keep with the counts, such as a recommendation's."""
-    gate = judge_gate(run, policy, apply_policy(run, policy))
-    sentences = dict.fromkeys([f"{gate.status.words}. {gate.reason}", *findings])
-    record = Evidence(
-        run.name, gate.counts.passed, gate.counts.failed, gate.counts.unscored, tuple(sentences)
-    )
+    """A policy with the evidence of this run. `findings` are sentences to keep with the counts."""
+    check = Check(apply_policy(run, policy))
+    run = check.run
+    # Without the scale of every metric, score-only ones too, the policy could not read this same file.
+    scales = {metric: scale for metric, scale in check.policy.scales.items() if metric not in run.metrics}
+    scales |= run.scales
+    rules = {metric: check.policy.rule(metric) for metric in [*check.policy.rules, *run.scales]}
     tuned_on = {
-        metric: ScoringSetup.of(run.metrics[metric].info) for metric in policy.rules if metric in run.metrics
+        metric: ScoringSetup.of(run.metrics[metric].info) for metric in rules if metric in run.metrics
     }
-    return Decision(policy, name, note, tuned_on, record)
+    sentences = tuple(dict.fromkeys([check.sentence, *findings]))
+    evidence = Evidence(run.name, **asdict(check.gate.counts), findings=sentences)
+    return Decision(replace(check.policy, rules=rules, scales=scales), name, note, tuned_on, evidence)

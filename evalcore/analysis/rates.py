@@ -7,15 +7,10 @@ import pandas as pd
 
 from evalcore.cache import cache_per_object
 from evalcore.policy.rules import Policy, Rule
-from evalcore.policy.verdicts import GRID, Counts, Verdict, Verdicts, billionths, metric_verdicts
-from evalcore.run import DEFAULT_THRESHOLD, Floats, MetricScores, Rows, Run
+from evalcore.policy.verdicts import GRID, Counts, Verdict, Verdicts, metric_verdicts, passes_at
+from evalcore.run import DEFAULT_THRESHOLD, MetricScores, Run
 
 MOST_TAG_CHOICES = 200
-
-
-@cache_per_object
-def _sorted_billionths(metric: MetricScores) -> Floats:
-    return np.sort(billionths(metric.scores[~np.isnan(metric.scores)]))
 
 
 @cache_per_object
@@ -26,20 +21,6 @@ def _strict_passes(metric: MetricScores) -> int:
 @cache_per_object
 def applicable_cases(metric: MetricScores) -> int:
     return len(metric.scores) - (0 if metric.not_applicable is None else int(metric.not_applicable.sum()))
-
-
-def passes_at(metric: MetricScores, thresholds: Floats) -> Rows:
-    ordered = _sorted_billionths(metric)
-    return len(ordered) - np.searchsorted(ordered, billionths(thresholds))
-
-
-@cache_per_object
-def only_scores(metric: MetricScores) -> tuple[float, ...] | None:
-    """The scores that occur, if there are at most two: between them a threshold changes nothing."""
-    ordered = _sorted_billionths(metric)
-    if np.count_nonzero(np.diff(ordered)) > 1:
-        return None
-    return tuple((np.unique(ordered) / billionths(1.0)).tolist())
 
 
 def _passes(metric: MetricScores, rule: Rule) -> int:
@@ -105,8 +86,9 @@ def tag_choices(run: Run) -> dict[str, tuple[str, str]]:
     }
 
 
-def rates_by_tag(run: Run, verdicts: Verdicts, tag: str) -> pd.DataFrame:
+def rates_by_tag(verdicts: Verdicts, tag: str) -> pd.DataFrame:
     """A row a value of the tag, the lowest pass rate first."""
+    run = verdicts.run
     values = run.tag_codes(tag)
     cells = run.tags[tag].cat.codes.to_numpy().astype(np.intp) + 1  # No value is -1.
     slots = (len(run.tags[tag].cat.categories) + 1) * len(Verdict)

@@ -11,11 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from evalcore.analysis.gate import missing_metrics
-from evalcore.analysis.rates import only_scores
 from evalcore.cache import cache_per_object
-from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import billionths, effective_scores
+from evalcore.policy.verdicts import Verdicts, billionths, effective_scores, only_scores
 from evalcore.run import OVERALL, MetricScores, Run
 from evalcore.scale import show_number
 
@@ -100,11 +97,11 @@ def _why_the_slider_is_stuck(metric: MetricScores) -> str:
     return ""
 
 
-def board_policy(run: Run, policy: Policy) -> dict[str, Any]:
+def board_policy(verdicts: Verdicts) -> dict[str, Any]:
     """The rules in the order of the run's metrics. `gap`: the policy needs one that the run lacks."""
     return {
-        "rules": [asdict(policy.rule(name)) for name in run.metrics],
-        "gap": bool(missing_metrics(run, policy)),
+        "rules": [asdict(verdicts.policy.rule(name)) for name in verdicts.run.metrics],
+        "gap": bool(verdicts.missing_metrics),
     }
 
 

@@ -7,7 +7,12 @@ import pandas as pd
 
 from evalcore.calibration.labels import label_scope, labelled_cases
 from evalcore.policy.rules import Policy, Rule
-from evalcore.policy.verdicts import GRID, Verdict, apply_policy, billionths, metric_verdicts
+from evalcore.policy.verdicts import (
+    GRID,
+    Verdict,
+    apply_policy,
+    first_failing_step,
+)
 from evalcore.run import OVERALL, Bools, Rows, Run
 from evalcore.stats.agreement import kappa
 from evalcore.stats.intervals import wilson
@@ -105,10 +110,8 @@ def confusion(run: Run, policy: Policy, metric: str | None = None) -> Confusion 
     if scope is None or (policy.rule(metric).effective_threshold is None if metric else not policy.gating):
         return None
     known = labelled_cases(run, scope)
-    if metric:
-        states = metric_verdicts(known.cases.metric(metric), policy.rule(metric))
-    else:
-        states = apply_policy(known.cases, policy).cases
+    verdicts = apply_policy(known.cases, policy)
+    states = verdicts.by_metric[metric] if metric else verdicts.cases
     passed, failed, good = states == Verdict.PASS.value, states == Verdict.FAIL.value, known.good
     cells = (good & passed, good & failed, ~good & passed, ~good & failed, ~passed & ~failed)
     return Confusion(*(known.rows[cell] for cell in cells))
@@ -132,8 +135,9 @@ def error_curve(run: Run, metric: str, gate: Policy | None = None) -> pd.DataFra
     scope, points = label_scope(run, OVERALL if gate else metric), []
     if scope is not None:
         known = labelled_cases(run, scope)
-        at_zero = apply_policy(known.cases, Policy({**(gate.rules if gate else {}), metric: Rule(0.0)})).cases
-        fails = np.searchsorted(billionths(GRID), billionths(known.cases.metric(metric).scores), side="right")
+        loosest = apply_policy(known.cases, (gate or Policy()).with_rule(metric, **vars(Rule(0.0))))
+        at_zero = loosest.cases
+        fails = first_failing_step(loosest.run.metric(metric))
         fails[at_zero == Verdict.FAIL.value] = 0  # The first step at which each case fails.
         for error, kind in zip(ERRORS, (~known.good, known.good), strict=True):
             blocked = np.bincount(fails[kind], minlength=len(GRID) + 1).cumsum()

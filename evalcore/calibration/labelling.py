@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from evalcore.calibration.confusion import FEWEST_LABELS, FEWEST_OF_A_KIND, agreement_words, confusion
-from evalcore.calibration.labels import graded, random_values
+from evalcore.calibration.labels import random_values
 from evalcore.calibration.search import labels_to_go
-from evalcore.policy.rules import Policy
+from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.verdicts import apply_policy
 from evalcore.run import DEFAULT_THRESHOLD, Bools, Floats, Rows, Run
 from evalcore.stats.agreement import kappa
 from evalcore.stats.certificate import FalsePassBound
@@ -114,16 +115,11 @@ class Labelling:
         return rows
 
     def _doubt(self, policy: Policy) -> Floats:
-        """Distance from the line. The gate's line is that of the metric on which the case does worst."""
-        metrics, margin = self.run.metrics, np.full(len(self.run), np.inf)
-        for name in (
-            [self.scope] if self.scope else [name for name in policy.gating if name in metrics] or metrics
-        ):
-            threshold = policy.rule(name).effective_threshold
-            margin = np.fmin(
-                margin, graded(metrics[name]) - (DEFAULT_THRESHOLD if threshold is None else threshold)
-            )
-        distance: Floats = np.abs(margin)
+        """The distance from the threshold, which for a score-only metric is the default one."""
+        names = [self.scope] if self.scope else apply_policy(self.run, policy).gating_metrics
+        thresholds = {name: policy.rule(name).effective_threshold for name in names or self.run.metrics}
+        rules = {name: Rule(DEFAULT_THRESHOLD if at is None else at) for name, at in thresholds.items()}
+        distance: Floats = np.abs(apply_policy(self.run, Policy(rules)).margins)
         return distance
 
 

@@ -1,6 +1,6 @@
 """Which labels speak for a metric or the gate, and what to bear in mind about them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -52,23 +52,13 @@ def labelled_cases(run: Run, scope: str) -> LabelledCases:
     """The cases with a label of exactly this scope."""
     labels = run.labels[scope]
     rows = np.flatnonzero(~np.isnan(labels.values))
-    metrics = {
-        name: replace(
-            metric,
-            repeats=None,
-            recorded=None,
-            scores=metric.scores[rows],
-            not_applicable=None if metric.not_applicable is None else metric.not_applicable[rows],
-            strict_answers=None if metric.strict_answers is None else metric.strict_answers[rows],
-        )
-        for name, metric in run.metrics.items()
-    }
+    metrics = {name: metric.take(rows) for name, metric in run.metrics.items()}
     return LabelledCases(
         rows,
         labels.values[rows] == 1,
         np.zeros(len(rows), dtype=bool) if labels.picked is None else labels.picked[rows],
         None if run.group_codes is None else run.group_codes[rows],
-        Run(run.name, run.ids.iloc[rows], metrics),
+        Run(run.name, run.ids.iloc[rows], metrics, open_scales=run.open_scales),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.policy.rules import Policy, Rule
-from evalcore.policy.verdicts import Verdict, billionths, metric_verdicts
+from evalcore.policy.verdicts import Verdict, metric_verdicts
 from evalcore.run import Floats, MetricScores, Rows, Run
 from evalcore.stats.noise import chance_of_fewer, safe_count
 from evalcore.stats.scores import BILLION
@@ -38,7 +38,7 @@ def _chances(metric: MetricScores, rule: Rule) -> Floats:
     else:
         passes, scored = np.zeros(len(metric.scores)), np.zeros(len(metric.scores))
         for repeat in metric.repeats.T:
-            passes += billionths(repeat) >= billionths(rule.effective_threshold or 0.0)
+            passes += metric_verdicts(MetricScores(metric.info, repeat), rule) == Verdict.PASS.value
             scored += ~np.isnan(repeat)
         chances = passes / np.maximum(scored, 1)
     return chances if metric.not_applicable is None else np.where(metric.not_applicable, 1.0, chances)

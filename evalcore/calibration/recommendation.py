@@ -23,6 +23,7 @@ from evalcore.wording import counted, exact_percent, listed, percent
 class Recommendation:
     """Thresholds from 0 to 1 with the case for them, or the reason why the labels support none."""
 
+    run: Run
     metrics: tuple[str, ...]
     scope: str  # What was tuned: a metric, or OVERALL for the gate.
     sentences: tuple[str, ...]  # The finding first; or the reason, then the way forward.
@@ -78,7 +79,9 @@ def recommend(
     found = no_labels(run, goal) if scope is None else search(run, goal)
     if not found.thresholds:
         sentences = (found.reason, found.way_forward)
-        return Recommendation(names, wanted, sentences, reason=found.reason, bound=bound, rows=found.rows)
+        return Recommendation(
+            run, names, wanted, sentences, reason=found.reason, bound=bound, rows=found.rows
+        )
 
     present = confusion(run, Policy({name: policy.rule(name) for name in names}), wanted or None)
     for name, threshold in found.thresholds.items():
@@ -92,6 +95,7 @@ def recommend(
     assert cells is not None
     caveats = certificate_caveats(bound, found) if bound else []
     return Recommendation(
+        run,
         names,
         wanted,
         tuple(explain(run, goal, found, cells)),

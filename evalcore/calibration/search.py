@@ -9,6 +9,8 @@ from evalcore.cache import cache_per_object
 from evalcore.calibration.confusion import FEWEST_LABELS, FEWEST_OF_A_KIND, enough_labels
 from evalcore.calibration.judge_quality import auroc_text, judge_quality
 from evalcore.calibration.labels import random_values
+from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.verdicts import apply_policy
 from evalcore.run import Floats, Labels, Rows, Run
 from evalcore.stats.agreement import Auroc, auroc
 from evalcore.stats.certificate import FalsePassBound, certify_threshold, tightest_limit
@@ -77,7 +79,8 @@ def search(run: Run, goal: Goal) -> SearchResult:
     if refusal := near_chance(run, goal, together):
         return refusal
     answer = (_certified if goal.bound else _best)(run, goal, cases, labels, chain)
-    if answer.thresholds and not (cases.scores >= list(answer.thresholds.values())).all(axis=1).any():
+    rules = {name: Rule(threshold) for name, threshold in answer.thresholds.items()}
+    if rules and not apply_policy(run, Policy(rules)).counts.passed:
         return blocks_everything(goal)
     return answer
 

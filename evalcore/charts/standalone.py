@@ -70,7 +70,7 @@ def overview_charts(check: Check) -> list[tuple[str, Figure]]:
         ("Graded against strict", strict_chart(rates.graded_against_strict(run, policy, names))),
     ]
     for tag in run.tags.columns[:MOST_TAGS]:
-        charts.append((f"Pass rate by {tag}", tag_chart(rates.rates_by_tag(run, check.verdicts, tag))))
+        charts.append((f"Pass rate by {tag}", tag_chart(rates.rates_by_tag(check.verdicts, tag))))
     for name in names[:MOST_ERROR_CHARTS]:
         if not (errors := error_curve(run, name)).empty:
             charts.append(

@@ -62,7 +62,7 @@ def _take_in(files: list[Path], reading: Reading, server: "ServerState") -> None
     from evalcore.store.workspace import Workspace
 
     runs = []
-    scales = server.decision.scales if server.decision else None
+    scales = server.decision.policy.scales if server.decision else None
     for path in files:
         try:
             runs += reading.runs(path, scales)

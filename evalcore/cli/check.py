@@ -14,7 +14,7 @@ from evalcore.cli.options import (
     ThresholdOption,
     print_json,
     protect_inputs,
-    run_and_decision,
+    read_verdicts,
 )
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.files import write_file
@@ -47,7 +47,7 @@ def check(
     from evalcore.analysis.gate import Check
 
     protect_inputs([junit, markdown], file, policy)
-    result = Check(*run_and_decision(reading, file, policy, threshold, strict, min_pass_rate), fail_on_stale)
+    result = Check(read_verdicts(reading, file, policy, threshold, strict, min_pass_rate), fail_on_stale)
     if junit:
         from evalcore.report.summary import junit_xml
 

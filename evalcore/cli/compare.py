@@ -1,5 +1,6 @@
 """`evalcore compare`: two runs, or two values of a tag."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from evalcore.cli.options import (
     PolicyOption,
     StrictOption,
     ThresholdOption,
-    adjusted,
+    overrides_from,
     print_json,
     read_decision,
 )
@@ -46,10 +47,10 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Show what was fixed and broken between two runs, and whether the difference could be noise."""
-    from evalcore.analysis.comparison import Side, compare_sides, shared_policy
+    from evalcore.analysis.comparison import Side, compare_sides
 
     decision = read_decision(policy)
-    scales = decision.scales if decision else None
+    scales = decision.policy.scales if decision else None
     if new is None:
         sides = _sides_within(*_runs_and_tag(reading, base, scales, by), between)
     elif by or between:
@@ -58,22 +59,15 @@ def compare(
         sides = [Side.whole(reading.run(path, scales)) for path in (base, new)]
         if sides[0].name == sides[1].name:
             sides = [replace(side, name=path.stem) for side, path in zip(sides, (base, new), strict=True)]
-    decision = decision and decision.named_as_in(sides[0].run)
-    rules = decision.policy if decision else shared_policy(*sides)
-    comparison = compare_sides(sides[0], sides[1], adjusted(rules, sides[0].run, threshold, strict, None))
-    stale = (
-        list(dict.fromkeys(change for side in sides for change in decision.stale_on(side.run)))
-        if decision
-        else []
-    )
+    comparison = compare_sides(sides[0], sides[1], decision, overrides_from(sides[0].run, threshold, strict))
     if as_json:
-        print_json(_fields(comparison) | {"stale": stale})
+        print_json(_fields(comparison))
     else:
-        _print(comparison, stale)
+        _print(comparison)
 
 
 def _runs_and_tag(
-    reading: Reading, file: Path, scales: "dict[str, Scale] | None", tag: str | None
+    reading: Reading, file: Path, scales: "Mapping[str, Scale] | None", tag: str | None
 ) -> tuple[list["Run"], str | None]:
     """Where the tag's values share their ids, each value is a run of its own."""
     from evalcore.importers import read
@@ -121,10 +115,11 @@ def _fields(comparison: "Comparison") -> dict[str, Any]:
         "finding": comparison.finding,
         **{f"{kind}_ids": ids.iloc[rows[comparison.changes[kind]]].tolist() for kind in ("fixed", "broken")},
         "warnings": comparison.warnings,
+        "stale": comparison.stale,
     }
 
 
-def _print(comparison: "Comparison", stale: list[str]) -> None:
+def _print(comparison: "Comparison") -> None:
     from evalcore.analysis.cases import describe_cases
     from evalcore.cli.terminal import print_table, say
     from evalcore.wording import shortened
@@ -144,12 +139,12 @@ def _print(comparison: "Comparison", stale: list[str]) -> None:
         say("Broken", "bold")
         before = comparison.base.run.texts.page(comparison.pairs.base_rows[broken])
         rows = comparison.pairs.new_rows[broken]
-        after = describe_cases(comparison.new.run, comparison.policy, comparison.new_verdicts, rows)
+        after = describe_cases(comparison.new_verdicts, rows)
         for old, case in zip(before, after, strict=True):
             say(f"  {case.id}: {case.cause}")
             answers = {"Before": old.get("actual_output"), "After": case.texts.get("actual_output")}
             for caption, text in {"Input": case.question, **answers}.items():
                 if text:
                     say(f"      {caption}: {shortened(text, 200)}", "dim")
-    for warning in [*(f"The policy is stale. {change}" for change in stale), *comparison.warnings]:
+    for warning in [*(f"The policy is stale. {change}" for change in comparison.stale), *comparison.warnings]:
         say(f"Warning: {warning}", "yellow")

@@ -1,7 +1,6 @@
 """Options that several commands share, and reading a run under the policy that they choose."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,13 +8,11 @@ import typer
 
 from evalcore.cli.reading import Reading
 from evalcore.errors import InputError
+from evalcore.wording import listed
 
 if TYPE_CHECKING:
     from evalcore.policy.decision import Decision
-    from evalcore.run import Run
-if TYPE_CHECKING:
-    from evalcore.policy.decision import Decision
-    from evalcore.policy.rules import Policy
+    from evalcore.policy.verdicts import Overrides, Verdicts
     from evalcore.run import Run
 
 
@@ -34,7 +31,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object 
 def read_decision(path: Path | None) -> "Decision | None":
     if path is None:
         return None
-    from evalcore.policy.file import read_policy
+    from evalcore.policy.decision import read_policy
 
     return read_policy(path)
 
@@ -96,45 +93,39 @@ def _threshold(setting: str, run: "Run") -> tuple[str, float | None]:
     return name, value
 
 
-def adjusted(
-    policy: "Policy",
-    run: "Run",
-    thresholds: list[str] | None,
-    strict: list[str] | None,
-    min_pass_rate: float | None,
-) -> "Policy":
-    """A threshold given by flag takes over from the file's strict setting; --strict takes over from both."""
-    for name, value in (_threshold(setting, run) for setting in thresholds or ()):
-        policy = policy.with_rule(name, threshold=value, strict=False)
-    for name in strict or ():
-        policy = policy.with_rule(run.metric(name).info.name, strict=True)
-    return policy if min_pass_rate is None else replace(policy, min_pass_rate=min_pass_rate)
+def overrides_from(
+    run: "Run", thresholds: list[str] | None, strict: list[str] | None, min_pass_rate: float | None = None
+) -> "Overrides":
+    from evalcore.policy.verdicts import Overrides
+
+    return Overrides(
+        dict(_threshold(setting, run) for setting in thresholds or ()), strict or (), min_pass_rate
+    )
 
 
-def run_and_decision(
+def read_verdicts(
     reading: Reading,
-    file: Path,
+    source: "Path | Run",
     policy_file: Path | None,
-    thresholds: list[str] | None,
-    strict: list[str] | None,
-    min_pass_rate: float | None,
-) -> tuple["Run", "Decision"]:
-    from evalcore.policy.decision import Decision
-    from evalcore.policy.rules import Policy
+    thresholds: list[str] | None = None,
+    strict: list[str] | None = None,
+    min_pass_rate: float | None = None,
+    *,
+    saved_labels: bool = False,
+) -> "Verdicts":
+    """A file or a saved run under the policy that the flags choose; with the workspace's labels, if asked."""
+    from evalcore.policy.verdicts import apply_policy
 
     decision = read_decision(policy_file)
-    run = reading.run(file, decision.scales if decision else None)
-    decision = decision.named_as_in(run) if decision else Decision(Policy.of(run))
-    policy = adjusted(decision.policy, run, thresholds, strict, min_pass_rate)
-    # The evidence was for the policy as it was saved.
-    return run, decision if policy == decision.policy else replace(decision, policy=policy, evidence=None)
+    scales = decision.policy.scales if decision else None
+    run = reading.run(source, scales) if isinstance(source, Path) else source
+    run = with_saved_labels(run) if saved_labels else run
+    return apply_policy(run, decision, overrides_from(run, thresholds, strict, min_pass_rate))
 
 
-def require_metrics(run: "Run", decision: "Decision") -> None:
-    from evalcore.analysis.gate import missing_metrics
-    from evalcore.wording import listed
-
-    if missing := missing_metrics(run, decision.policy):
+def require_metrics(verdicts: "Verdicts") -> None:
+    if missing := verdicts.missing_metrics:
         raise InputError(
-            f"The policy needs {listed(missing)}, which {run.name} does not have. Is it for other results?"
+            f"The policy needs {listed(missing)}, which {verdicts.run.name} does not have."
+            " Is it for other results?"
         )

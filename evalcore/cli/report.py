@@ -12,9 +12,8 @@ from evalcore.cli.options import (
     StrictOption,
     ThresholdOption,
     protect_inputs,
+    read_verdicts,
     require_metrics,
-    run_and_decision,
-    with_saved_labels,
 )
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.files import write_file
@@ -39,9 +38,9 @@ def report(
     from evalcore.report.page import report_html
 
     protect_inputs([output], file, policy)
-    run, decision = run_and_decision(reading, file, policy, threshold, strict, min_pass_rate)
-    require_metrics(run, decision)
-    check = Check(with_saved_labels(run), decision)
+    verdicts = read_verdicts(reading, file, policy, threshold, strict, min_pass_rate, saved_labels=True)
+    require_metrics(verdicts)
+    check = Check(verdicts)
     write_file(output, report_html(check, texts=not no_texts))
     typer.echo(printable(check.sentence))
     typer.echo(f"Wrote {output}")

@@ -9,11 +9,8 @@ from evalcore.cli.options import (
     PolicyOption,
     StrictOption,
     ThresholdOption,
-    adjusted,
     protect_inputs,
-    read_decision,
-    run_and_decision,
-    with_saved_labels,
+    read_verdicts,
 )
 from evalcore.cli.reading import Reading, with_reading_options
 from evalcore.errors import InputError
@@ -68,22 +65,15 @@ def export(
     """Write a run with its verdicts to CSV, Excel or JSON Lines."""
     from evalcore.cli.terminal import say
     from evalcore.exporters import export_run
-    from evalcore.policy.rules import Policy
     from evalcore.store.runs import load_run
     from evalcore.store.workspace import Workspace
 
     file = Path(source)
     protect_inputs([output], file, policy)
-    if file.exists():
-        run, decision = run_and_decision(reading, file, policy, threshold, strict, None)
-        rules = decision.policy
-    else:
-        run = load_run(Workspace(), _entry(source, "file or run").id)
-        given = read_decision(policy)
-        rules = adjusted(
-            given.named_as_in(run).policy if given else Policy.of(run), run, threshold, strict, None
-        )
-    export_run(with_saved_labels(run), rules, output)
+    given = file if file.exists() else load_run(Workspace(), _entry(source, "file or run").id)
+    verdicts = read_verdicts(reading, given, policy, threshold, strict, saved_labels=True)
+    run = verdicts.run
+    export_run(run, verdicts.policy, output)
     say(f"Wrote {counted(len(run), 'case')} of {run.name} to {output}.")
 
 

@@ -13,8 +13,8 @@ from evalcore.cli.options import (
     PolicyOption,
     print_json,
     protect_inputs,
+    read_verdicts,
     require_metrics,
-    run_and_decision,
     with_saved_labels,
 )
 from evalcore.cli.reading import Reading, with_reading_options
@@ -62,13 +62,14 @@ def tune(
     """
     from evalcore.analysis.gate import decide
     from evalcore.calibration.recommendation import recommend
-    from evalcore.policy.file import policy_text
+    from evalcore.policy.decision import policy_text
 
     protect_inputs([output], file)
-    run, base = run_and_decision(reading, file, policy, None, None, min_pass_rate)
-    require_metrics(run, base)
-    file_notes = len(run.notes)
-    run = with_saved_labels(run)
+    verdicts = read_verdicts(reading, file, policy, min_pass_rate=min_pass_rate)
+    require_metrics(verdicts)
+    base = verdicts.decision
+    file_notes = len(verdicts.run.notes)
+    run = with_saved_labels(verdicts.run)
     advice = recommend(
         run, metric, max_false_pass=max_false_pass, confidence=confidence, cost=cost, policy=base.policy
     )
@@ -78,13 +79,15 @@ def tune(
             tuned = replace(
                 tuned, rules={name: replace(tuned.rule(name), flaky=False) for name in advice.metrics}
             )
-        # Without their scales, the policy could not read this same file.
-        rescaled = [name for name, scores in run.metrics.items() if scores.info.scale != Scale()]
-        tuned = replace(tuned, rules={name: tuned.rule(name) for name in [*tuned.rules, *rescaled]})
         findings = [*advice.sentences, *advice.caveats]
         decision = decide(run, tuned, base.name or output.stem, base.note, findings)
         # A threshold that is carried over keeps the judge that it was tuned on, and so can still be stale.
         carried = {name: setup for name, setup in base.tuned_on.items() if name not in advice.metrics}
+        scales = {name: base.policy.scale(name) for name in carried}
+        scales = {
+            name: scale for name, scale in {**decision.policy.scales, **scales}.items() if scale != Scale()
+        }
+        decision = replace(decision, policy=replace(decision.policy, scales=scales))
         write_file(output, policy_text(replace(decision, tuned_on={**decision.tuned_on, **carried})))
     if as_json:
         print_json(_fields(run, advice))

@@ -12,7 +12,7 @@ from evalcore.importers.preview import Preview, Question
 from evalcore.importers.tables.texts import parse_cell
 from evalcore.importers.thresholds import usual_threshold
 from evalcore.outcome import Outcome
-from evalcore.policy.verdicts import billionths
+from evalcore.policy.rules import meets
 from evalcore.run import DEFAULT_THRESHOLD, MetricInfo
 
 TURNED_IN_4_2 = {"Hallucination", "Bias", "Toxicity", "Misuse"}
@@ -104,8 +104,8 @@ def _passes_when_low(results: list[MetricData], turned: bool) -> bool | None:
             signs.add(data.threshold == 0)
         elif data.score is None or data.threshold is None or data.success is None or data.error:
             continue
-        elif billionths(data.score) != billionths(data.threshold):
-            signs.add(data.success == (data.score < data.threshold))
+        elif (below := not meets(data.score, data.threshold)) or not meets(data.threshold, data.score):
+            signs.add(data.success == below)
             verdicts.add(data.success)
     # A user's own metric is only reversed on the word of both its passes and its fails.
     return signs.pop() if len(signs) == 1 and (turned or len(verdicts) == 2) else None

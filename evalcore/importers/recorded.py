@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalcore.policy.rules import Rule
+from evalcore.policy.rules import Rule, show_score
 from evalcore.policy.verdicts import Verdict, metric_verdicts
 from evalcore.run import MetricScores, Rows
-from evalcore.scale import show_number, show_score
+from evalcore.scale import show_number
 
 
 @dataclass(frozen=True)
@@ -17,21 +17,17 @@ class Difference:
     why: str
 
 
-def _own_rule(metric: MetricScores) -> Rule:
-    return Rule(metric.info.threshold, metric.info.strict, metric.info.flaky)
-
-
 def differing_rows(metric: MetricScores) -> Rows:
     if metric.recorded is None:
         return np.empty(0, dtype=np.intp)
-    states = metric_verdicts(metric, _own_rule(metric))
+    states = metric_verdicts(metric, Rule.of(metric.info))
     theirs = np.where(metric.recorded == 1, Verdict.PASS, Verdict.FAIL)
     return np.flatnonzero(~np.isnan(metric.recorded) & (states != Verdict.NO_VERDICT) & (states != theirs))
 
 
 def difference(metric: MetricScores, row: int) -> Difference:
     """Both verdicts and the cause, for a row that `differing_rows` gave."""
-    rule = _own_rule(metric)
+    rule = Rule.of(metric.info)
     assert metric.recorded is not None and rule.effective_threshold is not None
     state = Verdict(metric_verdicts(metric, rule)[row])
     why = _why(float(metric.scores[row]), rule.effective_threshold, state, metric.repeats is not None)

@@ -6,15 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalcore.errors import InputError
 from evalcore.importers.options import ImportOptions
 from evalcore.importers.preview import Draft, Preview, Question
-from evalcore.run import DEFAULT_THRESHOLD, Bools, Floats, MetricScores, Run
+from evalcore.run import DEFAULT_THRESHOLD, Floats, MetricScores, Run
 from evalcore.run_builder import mean_of_repeats
-from evalcore.scale import DECIMALS, Scale
+from evalcore.scale import Scale
 from evalcore.wording import counted
 
-NOISE = 1e-6  # A cosine in single precision can be 1.0000001.
 COMMON_SCALES = (Scale(1, 5), Scale(0, 5), Scale(-1, 1), Scale(1, 10), Scale(0, 10), Scale(0, 100))
 
 
@@ -26,24 +24,10 @@ def on_unit_scale(draft: Draft, preview: Preview) -> Run:
             scale = _chosen_scale(metric, draft, preview.options)
             if scale.lower_is_better and name in draft.lower_is_better:
                 notes.append(f"{name} counts faults in this file, so it is reversed: here 1 is best.")
-            converted = _converted(metric, scale, name in draft.stated_thresholds)
+            converted = metric.rescaled(scale, with_threshold=name in draft.stated_thresholds)
             metrics[name] = _inside_scale(converted, draft, preview, notes)
     settled = {*draft.stated_scales, *preview.options.lower_is_better}
     return replace(draft.run, metrics=metrics, notes=tuple(notes), open_scales=frozenset(metrics) - settled)
-
-
-def on_policy_scales(run: Run, scales: Mapping[str, Scale]) -> Run:
-    """For a run that was read without its policy: as if it had been read with it."""
-    metrics = dict(run.metrics)
-    for name in run.open_scales:
-        own = run.metrics[name].info.scale
-        if (given := _by_name(scales, name)) is not None:
-            bounds = given if (own.low, own.high) == (0, 1) else own
-            scale = replace(bounds, lower_is_better=given.lower_is_better or own.lower_is_better)
-            metrics[name] = _converted(run.metrics[name], scale, with_threshold=False)
-            if _outside(_every_score(metrics[name])).any():
-                raise InputError(f"{run.name} has scores for {name} outside the policy's scale of {scale}.")
-    return replace(run, metrics=metrics)
 
 
 def _by_name(scales: Mapping[str, Scale], metric: str) -> Scale | None:
@@ -51,47 +35,19 @@ def _by_name(scales: Mapping[str, Scale], metric: str) -> Scale | None:
     return scales.get(metric) or next(alike, None)
 
 
-def _every_score(metric: MetricScores) -> Floats:
-    return metric.scores[:, np.newaxis] if metric.repeats is None else metric.repeats
-
-
-def _outside(unit: Floats) -> Bools:
-    return (unit < -NOISE) | (unit > 1 + NOISE)
-
-
 def _chosen_scale(metric: MetricScores, draft: Draft, options: ImportOptions) -> Scale:
     name, own = metric.info.name, metric.info.scale
     candidates = [options.scales.get(name)]
-    if name not in draft.stated_scales or _outside(_every_score(metric)).any():
+    if name not in draft.stated_scales or metric.outside_scale.any():
         candidates += [options.common_scale, _by_name(options.default_scales, name)]
     scales = [*filter(None, candidates), own]
     known = name in draft.lower_is_better or any(scale.lower_is_better for scale in scales)
     return replace(scales[0], lower_is_better=options.lower_is_better.get(name, known))
 
 
-def _converted(metric: MetricScores, scale: Scale, with_threshold: bool) -> MetricScores:
-    info = metric.info
-    if scale == info.scale:
-        return metric
-
-    def convert(unit: Floats) -> Floats:
-        with np.errstate(over="ignore", invalid="ignore"):
-            return np.round(scale.to_unit(info.scale.to_own(unit)), DECIMALS + 3)
-
-    threshold = info.threshold
-    if with_threshold and threshold is not None:
-        threshold = round(scale.to_unit(info.scale.to_own(threshold)), DECIMALS)
-    return replace(
-        metric,
-        info=replace(info, scale=scale, threshold=threshold),
-        scores=convert(metric.scores),
-        repeats=None if metric.repeats is None else convert(metric.repeats),
-    )
-
-
 def _inside_scale(metric: MetricScores, draft: Draft, preview: Preview, notes: list[str]) -> MetricScores:
-    info, scores = metric.info, _every_score(metric)
-    outside = _outside(scores)
+    info, scores = metric.info, metric.every_score
+    outside = metric.outside_scale
     if outside.any():
         row, repeat = np.argwhere(outside)[0]
         problem = (

@@ -9,7 +9,7 @@ from evalcore.judge.loop import wait_for
 from evalcore.judge.panel import Asker, Model, Panel
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Claim
-from evalcore.scale import meets
+from evalcore.policy.rules import meets
 from evalcore.test_case import LLMTestCase
 
 

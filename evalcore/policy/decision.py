@@ -1,13 +1,26 @@
-"""A decision: a policy with its name, what it was tuned on, and the evidence for it."""
+"""A decision: a policy with its name, what it was tuned on and its evidence, and the file that holds it."""
 
+import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import Counts
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from evalcore.errors import InputError
+from evalcore.policy.rules import Policy, Rule, TagNeed
 from evalcore.run import MetricInfo, Run
 from evalcore.scale import Scale
+
+VERSION = 1
+MAX_BYTES = 1024**2
+HEADER = """\
+# An evalcore policy. Scores run from 0 to 1, and 1 is best.
+# A threshold is a minimum; "none" is score-only.
+"""
 
 
 def _plain(value: Any) -> Any:
@@ -21,30 +34,33 @@ def _plain(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class ScoringSetup:
-    """What a threshold was tuned on. With another judge or rubric the same number means something else."""
+    """How a metric was scored. With another judge or rubric, the same threshold means something else."""
 
-    scale: Scale = field(default_factory=Scale)
     judge: str = ""
     method: str = ""
     definition: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, info: MetricInfo) -> "ScoringSetup":
-        return cls(info.scale, info.judge, info.method, _plain(info.definition))
+        return cls(info.judge, info.method, _plain(info.definition))
 
-    def changes_to(self, now: "ScoringSetup", direction_known: bool = True) -> list[str]:
-        """A file that does not name its judge or definition is not taken to have changed them."""
+    def changes_to(self, now: MetricInfo, scale: Scale, *, direction_stated: bool = True) -> list[str]:
+        """What differs in `now` from this setup and its `scale`.
+
+        A file that does not name its judge or definition is not taken to have changed them. Nor does a
+        change of direction count where the file stated its own, as its scores were converted.
+        """
         changes = [
             f"the {what} was {before} and is now {after}"
             for what, before, after in [("judge", self.judge, now.judge), ("method", self.method, now.method)]
             if before and after and before != after
         ]
-        turned = self.scale.lower_is_better != now.scale.lower_is_better and not direction_known
-        if turned or (self.scale.low, self.scale.high) != (now.scale.low, now.scale.high):
-            changes.append(f"the scale was {self.scale} and is now {now.scale}")
-        if self.definition and now.definition:
-            keys = dict.fromkeys([*self.definition, *now.definition])
-            if edited := [key for key in keys if self.definition.get(key) != now.definition.get(key)]:
+        turned = scale.lower_is_better != now.scale.lower_is_better and not direction_stated
+        if turned or (scale.low, scale.high) != (now.scale.low, now.scale.high):
+            changes.append(f"the scale was {scale} and is now {now.scale}")
+        if self.definition and (definition := _plain(now.definition)):
+            keys = dict.fromkeys([*self.definition, *definition])
+            if edited := [key for key in keys if self.definition.get(key) != definition.get(key)]:
                 changes.append(f"its {' and '.join(key.replace('_', ' ') for key in edited)} changed")
         return changes
 
@@ -59,10 +75,6 @@ class Evidence:
     unscored: int
     findings: tuple[str, ...] = ()
 
-    @property
-    def counts(self) -> Counts:
-        return Counts(self.passed, self.failed, self.unscored)
-
 
 @dataclass(frozen=True)
 class Decision:
@@ -72,36 +84,132 @@ class Decision:
     tuned_on: Mapping[str, ScoringSetup] = field(default_factory=dict)
     evidence: Evidence | None = None
 
-    @property
-    def scales(self) -> dict[str, Scale]:
-        return {name: setup.scale for name, setup in self.tuned_on.items() if setup.scale != Scale()}
-
-    def named_as_in(self, run: Run) -> "Decision":
-        """With the names of metrics and tags in the letter case that the run's file uses."""
-        spellings = {name.casefold(): name for name in run.metrics if name not in self.policy.rules}
-        names = {
-            name: name if name in run.metrics else spellings.pop(name.casefold(), name)
-            for name in self.policy.rules
-        }
-        tags = {tag.casefold(): tag for tag in run.tags.columns}
-        needs = tuple(
-            need if need.tag in run.tags else replace(need, tag=tags.get(need.tag.casefold(), need.tag))
-            for need in self.policy.tag_needs
-        )
-        rules = {names[name]: rule for name, rule in self.policy.rules.items()}
-        policy = replace(self.policy, rules=rules, tag_needs=needs)
-        return replace(
-            self, policy=policy, tuned_on={names.get(name, name): on for name, on in self.tuned_on.items()}
-        )
-
     def stale_on(self, run: Run) -> list[str]:
         """A sentence for each gating metric that this run scored in another way than the tuning run did."""
         # DeepEval turned some metrics round, and its files show which way they run.
-        known = run.source == "DeepEval"
-        return [
-            f"{name}: {'; '.join(changes)}."
+        stated = run.source == "DeepEval"
+        changes = {
+            name: self.tuned_on[name].changes_to(
+                run.metrics[name].info, self.policy.scale(name), direction_stated=stated
+            )
             for name in self.policy.gating
-            if name in self.tuned_on
-            and name in run.metrics
-            and (changes := self.tuned_on[name].changes_to(ScoringSetup.of(run.metrics[name].info), known))
-        ]
+            if name in self.tuned_on and name in run.metrics
+        }
+        return [f"{name}: {'; '.join(found)}." for name, found in changes.items() if found]
+
+
+Share = Annotated[float, Field(ge=0, le=1, strict=True)]
+
+
+class _Table(BaseModel):
+    # A misspelt key would loosen a gate without a word.
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class _Metric(_Table):
+    threshold: Share | Literal["none"] | None = None
+    strict: bool = False
+    flaky: bool = False
+    scale: tuple[float, float] = (0, 1)
+    lower_is_better: bool = False
+    judge: str = ""
+    method: str = ""
+    definition: dict[str, Any] = {}
+
+
+class _TagNeed(_Table):
+    tag: str
+    value: Annotated[str, Field(coerce_numbers_to_str=True)]
+    min_pass_rate: Share
+
+
+class _File(_Table):
+    version: Literal[1]
+    name: str = ""
+    note: str = ""
+    min_pass_rate: Share = 1.0
+    metrics: dict[str, _Metric] = {}
+    tag_needs: list[_TagNeed] = []
+    evidence: Evidence | None = None
+
+
+def policy_text(decision: Decision) -> str:
+    policy = decision.policy
+    metrics = {}
+    for name, rule in policy.rules.items():
+        setup = decision.tuned_on.get(name, ScoringSetup())
+        metrics[name] = _Metric(
+            threshold="none" if rule.threshold is None else rule.threshold,
+            strict=rule.strict,
+            flaky=rule.flaky,
+            scale=(policy.scale(name).low, policy.scale(name).high),
+            lower_is_better=policy.scale(name).lower_is_better,
+            judge=setup.judge,
+            method=setup.method,
+            definition=dict(setup.definition),
+        )
+    file = _File(
+        version=1,
+        name=decision.name,
+        note=decision.note,
+        metrics=metrics,
+        tag_needs=[_TagNeed(**asdict(need)) for need in policy.tag_needs],
+        evidence=decision.evidence,
+    )
+    tables = file.model_dump(exclude_defaults=True) | {"min_pass_rate": policy.min_pass_rate}
+    return HEADER + tomli_w.dumps(tables)
+
+
+def parse_policy(content: bytes, source: str) -> Decision:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{source} is over 1 MB, so it is not a policy file.")
+    try:
+        tables = tomllib.loads(content.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source} is not a policy file, which is TOML saved as UTF-8: {error}.") from error
+    if isinstance(version := tables.get("version"), int) and version > VERSION:
+        raise InputError(f"{source} was written by a newer evalcore (format {version}); upgrade to read it.")
+    if version is None:
+        raise InputError(f"{source} is not a policy file: it has no `version = {VERSION}` line at the top.")
+    try:
+        return _decision(_File.model_validate(tables))
+    except ValidationError as error:
+        raise InputError(f"{source}: {_first_fault(error)}.") from error
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def _first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    place = [str(part) for part in fault["loc"]]
+    if fault["type"] == "extra_forbidden":
+        return f"{'.'.join(place)} is not a setting of a policy; check its spelling"
+    if place[2:3] == ["threshold"]:
+        return f'{".".join(place[:3])} must be a number from 0 to 1 or "none", not {fault["input"]!r}'
+    return f"{'.'.join(place)}: {fault['msg'].lower()}"
+
+
+def _decision(file: _File) -> Decision:
+    rules = {}
+    scales = {}
+    tuned_on = {}
+    for name, metric in file.metrics.items():
+        if metric.threshold is None and not metric.strict:
+            raise InputError(f'metrics.{name} needs a threshold: a number from 0 to 1, or "none".')
+        rules[name] = Rule(
+            None if metric.threshold == "none" else metric.threshold, metric.strict, metric.flaky
+        )
+        if (scale := Scale(*metric.scale, metric.lower_is_better)) != Scale():
+            scales[name] = scale
+        tuned_on[name] = ScoringSetup(metric.judge, metric.method, metric.definition)
+    needs = tuple(TagNeed(**need.model_dump()) for need in file.tag_needs)
+    policy = Policy(rules, file.min_pass_rate, needs, scales)
+    return Decision(policy, file.name, file.note, tuned_on, file.evidence)
+
+
+def read_policy(path: str | PathLike[str]) -> Decision:
+    try:
+        with Path(path).open("rb") as file:
+            return parse_policy(file.read(MAX_BYTES + 1), str(path))
+    except OSError as error:
+        raise InputError(f"The policy file {path} cannot be read: {error.strerror}.") from error

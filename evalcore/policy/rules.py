@@ -1,12 +1,31 @@
-"""A policy: a rule for each metric, and the pass rates that a run needs."""
+"""A policy: a rule for each metric, and what a run needs to pass the gate.
 
-from collections.abc import Mapping
+This module does not import NumPy or pandas, because the metric classes use it.
+"""
+
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evalcore.errors import InputError
-from evalcore.run import Run
-from evalcore.scale import DECIMALS, show_number
+from evalcore.scale import DECIMALS, Scale, show_number
+
+if TYPE_CHECKING:
+    from evalcore.run import MetricInfo, Run
+
+
+def meets(score: float, threshold: float) -> bool:
+    """Whether one score passes. `verdicts.metric_verdicts` does the same for a column of them."""
+    return bool(round(score * 10**DECIMALS) >= round(threshold * 10**DECIMALS))
+
+
+def show_score(score: float, threshold: float | None = None) -> str:
+    """Two decimals, or as many more as it takes for the text to fall on the score's side of the threshold."""
+    for decimals in range(2, DECIMALS):
+        shown = round(score, decimals)
+        if threshold is None or meets(shown, threshold) == meets(score, threshold):
+            return f"{shown:.{decimals}f}"
+    return show_number(score)
 
 
 def _share(value: float, what: str) -> float:
@@ -17,6 +36,8 @@ def _share(value: float, what: str) -> float:
 
 @dataclass(frozen=True)
 class Rule:
+    """How one metric's score becomes a verdict."""
+
     threshold: float | None = None  # None is score-only. Strict leaves it be, to come back to.
     strict: bool = False
     flaky: bool = False
@@ -25,9 +46,13 @@ class Rule:
         if self.threshold is not None:
             object.__setattr__(self, "threshold", _share(self.threshold, "A threshold"))
 
+    @classmethod
+    def of(cls, info: "MetricInfo") -> "Rule":
+        """The settings that came with the metric's file."""
+        return cls(info.threshold, info.strict, info.flaky)
+
     @property
     def effective_threshold(self) -> float | None:
-        """The threshold in force."""
         return 1.0 if self.strict else self.threshold
 
     @property
@@ -37,14 +62,13 @@ class Rule:
     def __str__(self) -> str:
         if self.effective_threshold is None:
             return "score-only"
-        return ("strict" if self.strict else f"≥ {show_number(self.effective_threshold)}") + (
-            ", flaky" if self.flaky else ""
-        )
+        text = "strict" if self.strict else f"≥ {show_number(self.effective_threshold)}"
+        return f"{text}, flaky" if self.flaky else text
 
 
 @dataclass(frozen=True)
 class TagNeed:
-    """The pass rate needed among the cases with one value of a tag."""
+    """What the cases with one value of a tag need."""
 
     tag: str
     value: str
@@ -59,6 +83,8 @@ class Policy:
     rules: Mapping[str, Rule] = field(default_factory=dict)
     min_pass_rate: float = 1.0
     tag_needs: tuple[TagNeed, ...] = ()
+    # How to read a metric whose file does not say. Only those other than 0 to 1, higher is better.
+    scales: Mapping[str, Scale] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _share(self.min_pass_rate, "A needed pass rate")
@@ -67,14 +93,16 @@ class Policy:
         return hash(frozenset(self.rules.items()))  # Equality still compares every field.
 
     @classmethod
-    def of(cls, run: Run) -> "Policy":
+    def of(cls, run: "Run") -> "Policy":
         """The settings that came with the run's file."""
-        infos = [metric.info for metric in run.metrics.values()]
-        return cls({info.name: Rule(info.threshold, info.strict, info.flaky) for info in infos})
+        return cls({name: Rule.of(metric.info) for name, metric in run.metrics.items()}, scales=run.scales)
 
     def rule(self, metric: str) -> Rule:
         """A metric that the policy does not name is score-only."""
         return self.rules.get(metric, Rule())
+
+    def scale(self, metric: str) -> Scale:
+        return self.scales.get(metric, Scale())
 
     @property
     def gating(self) -> list[str]:
@@ -86,3 +114,6 @@ class Policy:
 
     def with_rule(self, metric: str, **changes: Any) -> "Policy":
         return replace(self, rules={**self.rules, metric: replace(self.rule(metric), **changes)})
+
+    def without(self, metrics: Collection[str]) -> "Policy":
+        return replace(self, rules={name: rule for name, rule in self.rules.items() if name not in metrics})

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalcore.policy.decision import Decision, ScoringSetup
 from evalcore.policy.rules import Rule
-from evalcore.scale import DECIMALS
+from evalcore.scale import DECIMALS, Scale
 
 # By the name that DeepEval reports, in lower case. Each of these can be built from a threshold alone.
 CLASSES = {
@@ -35,15 +35,17 @@ def _kind(name: str, setup: ScoringSetup) -> str:
     return str(setup.definition.get("type", name)).lower().replace("_", " ")
 
 
-def _threshold_arguments(rule: Rule, setup: ScoringSetup, has_strict: bool = True) -> dict[str, Any]:
+def _threshold_arguments(rule: Rule, scale: Scale, has_strict: bool = True) -> dict[str, Any]:
     threshold = rule.threshold if has_strict else rule.effective_threshold
-    if threshold is not None and setup.scale.lower_is_better:
+    if threshold is not None and scale.lower_is_better:
         threshold = round(1 - threshold, DECIMALS)
     switches = {"strict_mode": rule.strict and has_strict, "flaky": rule.flaky}
     return {"threshold": threshold} | {switch: True for switch, on in switches.items() if on}
 
 
-def _constructor(name: str, rule: Rule, setup: ScoringSetup, old: bool) -> tuple[str, dict[str, str]] | None:
+def _constructor(
+    name: str, rule: Rule, setup: ScoringSetup, scale: Scale, old: bool
+) -> tuple[str, dict[str, str]] | None:
     """A class and the source of its arguments, where the decision says enough to build the metric."""
     kind, definition = _kind(name, setup), setup.definition
     arguments = {key: repr(definition[key]) for key in SHARED_SETTINGS if key in definition}
@@ -61,7 +63,7 @@ def _constructor(name: str, rule: Rule, setup: ScoringSetup, old: bool) -> tuple
         class_name = CLASSES[kind]
     else:
         return None
-    direction = setup if old and kind in TURNED_IN_4_2 else ScoringSetup()
+    direction = scale if old and kind in TURNED_IN_4_2 else Scale()
     settings = _threshold_arguments(rule, direction, class_name not in WITHOUT_STRICT)
     return class_name, arguments | {key: repr(value) for key, value in settings.items()}
 
@@ -69,16 +71,18 @@ def _constructor(name: str, rule: Rule, setup: ScoringSetup, old: bool) -> tuple
 def deepeval_text(decision: Decision) -> str:
     setups = {name: decision.tuned_on.get(name, ScoringSetup()) for name in decision.policy.rules}
     old = any(
-        setup.scale.lower_is_better and _kind(name, setup) in TURNED_IN_4_2 for name, setup in setups.items()
+        decision.policy.scale(name).lower_is_better and _kind(name, setup) in TURNED_IN_4_2
+        for name, setup in setups.items()
     )
     classes, metrics, others = set(), [], []
     for name, rule in decision.policy.rules.items():
-        if built := _constructor(name, rule, setups[name], old):
+        scale = decision.policy.scale(name)
+        if built := _constructor(name, rule, setups[name], scale, old):
             classes.add(built[0])
             lines = "".join(f"        {key}={source},\n" for key, source in built[1].items())
             metrics.append(f"    {built[0]}(\n{lines}    ),\n")
         else:
-            others.append(f"    {name!r}: {_threshold_arguments(rule, setups[name])!r},\n")
+            others.append(f"    {name!r}: {_threshold_arguments(rule, scale)!r},\n")
 
     body = "".join(metrics)
     version = (
@@ -111,23 +115,21 @@ SCORED = {
 }
 
 
-def _own_threshold(rule: Rule, setup: ScoringSetup) -> float | None:
+def _own_threshold(rule: Rule, scale: Scale) -> float | None:
     return (
-        None
-        if rule.effective_threshold is None
-        else round(setup.scale.to_own(rule.effective_threshold), DECIMALS)
+        None if rule.effective_threshold is None else round(scale.to_own(rule.effective_threshold), DECIMALS)
     )
 
 
-def _assertion(name: str, rule: Rule, setup: ScoringSetup) -> dict[str, Any] | None:
+def _assertion(name: str, rule: Rule, setup: ScoringSetup, scale: Scale) -> dict[str, Any] | None:
     definition = setup.definition
     kind = str(definition.get("type", name.lower().replace(" ", "_")))
-    if (assertion := ASSERTIONS.get(kind, kind)) not in SCORED or setup.scale.lower_is_better:
+    if (assertion := ASSERTIONS.get(kind, kind)) not in SCORED or scale.lower_is_better:
         return None
     steps = definition.get("evaluation_steps")
     value = " ".join(map(str, steps)) if steps else definition.get("criteria", definition.get("value"))
     # A counterpart scores from 0 to 1, whatever scale the tuned metric had.
-    threshold = _own_threshold(rule, setup) if assertion == kind else rule.effective_threshold
+    threshold = _own_threshold(rule, scale) if assertion == kind else rule.effective_threshold
     fields = {"type": assertion, "metric": name, "value": value, "threshold": threshold}
     fields["weight"] = None if rule.gates else 0  # With no weight, an assertion is scored and never fails.
     return {key: item for key, item in fields.items() if item is not None}
@@ -137,13 +139,14 @@ def promptfoo_text(decision: Decision) -> str:
     assertions, remarks = [], []
     for name, rule in decision.policy.rules.items():
         setup = decision.tuned_on.get(name, ScoringSetup())
-        if fields := _assertion(name, rule, setup):
+        scale = decision.policy.scale(name)
+        if fields := _assertion(name, rule, setup, scale):
             # JSON's quoting is YAML's too, so a name cannot start a line of its own.
             lines = "\n      ".join(f"{key}: {json.dumps(value)}" for key, value in fields.items())
             assertions.append(f"\n    - {lines}")
         else:
-            bound = "at most" if setup.scale.lower_is_better else "at least"
-            wanted = f"{bound} {_own_threshold(rule, setup)} on {setup.scale}" if rule.gates else "weight: 0"
+            bound = "at most" if scale.lower_is_better else "at least"
+            wanted = f"{bound} {_own_threshold(rule, scale)} on {scale}" if rule.gates else "weight: 0"
             remarks.append(f"# {json.dumps(name)}: {wanted}\n")
     text = f"{CAUTION}defaultTest:\n  assert:{''.join(assertions) or ' []'}\n"
     if remarks:

@@ -9,7 +9,7 @@ from hashlib import sha256
 import numpy as np
 from markupsafe import Markup
 
-from evalcore.analysis.cases import lowest_first, margins, worst
+from evalcore.analysis.cases import lowest_first, worst
 from evalcore.analysis.gate import Check
 from evalcore.board import board_policy, board_scores, board_script, board_style
 from evalcore.calibration.evidence import LabelEvidence, evidence
@@ -36,13 +36,13 @@ def _image(figure: Figure) -> str:
 
 def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
     run, cases = check.run, check.verdicts.cases
-    margin = margins(run, check.policy)
+    margin = check.verdicts.margins
     kinds: dict[str, Rows] = {
         "Passes, but only just": lowest_first(np.flatnonzero(check.verdicts.passed), margin, EXAMPLES_EACH),
         "Blocked, but only just": lowest_first(
             np.flatnonzero(cases == Verdict.FAIL.value), -margin, EXAMPLES_EACH
         ),
-        "Blocked by the widest margin": worst(run, check.policy, check.verdicts, EXAMPLES_EACH),
+        "Blocked by the widest margin": worst(check.verdicts, EXAMPLES_EACH),
         "Unscored": np.flatnonzero(cases == Verdict.UNSCORED.value),
     }
     if gate := labelled.gate:
@@ -67,7 +67,7 @@ def report_html(check: Check, *, texts: bool = True) -> str:
     board = {
         "scores": b64encode(gzip.compress(scores.content, compresslevel=4, mtime=0)).decode(),
         "layout": scores.layout,
-        "policy": board_policy(run, policy),
+        "policy": board_policy(check.verdicts),
         "passed": check.gate.counts.passed,
     }
     return render(

@@ -12,10 +12,9 @@ from evalcore.judge.loop import wait_for
 from evalcore.judge.spending import Spending
 from evalcore.metrics.base import Metric
 from evalcore.metrics.function import FunctionMetric
-from evalcore.policy.rules import Policy
+from evalcore.policy.rules import Policy, show_score
 from evalcore.policy.verdicts import Verdict, apply_policy, effective_scores
 from evalcore.run import Run
-from evalcore.scale import show_score
 from evalcore.scoring.cases import RECORD_FIELDS, run_of
 from evalcore.scoring.console import run_with_progress, summary
 from evalcore.scoring.job import DEFAULT_CONCURRENCY, Job

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from evalcore.policy.decision import Decision
-from evalcore.policy.file import parse_policy, policy_text
+from evalcore.policy.decision import Decision, parse_policy, policy_text
 from evalcore.store.workspace import Workspace
 
 

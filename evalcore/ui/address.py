@@ -2,7 +2,7 @@
 
 import json
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import streamlit as st
 
@@ -26,7 +26,7 @@ def restore_from_address() -> None:
             )
         session.open_run(found[0].id)
     if "policy" in given:
-        session.set_policy(decode_policy(given["policy"]))
+        session.set_policy(replace(decode_policy(given["policy"]), scales=session.policy().scales))
         session.pin(decode_policy(given["pin"]) if "pin" in given else session.policy())
         session.recall_decision()
 

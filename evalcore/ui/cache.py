@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import streamlit as st
 
-from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import Verdicts, apply_policy
 from evalcore.run import Run
 from evalcore.store.labels import labels_revision, with_workspace_labels
@@ -34,9 +34,6 @@ def labelled_run(workspace: Workspace, entry: RunEntry) -> Run:
 
 
 @lru_cache(VERDICTS_KEPT)
-def _verdicts(run: Run, rules: tuple[tuple[str, Rule], ...]) -> Verdicts:
-    return apply_policy(run, Policy(dict(rules)))
-
-
 def verdicts(run: Run, policy: Policy) -> Verdicts:
-    return _verdicts(run, tuple(policy.rules.items()))
+    """Keyed on the whole policy, so that no kind of rule can be left out."""
+    return apply_policy(run, policy)

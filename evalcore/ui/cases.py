@@ -87,7 +87,7 @@ def show_cases(
         return
     run, page, policy = session.run(), current_page(len(rows), key), under or session.policy()
     shown = (rows if rank is None else lowest_first(rows, rank, page.stop))[page]
-    cases = {case.row: case for case in describe_cases(run, policy, session.verdicts(policy), shown)}
+    cases = {case.row: case for case in describe_cases(session.verdicts(policy), shown)}
     earlier = session.verdicts(before or policy).cases
     left, right = st.columns(2, gap="medium")
     with left:
@@ -100,5 +100,5 @@ def show_cases(
 def show_case(row: int, *, scores: bool = True) -> None:
     """A case of the open run. Without `scores`, nothing hints at what the judge or a labeller said."""
     run = session.run()
-    (case,) = describe_cases(run, session.policy(), session.verdicts(), np.array([row]))
+    (case,) = describe_cases(session.verdicts(), np.array([row]))
     st.html(str(case_card(run, case, scores=scores)))

@@ -1,6 +1,7 @@
 """One browser tab's state: the open run, its policy and the pinned one."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import streamlit as st
@@ -8,7 +9,7 @@ import streamlit as st
 from evalcore.errors import InputError
 from evalcore.policy.decision import Decision
 from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import Verdicts
+from evalcore.policy.verdicts import Verdicts, apply_policy
 from evalcore.run import Run
 from evalcore.store.decisions import LogEntry, list_decisions
 from evalcore.store.runs import RunEntry, list_runs
@@ -99,20 +100,24 @@ def entry() -> RunEntry | None:
     return _tab().entry
 
 
-def run() -> Run:
-    """The open run with all its labels: the same object in every tab, until a label changes."""
+def _saved_run() -> Run:
     if (open_now := _tab().run) is None:
         raise InputError("No run is open yet. Import results on the Data screen, or score cases on Score.")
     return open_now
 
 
+def run() -> Run:
+    """The open run with all its labels, on the policy's scales. Tabs share it until a label changes."""
+    return verdicts().run
+
+
 def _tuning() -> _Tuning:
     # Runs that came with the same settings, such as two versions of one bot, are tuned together.
-    own, opened = Policy.of(run()), entry()
+    own, opened = Policy.of(_saved_run()), entry()
     tunings = _tab().tunings
     if own not in tunings:
         given = server().decision if opened and opened.id in server().run_ids else None
-        given = given and given.named_as_in(run())
+        given = given and apply_policy(_saved_run(), given).decision
         start = given.policy if given else own
         tunings[own] = _Tuning(start, start, given)
     return tunings[own]
@@ -123,13 +128,13 @@ def policy() -> Policy:
 
 
 def set_policy(new: Policy) -> None:
-    _tuning().policy = new
+    _tuning().policy = apply_policy(_saved_run(), new).policy
 
 
 def adopt(chosen: Decision) -> None:
     """Make a decision's policy the current and the pinned one."""
     tuning = _tuning()
-    tuning.decision = chosen.named_as_in(run())
+    tuning.decision = apply_policy(_saved_run(), chosen).decision
     tuning.policy = tuning.pinned = tuning.decision.policy
 
 
@@ -149,14 +154,16 @@ def logged_decisions() -> list[LogEntry]:
     ]
 
 
-def past_decisions() -> Iterator[Decision]:
-    """Those in the log, with names spelt as in the open run."""
-    return (entry.decision.named_as_in(run()) for entry in logged_decisions())
+def past_decisions() -> Iterator[Verdicts]:
+    """Each decision in the log that the open run can be read under, applied to it."""
+    for logged in logged_decisions():
+        with suppress(InputError):
+            yield apply_policy(_saved_run(), logged.decision)
 
 
 def recall_decision() -> None:
     """An address holds a policy alone. If it is one from the log, its name and evidence come back too."""
-    same = (each for each in past_decisions() if each.policy == policy())
+    same = (each.decision for each in past_decisions() if each.policy == policy())
     _tuning().decision = decision() or next(same, None)
 
 
@@ -170,4 +177,4 @@ def pin(new: Policy) -> None:
 
 def verdicts(under: Policy | None = None) -> Verdicts:
     """On the open run, under the current policy unless another is given."""
-    return cache.verdicts(run(), under or policy())
+    return cache.verdicts(_saved_run(), under or policy())

@@ -45,10 +45,14 @@ def test_the_browser_counts_what_python_counts(page):
     for seed in range(4):
         run = random_run(seed, size=300)
         scores, policies = board_scores(run), list(wandering_policies(run, random.Random(seed)))
-        given = [list(scores.content), scores.layout, [board_policy(run, policy) for policy in policies]]
+        given = [
+            list(scores.content),
+            scores.layout,
+            [board_policy(apply_policy(run, policy)) for policy in policies],
+        ]
         for policy, counted in zip(policies, page.evaluate(COUNT_EACH, given), strict=True):
             verdicts = apply_policy(run, policy)
-            metrics = summarize_metrics(run, policy, verdicts)
+            metrics = summarize_metrics(verdicts)
             assert counted["counts"][0] == list(vars(verdicts.counts).values())
             assert counted["aloneBlocks"] == [metric.alone_blocks for metric in metrics]
             for metric, counts in zip(metrics, counted["counts"][1:], strict=True):

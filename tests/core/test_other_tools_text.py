@@ -25,7 +25,7 @@ RULES = {
     "Bias": (Rule(0.9), ScoringSetup()),
     "Relevant": (Rule(0, flaky=True), ScoringSetup(definition={"type": "answer_relevancy"})),
     "Exact Match": (Rule(None), ScoringSetup(definition={"type": "exact_match"})),
-    NAME: (Rule(0.75), ScoringSetup(Scale(1, 5))),
+    NAME: (Rule(0.75), ScoringSetup()),
 }
 SHOW = """
 import json
@@ -34,8 +34,8 @@ print(json.dumps([*made, settings]))
 """
 
 
-def decision_of(rules):
-    policy = Policy({name: rule for name, (rule, _) in rules.items()})
+def decision_of(rules, scales=None):
+    policy = Policy({name: rule for name, (rule, _) in rules.items()}, scales=scales or {NAME: Scale(1, 5)})
     return Decision(policy, tuned_on={name: basis for name, (_, basis) in rules.items()})
 
 
@@ -67,7 +67,9 @@ def test_deepeval_runs_the_text_and_gets_the_thresholds(tmp_path):
     ("lower_is_better", "threshold", "version"), [(True, 0.1, "up to 4.1"), (False, 0.9, "4.2")]
 )
 def test_bias_is_given_in_the_direction_of_the_deepeval_that_scored_it(lower_is_better, threshold, version):
-    text = deepeval_text(decision_of({"Bias": (Rule(0.9), ScoringSetup(Scale(0, 1, lower_is_better)))}))
+    text = deepeval_text(
+        decision_of({"Bias": (Rule(0.9), ScoringSetup())}, {"Bias": Scale(0, 1, lower_is_better)})
+    )
     assert f"threshold={threshold}," in text
     assert text.startswith(f"# For DeepEval {version}")
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from evalcore.analysis.gate import decide
 from evalcore.errors import InputError
-from evalcore.policy.file import parse_policy, policy_text
+from evalcore.policy.decision import parse_policy, policy_text
 from evalcore.policy.rules import Policy, Rule
 from evalcore.run import MetricInfo, MetricScores
 from evalcore.scale import Scale
@@ -51,7 +51,7 @@ def test_zero_score_only_and_absent_stay_distinct():
 def test_scale_direction_judge_and_definition_are_kept():
     run = judged(scale=Scale(1, 5, True), judge="small", definition=RUBRIC)
     decision = reloaded(decide(run, Policy.of(run)))
-    assert decision.scales == {"a": Scale(1, 5, True)}
+    assert decision.policy.scales == {"a": Scale(1, 5, True)}
     assert decision.stale_on(run) == []
 
 

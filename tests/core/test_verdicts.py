@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 from evalcore.analysis import rates
 from evalcore.analysis.cases import describe_cases, lowest_first
 from evalcore.errors import InputError
-from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.rules import Policy, Rule, meets, show_score
 from evalcore.policy.verdicts import Counts, Verdict, apply_policy
 from evalcore.run import MetricInfo, MetricScores
-from evalcore.scale import meets, show_score
 from evalcore.wording import percent
 from tests.support.runs import floats, make_run
 from tests.support.strategies import NAMES, policies, runs, shares
@@ -94,7 +93,7 @@ def test_verdicts_follow_the_rules_case_by_case(run, policy):
 @given(runs, policies)
 def test_the_three_counts_sum_to_the_total_overall_and_by_tag(run, policy):
     verdicts = apply_policy(run, policy)
-    by_tag = rates.rates_by_tag(run, verdicts, "topic")
+    by_tag = rates.rates_by_tag(verdicts, "topic")
     assert verdicts.counts.total == len(run)
     assert Counts(*by_tag[["passed", "failed", "unscored"]].sum()) == verdicts.counts
 

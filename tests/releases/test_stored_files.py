@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from evalcore import evaluate, load
-from evalcore.policy.file import read_policy
+from evalcore.policy.decision import read_policy
 from evalcore.run import OVERALL
 from evalcore.scoring.suite import read_suite
 from evalcore.store.decisions import list_decisions

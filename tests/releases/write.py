@@ -10,7 +10,7 @@ from evalcore.analysis.gate import decide
 from evalcore.exporters import write_results
 from evalcore.metrics import ExactMatchMetric, GEval
 from evalcore.models import DeepEvalBaseLLM
-from evalcore.policy.file import policy_text
+from evalcore.policy.decision import policy_text
 from evalcore.policy.rules import Policy, Rule, TagNeed
 from evalcore.run import OVERALL
 from evalcore.scoring.suite import suite_text

@@ -1,11 +1,8 @@
 """Compare: two runs, or two values of a tag, under the current policy."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from evalcore.analysis.comparison import Comparison, Side, compare_sides
-from evalcore.analysis.gate import missing_metrics
 from evalcore.charts.comparison import lead_chart, tag_change_chart
 from evalcore.ui import cache, session
 from evalcore.ui.compare.cases import show_compared_cases
@@ -49,12 +46,10 @@ def show() -> None:
 
 def _compared(base: Side, new: Side) -> Comparison:
     policy = session.policy()
-    lacking = {*missing_metrics(base.run, policy), *missing_metrics(new.run, policy)}
+    lacking = {name for side in (base, new) for name in cache.verdicts(side.run, policy).missing_metrics}
     if lacking and lacking != set(policy.gating):
         st.warning(plain(f"Left out, as only one of the two has it: {listed(sorted(lacking))}."))
-        policy = replace(
-            policy, rules={name: rule for name, rule in policy.rules.items() if name not in lacking}
-        )
+        policy = policy.without(lacking)
     key, kept = (base.run, base.name, new.run, new.name, policy), st.session_state.get("comparison")
     if kept is None or kept[0] != key:
         kept = st.session_state["comparison"] = key, compare_sides(base, new, policy)

@@ -56,4 +56,4 @@ def _rows(comparison: Comparison, kind: str) -> list[tuple[Side, Rows]]:
 
 def _describe(comparison: Comparison, side: Side, rows: Rows) -> list[CaseResult]:
     verdicts = comparison.base_verdicts if side is comparison.base else comparison.new_verdicts
-    return describe_cases(side.run, comparison.policy, verdicts, rows)
+    return describe_cases(verdicts, rows)

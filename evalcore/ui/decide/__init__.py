@@ -4,6 +4,7 @@ import streamlit as st
 
 from evalcore.analysis.gate import Check, decide
 from evalcore.calibration.evidence import evidence
+from evalcore.policy.verdicts import apply_policy
 from evalcore.store.decisions import save_decision
 from evalcore.ui import session
 from evalcore.ui.decide.handover import show_handover
@@ -23,7 +24,7 @@ def show() -> None:
     run, policy = session.run(), session.policy()
     labelled, grounds = evidence(run, policy), applied_findings(run, policy)
     findings = (*grounds, *labelled.sentences, *labelled.caveats)
-    check = Check(run, session.decision() or decide(run, policy, findings=findings))
+    check = Check(apply_policy(run, session.decision() or decide(run, policy, findings=findings)))
 
     st.header(f"{SIGNS[check.gate.status]} {check.gate.status.words}", anchor=False)
     with st.container():

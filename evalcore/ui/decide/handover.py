@@ -6,7 +6,7 @@ import streamlit as st
 
 from evalcore.analysis.gate import Check
 from evalcore.errors import InputError
-from evalcore.policy.file import parse_policy, policy_text
+from evalcore.policy.decision import parse_policy, policy_text
 from evalcore.report.other_tools import deepeval_text, promptfoo_text
 from evalcore.ui import session
 from evalcore.ui.elements import plain

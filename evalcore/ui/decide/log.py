@@ -3,8 +3,9 @@
 import streamlit as st
 
 from evalcore.analysis.cases import flipped
-from evalcore.policy.file import policy_text
+from evalcore.policy.decision import policy_text
 from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import Counts
 from evalcore.store.decisions import LogEntry
 from evalcore.ui import session
 from evalcore.ui.cases import current_page, show_cases, show_pages
@@ -48,7 +49,9 @@ def _show_entry(entry: LogEntry) -> None:
             )
             download_button("Download", policy_text(decision), "policy.toml", key=f"get {entry.id}")
         needed = f"{decision.policy.summary}; {exact_percent(decision.policy.min_pass_rate)} must pass."
-        st.markdown(plain(f"{needed} On {record.run}: {record.counts}." if record else needed))
+        if record:
+            needed += f" On {record.run}: {Counts(record.passed, record.failed, record.unscored)}."
+        st.markdown(plain(needed))
         if decision.note:
             st.text(decision.note)
         if record:

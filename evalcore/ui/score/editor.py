@@ -11,8 +11,8 @@ from evalcore.judge.loop import wait_for
 from evalcore.metrics.base import Assignment
 from evalcore.metrics.catalogue import CLASS_NAMES, metric_class
 from evalcore.metrics.entailed import EntailmentScorer
+from evalcore.policy.rules import show_score
 from evalcore.run import Run
-from evalcore.scale import show_score
 from evalcore.scoring.estimate import estimate
 from evalcore.scoring.job import Job
 from evalcore.scoring.suite import SCORE_ONLY, metric_from, table_of

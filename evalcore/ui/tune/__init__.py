@@ -1,10 +1,7 @@
 """Tune: the live board, then its charts, what the labels say, and the cases behind it all."""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from evalcore.analysis.gate import missing_metrics
 from evalcore.policy.rules import Policy
 from evalcore.ui import navigation, session
 from evalcore.ui.elements import plain
@@ -38,7 +35,7 @@ def _offer_last_decision() -> None:
     run = session.run()
     if session.decision() or session.policy() != Policy.of(run):
         return
-    last = next((each for each in session.past_decisions() if not missing_metrics(run, each.policy)), None)
+    last = next((each.decision for each in session.past_decisions() if not each.missing_metrics), None)
     if last and last.policy != session.policy():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"The last decision on these metrics is **{plain(last.name)}**.", width="content")
@@ -47,15 +44,14 @@ def _offer_last_decision() -> None:
 
 def _show_remarks() -> None:
     run, policy = session.run(), session.policy()
-    if missing := missing_metrics(run, policy):
+    if missing := session.verdicts().missing_metrics:
         st.warning(
             plain(f"The policy gates on {listed(missing)}, which this run lacks, so no case can pass.")
         )
-        rules = {name: rule for name, rule in policy.rules.items() if name not in missing}
         st.button(
             "Take what is missing out of the policy",
             on_click=session.set_policy,
-            args=[replace(policy, rules=rules)],
+            args=[policy.without(missing)],
         )
     for change in decision.stale_on(run) if (decision := session.decision()) else ():
         st.warning(plain(f"The policy is stale. {change}"))

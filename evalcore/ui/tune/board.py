@@ -19,7 +19,8 @@ _board = st.components.v2.component(
 
 
 def show_board() -> None:
-    run, pinned = session.run(), session.pinned()
+    run = session.run()
+    pinned = session.verdicts(session.pinned())
     scores = board_scores(run)
     key = f"board-{scores.digest[:16]}"
     names = list(run.metrics)
@@ -43,8 +44,8 @@ def show_board() -> None:
     data = {
         "address": session.server().offer(scores),
         "layout": scores.layout,
-        "policy": board_policy(run, session.policy()),
-        "pinned": board_policy(run, pinned) | {"passed": session.verdicts(pinned).counts.passed},
+        "policy": board_policy(session.verdicts()),
+        "pinned": board_policy(pinned) | {"passed": pinned.counts.passed},
         "heard": st.session_state.get("board heard", 0),
         "presenting": session.presenting(),
     }

@@ -39,7 +39,7 @@ def show_case_section() -> None:
         )
         rows = _narrowed(moved if view == FLIPPED else np.arange(len(run)))
         st.caption(counted(len(rows), "case"), width="content")
-    rank = np.abs(cases.margins(run, session.policy())) if view == NEAREST else None
+    rank = np.abs(now.margins) if view == NEAREST else None
     empty = "No case matches. Clear the search or a filter."
     if view == FLIPPED and not len(moved):
         empty = "No case has flipped since the pin. Move a slider, and those that do are listed here."

@@ -53,7 +53,7 @@ def _show_tags() -> None:
     run = session.run()
     tags = list(run.tags.columns)
     tag = st.session_state["chart tag"] if st.session_state.get("chart tag") in tags else tags[0]
-    table = rates.rates_by_tag(run, session.verdicts(), tag)
+    table = rates.rates_by_tag(session.verdicts(), tag)
     lowest, highest = table.iloc[0], table.iloc[-1]
     low, high = (f"{percent(end['rate'])} on {end['value']}" for end in (lowest, highest))
     finding = f"From {low} to {high}."
