@@ -1,10 +1,12 @@
 """A run: cases with their scores. Numbers are held in columns, and texts are fetched a page at a time."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Literal, Protocol
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -28,6 +30,12 @@ DEFAULT_THRESHOLD = 0.5
 SCALE_TOLERANCE = 1e-6  # A cosine in single precision can be 1.0000001.
 
 StrictKind = Literal["exact", "asked", "estimate", "locked"]
+
+
+def tag_key(text: str) -> str:
+    """Equal for spellings of one value: in any letter case or spacing, and 1 as a spreadsheet's 1.0."""
+    words = normalize("NFKC", text).casefold().split()
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", " ".join(words))
 
 
 @dataclass(frozen=True)
@@ -180,7 +188,9 @@ class Run:
     labels: Mapping[str, Labels] = field(default_factory=dict)  # By scope.
     real_ids: bool = True  # False where the ids are positions, which cannot pair cases across runs.
     source: str = ""  # The format it came in, such as "DeepEval".
-    notes: tuple[str, ...] = ()  # What the user should know about how the file was read.
+    notes: tuple[str, ...] = ()  # Remarks that cannot change a verdict.
+    warnings: tuple[str, ...] = ()  # Doubts that could. Every output that gives a verdict repeats them.
+    incomplete: str = ""  # Why the evaluation did not finish, in a sentence; empty if it did.
     open_scales: frozenset[str] = frozenset()  # Metrics whose file left scale and direction to a policy.
 
     def __len__(self) -> int:
@@ -220,18 +230,24 @@ class Run:
         return codes
 
     def tag_codes(self, tag: str) -> dict[str, list[int]]:
-        """For each value of a tag, the category codes of the cells that hold it."""
+        """For each value of a tag, the category codes of the cells that hold it in any spelling."""
         if tag not in self.tags:
             known = ", ".join(self.tags.columns) or "none"
             raise InputError(f"{self.name} has no tag named {tag!r}; its tags are: {known}.")
+        spellings: dict[str, str] = {}
         codes: dict[str, list[int]] = {}
         for code, cell in enumerate(self.tags[tag].cat.categories):
-            for value in dict.fromkeys(cell.split(TAG_SEPARATOR) if tag == TAG_LIST else [cell]):
-                codes.setdefault(value, []).append(code)
-        return codes
+            values = {
+                tag_key(value): value for value in (cell.split(TAG_SEPARATOR) if tag == TAG_LIST else [cell])
+            }
+            spellings |= values
+            for key in values:
+                codes.setdefault(key, []).append(code)
+        return {spellings[key]: cells for key, cells in codes.items()}
 
     def has_tag(self, tag: str, value: str) -> Bools:
-        codes = self.tag_codes(tag).get(value, [])
+        wanted = tag_key(value)
+        codes = next((cells for known, cells in self.tag_codes(tag).items() if tag_key(known) == wanted), [])
         return np.isin(self.tags[tag].cat.codes.to_numpy(), codes)
 
     def to_frame(self) -> pd.DataFrame:

@@ -55,6 +55,8 @@ class RunBuilder:
     ) -> None:
         self.name, self.source, self.real_ids = name, source, real_ids
         self.notes: list[str] = []
+        self.warnings: list[str] = []
+        self.incomplete = ""
         self.ids: list[str] = []
         self.infos: dict[str, MetricInfo] = {}
         self._absent_applies = absent_applies
@@ -131,6 +133,8 @@ class RunBuilder:
             real_ids=self.real_ids,
             source=self.source,
             notes=tuple(self.notes),
+            warnings=tuple(self.warnings),
+            incomplete=self.incomplete,
         )
 
     def _metric(self, info: MetricInfo) -> MetricScores:

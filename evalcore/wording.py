@@ -1,10 +1,13 @@
 """Numbers as they are written in sentences."""
 
+import codecs
 import re
 from collections.abc import Sequence
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+PLAIN_SIGNS = "evalcore.plain"  # An error handler for any codec.
+_SIGNS = {"≥": ">=", "≤": "<=", "✓": "+", "✕": "x", "−": "-", "–": "-", "…": "...", "·": "-"}
 
 
 def percent(share: float, line: float | None = None) -> str:
@@ -47,3 +50,17 @@ def printable(text: str) -> str:
 def xml_safe(text: str) -> str:
     """Without the characters that XML cannot hold, even escaped."""
     return _NOT_XML.sub("\ufffd", text)
+
+
+def encodable(text: str, encoding: str | None) -> str:
+    """Text that a stream in this encoding can take, such as a pipe on Windows."""
+    return text.encode(encoding or "utf-8", PLAIN_SIGNS).decode(encoding or "utf-8")
+
+
+def _plain_signs(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    signs = "".join(_SIGNS.get(sign, sign) for sign in error.object[error.start : error.end])
+    return signs.encode("ascii", "backslashreplace").decode(), error.end
+
+
+codecs.register_error(PLAIN_SIGNS, _plain_signs)

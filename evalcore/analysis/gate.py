@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from evalcore.analysis.cases import CaseResult, describe_cases, worst
+from evalcore.analysis.warnings import run_warnings
 from evalcore.policy.decision import Decision, Evidence, ScoringSetup
 from evalcore.policy.rules import Policy, Rule, meets
 from evalcore.policy.verdicts import Counts, Verdict, Verdicts, apply_policy
@@ -96,7 +97,13 @@ def decide_gate(verdicts: Verdicts) -> Gate:
     elif not policy.gating:
         status = Status.UNUSABLE
         reason = "No metric gates: each is score-only or flaky. Give one a threshold."
-    return Gate(status, reason, verdicts.counts, tuple(needs), tuple(_warnings(run, policy)))
+    return Gate(
+        status,
+        reason,
+        verdicts.counts,
+        tuple(needs),
+        (*run_warnings(run, verdicts.gating_metrics), *_warnings(run, policy)),
+    )
 
 
 def _warnings(run: Run, policy: Policy) -> list[str]:

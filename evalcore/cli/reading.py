@@ -116,9 +116,9 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _print_notes(runs: Sequence["Run"]) -> None:
-    from evalcore.importers.cautions import notes_of
+    from evalcore.analysis.warnings import remarks_on
 
-    for note in notes_of(runs):
+    for note in remarks_on(runs):
         typer.echo(printable(f"Note: {note}"), err=True)
 
 

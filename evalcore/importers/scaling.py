@@ -58,8 +58,6 @@ def _inside_scale(metric: MetricScores, draft: Draft, preview: Preview, notes: l
             notes.append(f"Left unscored: {problem}")
         else:
             preview.ask(_scale_question(problem, info.name, info.scale.to_own(scores)))
-    elif info.scale.high >= 10 and np.fmax.reduce(info.scale.to_own(metric.scores), initial=np.nan) <= 1:
-        notes.append(f"No score of {info.name} is above 1, on a scale of {info.scale}. Check the scale.")
     if info.threshold is not None and not 0 <= info.threshold <= 1:
         if not outside.any():
             own = info.scale.to_own(info.threshold)

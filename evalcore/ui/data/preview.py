@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from evalcore.analysis.warnings import remarks_on
 from evalcore.importers import Preview
-from evalcore.importers.cautions import notes_of
 from evalcore.importers.source import CODE_PAGES
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
@@ -75,7 +75,7 @@ def _summary(preview: Preview) -> str:
 
 
 def _show_notes(intake: Intake, preview: Preview) -> None:
-    if notes := notes_of(preview.runs):
+    if notes := remarks_on(preview.runs):
         st.caption("  \n".join(f":material/info: {plain(note)}" for note in notes))
     if encoding := intake.options.encoding or preview.guessed_encoding:
         key = intake.widget("encoding", encoding)

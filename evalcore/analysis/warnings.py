@@ -1,0 +1,70 @@
+"""Whatever could change a verdict without showing in the counts. Every output repeats these sentences."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from evalcore.cache import cache_per_object
+from evalcore.run import OVERALL, MetricScores, Run
+from evalcore.wording import counted, listed
+
+_NAMES_A_FAULT = re.compile(r"(toxicity|hallucination|bias|harmfulness|error.rate)(.score)?", re.IGNORECASE)
+_FEWEST_LABELS = 3  # Of each kind, before their scores are compared.
+_CLEAR_GAP = 0.2
+
+
+def run_warnings(run: Run, metrics: Iterable[str]) -> list[str]:
+    """About the run as a whole, and about the scores of these metrics."""
+    whole = [run.incomplete] if run.incomplete else []
+    return [*whole, *run.warnings, *(warning for name in metrics for warning in _metric_warnings(run, name))]
+
+
+def remarks_on(runs: Sequence[Run], *, notes: bool = True, warnings: bool = True) -> list[str]:
+    """Each note and warning once, after the names of its runs unless it is about all of them."""
+    about: dict[str, list[str]] = {}
+    for run in runs:
+        for remark in [*(run.notes if notes else ()), *(run_warnings(run, run.metrics) if warnings else ())]:
+            about.setdefault(remark, []).append(run.name)
+    return [text if len(names) == len(runs) else f"{listed(names)}: {text}" for text, names in about.items()]
+
+
+@cache_per_object
+def _metric_warnings(run: Run, name: str) -> tuple[str, ...]:
+    metric = run.metrics[name]
+    return (*_gaps(metric), *_doubts_about_scale(run, metric))
+
+
+def _gaps(metric: MetricScores) -> Iterator[str]:
+    """Those that do not leave a case unscored, and so are in no count."""
+    name = metric.info.name
+    cases = len(metric.scores)
+    if metric.not_applicable is not None and (skipped := int(metric.not_applicable.sum())):
+        yield f"{name} applies to {cases - skipped:,} of {counted(cases, 'case')}, and cannot fail the rest."
+    if metric.repeats is not None:
+        lacking = np.isnan(metric.repeats).any(axis=1) & ~np.isnan(metric.scores)
+        if short := int(lacking.sum()):
+            yield (
+                f"{name} has an error or no score in some of its {metric.repeats.shape[1]:,} repeats on"
+                f" {short:,} of {counted(cases, 'case')}. The mean of the other repeats decides there."
+            )
+
+
+def _doubts_about_scale(run: Run, metric: MetricScores) -> Iterator[str]:
+    name = metric.info.name
+    scale = metric.info.scale
+    if scale.high > 1 and np.fmax.reduce(scale.to_own(metric.every_score), None, initial=np.nan) <= 1 + 1e-6:
+        yield f"No score of {name} is above 1, on a scale of {scale}. Check the scale."
+    if _runs_against_labels(run, metric):
+        yield f"Answers labelled good score worse on {name} than bad ones. Check its direction."
+    elif _NAMES_A_FAULT.fullmatch(name) and name in run.open_scales and not scale.lower_is_better:
+        yield f"{name} is read as higher is better. If it counts faults, reverse it (--lower-is-better)."
+
+
+def _runs_against_labels(run: Run, metric: MetricScores) -> bool:
+    labels = run.labels.get(metric.info.name) or run.labels.get(OVERALL)
+    if labels is None:
+        return False
+    scored = ~np.isnan(metric.scores)
+    good, bad = (metric.scores[scored & (labels.values == value)] for value in (1, 0))
+    return min(len(good), len(bad)) >= _FEWEST_LABELS and bool(bad.mean() - good.mean() > _CLEAR_GAP)
