@@ -17,35 +17,67 @@ if TYPE_CHECKING:
 
 __all__ = ["check", "compare", "load", "recommend"]
 
-PolicyFile = str | PathLike[str] | None
+PolicyOrPath = Decision | str | PathLike[str] | None
 
 
-def _decision(policy: PolicyFile, *runs: Run) -> Decision | None:
+def _require_runs(*runs: Run) -> None:
     if not all(isinstance(run, Run) for run in runs):
         raise InputError("This takes a run; read a file or a DataFrame with evalcore.load first.")
-    return None if policy is None else read_policy(policy)
+
+
+def _decision(policy: PolicyOrPath) -> Decision | None:
+    if isinstance(policy, str | PathLike):
+        return read_policy(policy)
+    if policy is not None and not isinstance(policy, Decision):
+        raise InputError(
+            f"A policy is a file's path or a recommendation's .policy, not a {type(policy).__name__}."
+        )
+    return policy
 
 
 def check(
     run: Run,
-    policy: PolicyFile = None,
+    policy: PolicyOrPath = None,
     *,
     thresholds: Mapping[str, float | None] | None = None,
     min_pass_rate: float | None = None,
+    allow_incomplete: bool = False,
 ) -> Check:
-    """Apply a policy file, or the run's own settings, as `evalcore check` does."""
+    """Apply a policy to a run, as `evalcore check` does.
+
+    Args:
+        run: From `evalcore.load` or `evalcore.evaluate`.
+        policy: A policy file's path, or a recommendation's `.policy`. The default is the run's own settings.
+        thresholds: By metric, a minimum from 0 to 1, or None for score-only. These overrule the policy.
+        min_pass_rate: The share of cases that must pass, in place of the policy's.
+        allow_incomplete: Decide on a run that crashed or was cancelled, with a warning.
+
+    Returns:
+        The gate's answer, which is true if it holds, with its `.sentence` and `.warnings`.
+    """
+    _require_runs(run)
     overrides = Overrides(thresholds or {}, min_pass_rate=min_pass_rate)
-    return Check(apply_policy(run, _decision(policy, run), overrides))
+    return Check(apply_policy(run, _decision(policy), overrides), allow_incomplete=allow_incomplete)
 
 
 def compare(
-    base: Run, new: Run, policy: PolicyFile = None, *, thresholds: Mapping[str, float | None] | None = None
+    base: Run, new: Run, policy: PolicyOrPath = None, *, thresholds: Mapping[str, float | None] | None = None
 ) -> "Comparison":
-    """Pair the cases of two runs and apply one policy to both: by default, the base's own settings."""
+    """Pair the cases of two runs and apply one policy to both, as `evalcore compare` does.
+
+    Args:
+        base: The earlier run.
+        new: The later run.
+        policy: A policy file's path, or a recommendation's `.policy`. The default is the base's own settings.
+        thresholds: By metric, a minimum from 0 to 1, or None for score-only. These overrule the policy.
+
+    Returns:
+        What was fixed and broken in `.counts`, and in `.finding` whether that could be noise.
+    """
     from evalcore.analysis.comparison import Side, compare_sides
 
-    decision = _decision(policy, base, new)
-    return compare_sides(Side.whole(base), Side.whole(new), decision, Overrides(thresholds or {}))
+    _require_runs(base, new)
+    return compare_sides(Side.whole(base), Side.whole(new), _decision(policy), Overrides(thresholds or {}))
 
 
 def recommend(
@@ -56,9 +88,24 @@ def recommend(
     confidence: float = 0.95,
     cost: float | None = None,
 ) -> "Recommendation":
-    """Recommend a threshold from the run's labels, as `evalcore tune` does."""
+    """Recommend thresholds from the run's labels, as `evalcore tune` does.
+
+    With neither `max_false_pass` nor `cost`, the goal is the best balanced accuracy.
+
+    Args:
+        run: A run with labels.
+        metric: What to tune: one name, or several as one gate. The default is every metric that gates.
+        max_false_pass: Certify that at most this share of bad answers pass.
+        confidence: That certificate's confidence.
+        cost: Find the lowest cost, where a false pass costs as much as this many false blocks.
+
+    Returns:
+        The `.policy` with the case for it in `.sentences`. If the labels support none, `.policy` is None
+        and `.reason` says why.
+    """
     from evalcore.calibration import recommendation
 
+    _require_runs(run)
     return recommendation.recommend(
         run, metric, max_false_pass=max_false_pass, confidence=confidence, cost=cost
     )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from evalcore.analysis.gate import Check
+from evalcore.analysis.warnings import remarks_on
 from evalcore.policy.verdicts import apply_policy
 from evalcore.report.summary import METRIC_HEADINGS, metric_row
 from evalcore.run import Run
@@ -47,8 +48,8 @@ def _show_check(check: Check, gate: bool = True) -> None:
     from evalcore.charts.standalone import overview_charts
 
     _show_text(
-        f"{check.run.name}: {check.gate.counts}",
-        [check.sentence, *check.warnings] if gate else check.run.notes,
+        f"{check.run.name}: {check.counts}",
+        [check.sentence, *check.warnings] if gate else remarks_on([check.run]),
     )
     _show_table(pd.DataFrame(map(metric_row, check.metrics), columns=METRIC_HEADINGS))
     _show_charts(overview_charts(check) if check.run.metrics else ())

@@ -1,20 +1,24 @@
 """The gate: does a run meet the pass rates that a policy needs?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import IntEnum
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 import numpy as np
 
 from evalcore.analysis.cases import CaseResult, describe_cases, worst
-from evalcore.analysis.warnings import run_warnings
+from evalcore.analysis.rates import applicable_cases
+from evalcore.analysis.warnings import policy_warnings, run_warnings
 from evalcore.policy.decision import Decision, Evidence, ScoringSetup
 from evalcore.policy.rules import Policy, Rule, meets
 from evalcore.policy.verdicts import Counts, Verdict, Verdicts, apply_policy
-from evalcore.run import MetricScores, Rows, Run
+from evalcore.run import TAG_LIST, Bools, MetricScores, Rows, Run, tag_key
 from evalcore.wording import counted, exact_percent, listed, percent
+
+MUCH_SMALLER = 0.9  # A run with under this share of the cases that its policy was chosen on.
 
 
 class Status(IntEnum):
@@ -29,36 +33,73 @@ class Status(IntEnum):
         return ("The gate holds", "The gate fails", "The gate cannot decide")[self]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NeedResult:
-    """One needed pass rate, and how the cases under it did."""
+    """What the policy needs of all cases or of those with one tag value, and how they did."""
 
     scope: str  # "" for the whole run, else "tag = value".
-    needed: float
+    min_pass_rate: float
+    min_cases: int
+    rows: Bools
     counts: Counts
 
     @property
+    def too_few(self) -> bool:
+        return self.counts.total < self.min_cases
+
+    def reached_by(self, passed: int, total: int) -> bool:
+        return meets(passed / total, self.min_pass_rate)
+
+    @property
     def status(self) -> Status:
-        if not self.counts.total:
+        counts = self.counts
+        if self.too_few or not counts.total:
             return Status.UNUSABLE
-        if meets(self.counts.passed / self.counts.total, self.needed):
+        if self.reached_by(counts.passed, counts.total):
             return Status.HOLDS
-        at_best = (self.counts.passed + self.counts.unscored) / self.counts.total
-        return Status.UNUSABLE if meets(at_best, self.needed) else Status.FAILS
+        return (
+            Status.UNUSABLE if self.reached_by(counts.total - counts.failed, counts.total) else Status.FAILS
+        )
+
+    @property
+    def proposed_min_cases(self) -> int:
+        """Every case of a tag that must pass whole. Otherwise some room is left for cases to be retired."""
+        whole = self.scope and self.min_pass_rate == 1
+        return self.counts.total if whole else ceil(self.counts.total * MUCH_SMALLER)
+
+    def cases(self, number: int) -> str:
+        return counted(number, "case") + (f" with {self.scope}" if self.scope else "")
 
     @property
     def sentence(self) -> str:
         counts = self.counts
+        if self.too_few:
+            return (
+                f"The policy needs at least {self.cases(self.min_cases)}, and the run has {counts.total:,}."
+            )
         if counts.pass_rate is None:
             return f"The policy needs cases with {self.scope}, and the run has none."
-        among = f" with {self.scope}" if self.scope else ""
         text = (
-            f"{counts.passed:,} of {counted(counts.total, 'case')}{among} pass "
-            f"({percent(counts.pass_rate, self.needed)}), and {exact_percent(self.needed)} must."
+            f"{counts.passed:,} of {self.cases(counts.total)} pass"
+            f" ({percent(counts.pass_rate, self.min_pass_rate)}),"
+            f" and {exact_percent(self.min_pass_rate)} must."
         )
         if self.status is Status.UNUSABLE:
             text += f" It depends on {counted(counts.unscored, 'unscored case')}."
         return text
+
+
+def need_results(verdicts: Verdicts) -> list[NeedResult]:
+    """The need on all cases, then each tag need."""
+    run = verdicts.run
+    policy = verdicts.policy
+    every = np.ones(len(run), dtype=bool)
+    results = [NeedResult("", policy.min_pass_rate, policy.min_cases, every, verdicts.counts)]
+    for need in policy.tag_needs:
+        rows = run.has_tag(need.tag, need.value) if need.tag in run.tags else ~every
+        counts = Counts.of(verdicts.cases[rows])
+        results.append(NeedResult(need.scope, need.min_pass_rate, need.min_cases, rows, counts))
+    return results
 
 
 @dataclass(frozen=True)
@@ -68,55 +109,8 @@ class MetricSummary:
     counts: Counts  # A score-only metric passes and fails nothing.
     mean: float | None  # Of the graded scores, over the cases that have one.
     scored: int
+    applicable: int
     alone_blocks: int
-
-
-@dataclass(frozen=True)
-class Gate:
-    status: Status
-    reason: str
-    counts: Counts
-    needs: tuple[NeedResult, ...]
-    warnings: tuple[str, ...]
-
-
-def decide_gate(verdicts: Verdicts) -> Gate:
-    run = verdicts.run
-    policy = verdicts.policy
-    needs = [NeedResult("", policy.min_pass_rate, verdicts.counts)]
-    for need in policy.tag_needs:
-        rows = run.has_tag(need.tag, need.value) if need.tag in run.tags else np.zeros(len(run), dtype=bool)
-        needs.append(
-            NeedResult(f"{need.tag} = {need.value}", need.min_pass_rate, Counts.of(verdicts.cases[rows]))
-        )
-    statuses = {need.status for need in needs}
-    status = Status.FAILS if Status.FAILS in statuses else max(statuses)
-    reason = " ".join(need.sentence for need in needs if need.status is status)
-    if missing := verdicts.missing_metrics:
-        status, reason = Status.UNUSABLE, f"The policy needs {listed(missing)}, which this run does not have."
-    elif not policy.gating:
-        status = Status.UNUSABLE
-        reason = "No metric gates: each is score-only or flaky. Give one a threshold."
-    return Gate(
-        status,
-        reason,
-        verdicts.counts,
-        tuple(needs),
-        (*run_warnings(run, verdicts.gating_metrics), *_warnings(run, policy)),
-    )
-
-
-def _warnings(run: Run, policy: Policy) -> list[str]:
-    warnings = []
-    for name in policy.gating:
-        rule = policy.rule(name)
-        if rule.effective_threshold == 0:
-            warnings.append(f"{name} has a threshold of 0, which every score passes: it cannot fail a case.")
-        if rule.strict and name in run.metrics and run.metrics[name].strict_kind == "estimate":
-            warnings.append(f"Strict on {name} is an estimate: the top grade stands in for a strict answer.")
-    if policy.min_pass_rate == 0 and not any(need.min_pass_rate for need in policy.tag_needs):
-        warnings.append("The needed pass rate is 0, so this gate cannot fail.")
-    return warnings
 
 
 def summarize_metrics(verdicts: Verdicts) -> list[MetricSummary]:
@@ -132,13 +126,24 @@ def _summary(metric: MetricScores, rule: Rule, verdicts: Verdicts) -> MetricSumm
     if rule.effective_threshold is None:
         errors = gaps if metric.not_applicable is None else gaps & ~metric.not_applicable
         counts = Counts(0, 0, int(np.count_nonzero(errors)))
-    return MetricSummary(name, rule, counts, mean, scored, int(np.count_nonzero(verdicts.alone_blocks(name))))
+    return MetricSummary(
+        name,
+        rule,
+        counts,
+        mean,
+        scored,
+        applicable_cases(metric),
+        int(np.count_nonzero(verdicts.alone_blocks(name))),
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Check:
+    """The gate's answer on one run. It is true if the gate holds."""
+
     verdicts: Verdicts
     fail_on_stale: bool = False
+    allow_incomplete: bool = False
 
     @property
     def policy(self) -> Policy:
@@ -157,16 +162,52 @@ class Check:
         """What has changed about the judges and rubrics since the policy was tuned."""
         return self.decision.stale_on(self.run)
 
+    @property
+    def counts(self) -> Counts:
+        return self.verdicts.counts
+
     @cached_property
-    def gate(self) -> Gate:
-        gate = decide_gate(self.verdicts)
+    def needs(self) -> list[NeedResult]:
+        return need_results(self.verdicts)
+
+    @cached_property
+    def missing_evidence(self) -> list[str]:
+        """Why the gate cannot decide, whatever the pass rates are. Empty if the evidence is whole."""
+        reasons = []
         if self.stale and self.fail_on_stale:
-            return replace(gate, status=Status.UNUSABLE, reason="The policy is stale; tune it again.")
-        return gate
+            reasons.append("The policy is stale; tune it again.")
+        if self.run.incomplete and not self.allow_incomplete:
+            reasons.append(f"{self.run.incomplete} Run it again, or accept it with --allow-incomplete.")
+        if missing := self.verdicts.missing_metrics:
+            reasons.append(f"The policy needs {listed(missing)}, which this run does not have.")
+        if not self.policy.gating:
+            reasons.append("No metric gates: each is score-only or flaky. Give one a threshold.")
+        for name in self.verdicts.gating_metrics:
+            counts = Counts.of(self.verdicts.by_metric[name])
+            if not counts.passed + counts.failed:
+                why = (
+                    f"it left {counted(counts.unscored, 'case')} unscored"
+                    if counts.unscored
+                    else "it applies to none"
+                )
+                reasons.append(f"{name} gates, but judged no case: {why}. Score it, or make it score-only.")
+        return reasons + [need.sentence for need in self.needs if need.too_few]
+
+    @cached_property
+    def status(self) -> Status:
+        if self.missing_evidence:
+            return Status.UNUSABLE
+        statuses = {need.status for need in self.needs}
+        return Status.FAILS if Status.FAILS in statuses else max(statuses)
+
+    @property
+    def reason(self) -> str:
+        deciding = (need.sentence for need in self.needs if need.status is self.status)
+        return " ".join(self.missing_evidence or deciding)
 
     @property
     def holds(self) -> bool:
-        return self.gate.status is Status.HOLDS
+        return self.status is Status.HOLDS
 
     def __bool__(self) -> bool:
         """So that `assert evalcore.check(...)` can fail."""
@@ -174,11 +215,54 @@ class Check:
 
     @property
     def sentence(self) -> str:
-        return f"{self.gate.status.words}. {self.gate.reason}"
+        return f"{self.status.words}. {self.reason}"
 
-    @property
+    @cached_property
     def warnings(self) -> list[str]:
-        return [*(f"The policy is stale. {change}" for change in self.stale), *self.gate.warnings]
+        """Whatever else could change the verdict."""
+        warnings = [
+            *policy_warnings(self.verdicts),
+            *self._lost_cases(),
+            *self._untagged_cases(),
+            *run_warnings(self.run, self.verdicts.gating_metrics),
+        ]
+        if not any(need.min_pass_rate for need in self.needs):
+            warnings.append("The needed pass rate is 0, so this gate cannot fail.")
+        return [warning for warning in warnings if warning not in self.reason]
+
+    def _lost_cases(self) -> Iterator[str]:
+        """Against the run that the policy was chosen on."""
+        if (evidence := self.decision.evidence) is None:
+            return
+        had = {tag_key(scope): cases for scope, cases in evidence.cases_by_tag.items()}
+        had[""] = evidence.passed + evidence.failed + evidence.unscored
+        for need in self.needs:
+            before = had.get(tag_key(need.scope), 0)
+            if need.status is Status.UNUSABLE or need.counts.total >= before:
+                continue
+            decisive = need.status is Status.HOLDS and not need.reached_by(need.counts.passed, before)
+            if decisive or need.counts.total < before * MUCH_SMALLER:
+                advice = "" if need.min_cases else " To refuse a smaller run, set min_cases in the policy."
+                yield (
+                    f"This run has {need.cases(need.counts.total)}, and the policy was chosen on"
+                    f" {before:,}.{advice}"
+                )
+
+    def _untagged_cases(self) -> Iterator[str]:
+        """A tag that marks only some cases, with one value or as a list, is empty on purpose."""
+        for wanted, need in zip(self.policy.tag_needs, self.needs[1:], strict=True):
+            if (
+                need.status is not Status.HOLDS
+                or wanted.tag == TAG_LIST
+                or len(self.run.tag_codes(wanted.tag)) < 2
+            ):
+                continue
+            outside = int((self.run.tags[wanted.tag].isna().to_numpy() & ~self.verdicts.passed).sum())
+            if not need.reached_by(need.counts.passed, need.counts.total + outside):
+                yield (
+                    f"The need on {need.scope} leaves out {counted(outside, 'case')} with no {wanted.tag}"
+                    " that did not pass."
+                )
 
     @cached_property
     def metrics(self) -> list[MetricSummary]:
@@ -194,20 +278,21 @@ class Check:
 
     def to_dict(self) -> dict[str, Any]:
         """What `evalcore check --json` prints."""
-        gate = self.gate
         return {
             "run": self.run.name,
-            "gate": gate.status.name.lower(),
-            "reason": gate.reason,
-            **asdict(gate.counts),
-            "total": gate.counts.total,
-            "pass_rate": gate.counts.pass_rate,
+            "gate": self.status.name.lower(),
+            "reason": self.reason,
+            **asdict(self.counts),
+            "total": self.counts.total,
+            "pass_rate": self.counts.pass_rate,
             "min_pass_rate": self.policy.min_pass_rate,
+            "min_cases": self.policy.min_cases,
             "metrics": {
                 metric.name: {
                     **asdict(metric.counts),
                     "mean": metric.mean,
                     "scored": metric.scored,
+                    "applicable": metric.applicable,
                     "alone_blocks": metric.alone_blocks,
                     "threshold": metric.rule.effective_threshold,
                     "strict": metric.rule.strict,
@@ -217,10 +302,10 @@ class Check:
             },
             "tag_needs": [
                 {**asdict(wanted), **asdict(need.counts), "gate": need.status.name.lower()}
-                for wanted, need in zip(self.policy.tag_needs, gate.needs[1:], strict=True)
+                for wanted, need in zip(self.policy.tag_needs, self.needs[1:], strict=True)
             ],
             "stale": self.stale,
-            "warnings": list(gate.warnings),
+            "warnings": self.warnings,
         }
 
     def __repr__(self) -> str:
@@ -242,5 +327,6 @@ def decide(
         metric: ScoringSetup.of(run.metrics[metric].info) for metric in rules if metric in run.metrics
     }
     sentences = tuple(dict.fromkeys([check.sentence, *findings]))
-    evidence = Evidence(run.name, **asdict(check.gate.counts), findings=sentences)
+    by_tag = {need.scope: need.counts.total for need in check.needs[1:]}
+    evidence = Evidence(run.name, **asdict(check.counts), findings=sentences, cases_by_tag=by_tag)
     return Decision(replace(check.policy, rules=rules, scales=scales), name, note, tuned_on, evidence)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from evalcore.cache import cache_per_object
+from evalcore.policy.verdicts import Verdicts
 from evalcore.run import OVERALL, MetricScores, Run
 from evalcore.wording import counted, listed
 
@@ -20,11 +21,23 @@ def run_warnings(run: Run, metrics: Iterable[str]) -> list[str]:
     return [*whole, *run.warnings, *(warning for name in metrics for warning in _metric_warnings(run, name))]
 
 
-def remarks_on(runs: Sequence[Run], *, notes: bool = True, warnings: bool = True) -> list[str]:
+def policy_warnings(verdicts: Verdicts) -> Iterator[str]:
+    """About rules that do not mean on this run what they seem to."""
+    for change in verdicts.decision.stale_on(verdicts.run):
+        yield f"The policy is stale. {change}"
+    for name in verdicts.gating_metrics:
+        rule = verdicts.policy.rule(name)
+        if rule.effective_threshold == 0:
+            yield f"{name} has a threshold of 0, which every score passes: it cannot fail a case."
+        if rule.strict and verdicts.run.metrics[name].strict_kind == "estimate":
+            yield f"Strict on {name} is an estimate: the top grade stands in for a strict answer."
+
+
+def remarks_on(runs: Sequence[Run], *, warnings: bool = True) -> list[str]:
     """Each note and warning once, after the names of its runs unless it is about all of them."""
     about: dict[str, list[str]] = {}
     for run in runs:
-        for remark in [*(run.notes if notes else ()), *(run_warnings(run, run.metrics) if warnings else ())]:
+        for remark in [*run.notes, *(run_warnings(run, run.metrics) if warnings else ())]:
             about.setdefault(remark, []).append(run.name)
     return [text if len(names) == len(runs) else f"{listed(names)}: {text}" for text, names in about.items()]
 

@@ -1,7 +1,11 @@
 """The `evalcore` command."""
 
 import gc
+import io
+import os
 import sys
+import traceback
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +13,12 @@ from typing import Annotated
 import typer
 
 from evalcore.cli import app, check, compare, labels, report, runs, score, tune
+from evalcore.cli.options import print_json
 from evalcore.errors import EvalcoreError, InputError
-from evalcore.wording import printable
+from evalcore.wording import PLAIN_SIGNS, printable
 
 UNUSABLE = 2
+INTERRUPTED = 130
 
 
 def _print_version(asked: bool) -> None:
@@ -69,14 +75,61 @@ def _with_command(arguments: list[str], names: set[str]) -> list[str]:
     return ["open", *arguments]
 
 
-def main(arguments: list[str] | None = None) -> None:
-    gc.set_threshold(50_000)  # At the default, collections during imports take a tenth of the start-up.
-    arguments = sys.argv[1:] if arguments is None else arguments
+def _run(arguments: list[str]) -> int:
     commands = _commands()
     names = {entry.name for entry in commands.registered_commands}
     names |= {entry.name for entry in commands.registered_groups}
+    arguments = _with_command(arguments, set(filter(None, names)))
+    # Left to itself, Typer exits with 1 on an abort, and 1 means that the gate fails.
+    code = commands(arguments, prog_name="evalcore", standalone_mode=False)
+    sys.stdout.flush()
+    return int(code or 0)
+
+
+def _explain(error: BaseException) -> str:
+    """Print why a command ended without an answer, and give that in a sentence."""
+    if isinstance(error, typer.TyperException) and hasattr(error, "show"):  # A mistake in the arguments.
+        error.show()
+        return error.format_message()
+    cause = str(error)
+    if isinstance(error, OSError):
+        cause = f"{error.filename or 'The output'} cannot be used: {error.strerror}."
+    elif isinstance(error, SystemExit):
+        cause = "It was stopped before it finished, as by a closed pipe."
+    elif not isinstance(error, EvalcoreError):
+        cause = f"An unforeseen error: {error!r}. To see where, set EVALCORE_TRACEBACK=1."
+        if os.environ.get("EVALCORE_TRACEBACK"):
+            traceback.print_exception(error)
+    with suppress(OSError):
+        typer.echo(printable(f"evalcore: {cause}"), err=True)
+    return cause
+
+
+def _report_no_answer(arguments: list[str], cause: str) -> None:
+    """Whoever reads only the files or the JSON must learn of it too."""
+    is_check = arguments[:1] == ["check"]
+    if is_check:
+        check.report_undecided(arguments, cause)
+    if "--json" in arguments:
+        print_json({"error": cause} | ({"gate": "unusable", "reason": cause} if is_check else {}))
+    sys.stdout.flush()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # At the default, collections during imports take a tenth of the start-up.
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=PLAIN_SIGNS)
     try:
-        commands(_with_command(arguments, set(filter(None, names))), prog_name="evalcore")
-    except EvalcoreError as error:
-        typer.echo(printable(f"evalcore: {error}"), err=True)
-        sys.exit(UNUSABLE)
+        code = _run(arguments)
+        cause = "It was interrupted." if code == INTERRUPTED else ""
+    except (Exception, SystemExit) as error:
+        code = UNUSABLE
+        cause = _explain(error) or "It ended without an answer."
+    if cause:
+        try:
+            _report_no_answer(arguments, cause)
+        except Exception:  # The exit code is all that is left to say it with, and Python's own is 1.
+            sys.stdout = io.StringIO()
+    sys.exit(code)

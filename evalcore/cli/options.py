@@ -8,6 +8,7 @@ import typer
 
 from evalcore.cli.reading import Reading
 from evalcore.errors import InputError
+from evalcore.files import check_writable
 from evalcore.wording import listed
 
 if TYPE_CHECKING:
@@ -37,11 +38,22 @@ def read_decision(path: Path | None) -> "Decision | None":
 
 
 def protect_inputs(outputs: list[Path | None], *inputs: Path | None) -> None:
-    for output in filter(None, outputs):
-        if output.is_dir():
-            raise InputError(f"{output} is a folder; give the path of a file to write.")
-        if output.is_file() and any(path and path.exists() and output.samefile(path) for path in inputs):
+    """Refuse outputs that cannot be written, or that would replace an input, the workspace or each other."""
+    given = list(filter(None, outputs))
+    for output in given:
+        check_writable(output)
+        if output.is_file() and any(_same_file(output, path) for path in filter(None, inputs)):
             raise InputError(f"{output} is a file being read; choose another name for the output.")
+    files = [output.resolve() for output in given if output.is_file() or not output.exists()]
+    if len(set(files)) < len(files):
+        raise InputError(f"Two outputs are both named {given[0]}; give each a name of its own.")
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
 
 
 def with_saved_labels(run: "Run") -> "Run":
@@ -68,6 +80,11 @@ StrictOption = Annotated[
 MinPassRateOption = Annotated[
     float | None,
     typer.Option("--min-pass-rate", metavar="R", help="The share of cases that must pass. Default: 1."),
+]
+
+
+AllowIncompleteOption = Annotated[
+    bool, typer.Option("--allow-incomplete", help="Decide on a run that crashed or was cancelled.")
 ]
 
 

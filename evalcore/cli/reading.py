@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import wraps
 from math import isfinite
 from os import PathLike
@@ -54,6 +54,7 @@ class Reading:
     unscore_outside: Annotated[
         bool, _flag("--unscore-outside", "Leave a score that is outside its scale unscored.")
     ] = False
+    print_warnings: bool = True  # Not a flag. Off for a command that prints them beside its verdict.
 
     def options(self, policy_scales: Mapping[str, Scale] | None = None) -> "ImportOptions":
         from evalcore.importers import ImportOptions
@@ -81,45 +82,45 @@ class Reading:
         from evalcore.importers import read_run
 
         run = read_run(path, self.options(scales))
-        _print_notes([run])
+        self._print_remarks([run])
         return run
 
     def cases(self, path: File) -> "Run":
         from evalcore.importers import read_cases
 
         run = read_cases(path, self.options())
-        _print_notes([run])
+        self._print_remarks([run])
         return run
 
     def runs(self, path: File, scales: Mapping[str, Scale] | None = None) -> list["Run"]:
         from evalcore.importers import read_runs
 
         runs = read_runs(path, self.options(scales))
-        _print_notes(runs)
+        self._print_remarks(runs)
         return runs
+
+    def _print_remarks(self, runs: Sequence["Run"]) -> None:
+        from evalcore.analysis.warnings import remarks_on
+
+        for remark in remarks_on(runs, warnings=self.print_warnings):
+            typer.echo(printable(f"Note: {remark}"), err=True)
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the reading flags in place of its `reading` parameter, which receives them as one."""
-    flags = [p.replace(kind=p.KEYWORD_ONLY) for p in inspect.signature(Reading).parameters.values()]
+    settings = inspect.signature(Reading).parameters.values()
+    flags = [p.replace(kind=p.KEYWORD_ONLY) for p in settings if p.name != "print_warnings"]
     own = inspect.signature(command, eval_str=True).parameters.values()
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own if p.name != "reading"] + flags
 
     @wraps(command)
     def with_flags(**given: Any) -> None:
-        reading = Reading(**{flag.name: given.pop(flag.name, flag.default) for flag in fields(Reading)})
+        reading = Reading(**{flag.name: given.pop(flag.name, flag.default) for flag in flags})
         command(**given, reading=reading)
 
     with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return with_flags
-
-
-def _print_notes(runs: Sequence["Run"]) -> None:
-    from evalcore.analysis.warnings import remarks_on
-
-    for note in remarks_on(runs):
-        typer.echo(printable(f"Note: {note}"), err=True)
 
 
 def _scale(given: str) -> tuple[str, Scale]:

@@ -1,11 +1,13 @@
 """`evalcore report`: one HTML file for stakeholders."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from evalcore.cli.options import (
+    AllowIncompleteOption,
     FileArgument,
     MinPassRateOption,
     PolicyOption,
@@ -32,15 +34,19 @@ def report(
     no_texts: Annotated[
         bool, typer.Option("--no-texts", help="Leave out all case texts, ids and reasons.")
     ] = False,
+    allow_incomplete: AllowIncompleteOption = False,
 ) -> None:
     """Write a report that can be mailed: the decision, its evidence, and sliders that work offline."""
     from evalcore.analysis.gate import Check
     from evalcore.report.page import report_html
 
     protect_inputs([output], file, policy)
+    reading = replace(reading, print_warnings=False)
     verdicts = read_verdicts(reading, file, policy, threshold, strict, min_pass_rate, saved_labels=True)
     require_metrics(verdicts)
-    check = Check(verdicts)
+    check = Check(verdicts, allow_incomplete=allow_incomplete)
     write_file(output, report_html(check, texts=not no_texts))
+    for warning in check.warnings:
+        typer.echo(printable(f"Warning: {warning}"))
     typer.echo(printable(check.sentence))
     typer.echo(f"Wrote {output}")

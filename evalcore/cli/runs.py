@@ -1,5 +1,6 @@
 """`evalcore import`, `export` and `runs`: the runs in the workspace."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -70,7 +71,7 @@ def export(
 
     file = Path(source)
     protect_inputs([output], file, policy)
-    given = file if file.exists() else load_run(Workspace(), _entry(source, "file or run").id)
+    given = file if os.path.lexists(file) else load_run(Workspace(), _entry(source, "file or run").id)
     verdicts = read_verdicts(reading, given, policy, threshold, strict, saved_labels=True)
     run = verdicts.run
     export_run(run, verdicts.policy, output)

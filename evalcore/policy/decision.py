@@ -11,6 +11,7 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from evalcore.errors import InputError
+from evalcore.files import write_file
 from evalcore.policy.rules import Policy, Rule, TagNeed
 from evalcore.run import MetricInfo, Run
 from evalcore.scale import Scale
@@ -74,6 +75,7 @@ class Evidence:
     failed: int
     unscored: int
     findings: tuple[str, ...] = ()
+    cases_by_tag: dict[str, int] = field(default_factory=dict)  # By the scope of each tag need.
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,17 @@ class Decision:
     note: str = ""
     tuned_on: Mapping[str, ScoringSetup] = field(default_factory=dict)
     evidence: Evidence | None = None
+
+    def __hash__(self) -> int:
+        return hash(self.policy)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the policy file, for `evalcore check --policy`.
+
+        Args:
+            path: Where to write it. An earlier file there is replaced, whole or not at all.
+        """
+        write_file(path, policy_text(self))
 
     def stale_on(self, run: Run) -> list[str]:
         """A sentence for each gating metric that this run scored in another way than the tuning run did."""
@@ -99,6 +112,7 @@ class Decision:
 
 
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
+Count = Annotated[int, Field(ge=0, strict=True)]
 
 
 class _Table(BaseModel):
@@ -121,6 +135,7 @@ class _TagNeed(_Table):
     tag: str
     value: Annotated[str, Field(coerce_numbers_to_str=True)]
     min_pass_rate: Share
+    min_cases: Count = 0
 
 
 class _File(_Table):
@@ -128,6 +143,7 @@ class _File(_Table):
     name: str = ""
     note: str = ""
     min_pass_rate: Share = 1.0
+    min_cases: Count = 0
     metrics: dict[str, _Metric] = {}
     tag_needs: list[_TagNeed] = []
     evidence: Evidence | None = None
@@ -152,6 +168,7 @@ def policy_text(decision: Decision) -> str:
         version=1,
         name=decision.name,
         note=decision.note,
+        min_cases=policy.min_cases,
         metrics=metrics,
         tag_needs=[_TagNeed(**asdict(need)) for need in policy.tag_needs],
         evidence=decision.evidence,
@@ -203,7 +220,7 @@ def _decision(file: _File) -> Decision:
             scales[name] = scale
         tuned_on[name] = ScoringSetup(metric.judge, metric.method, metric.definition)
     needs = tuple(TagNeed(**need.model_dump()) for need in file.tag_needs)
-    policy = Policy(rules, file.min_pass_rate, needs, scales)
+    policy = Policy(rules, file.min_pass_rate, needs, scales, file.min_cases)
     return Decision(policy, file.name, file.note, tuned_on, file.evidence)
 
 

@@ -56,6 +56,11 @@ class Rule:
         return 1.0 if self.strict else self.threshold
 
     @property
+    def graded_threshold(self) -> float | None:
+        """Where the rule stands on a curve of graded scores. Strict is nowhere on it."""
+        return None if self.strict else self.threshold
+
+    @property
     def gates(self) -> bool:
         return self.effective_threshold is not None and not self.flaky
 
@@ -73,9 +78,14 @@ class TagNeed:
     tag: str
     value: str
     min_pass_rate: float = 1.0
+    min_cases: int = 0
 
     def __post_init__(self) -> None:
         _share(self.min_pass_rate, "A needed pass rate")
+
+    @property
+    def scope(self) -> str:
+        return f"{self.tag} = {self.value}"
 
 
 @dataclass(frozen=True)
@@ -85,6 +95,7 @@ class Policy:
     tag_needs: tuple[TagNeed, ...] = ()
     # How to read a metric whose file does not say. Only those other than 0 to 1, higher is better.
     scales: Mapping[str, Scale] = field(default_factory=dict)
+    min_cases: int = 0
 
     def __post_init__(self) -> None:
         _share(self.min_pass_rate, "A needed pass rate")

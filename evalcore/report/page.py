@@ -68,13 +68,13 @@ def report_html(check: Check, *, texts: bool = True) -> str:
         "scores": b64encode(gzip.compress(scores.content, compresslevel=4, mtime=0)).decode(),
         "layout": scores.layout,
         "policy": board_policy(check.verdicts),
-        "passed": check.gate.counts.passed,
+        "passed": check.counts.passed,
     }
     return render(
         "report.html",
         check=check,
         today=date.today().isoformat(),
-        needs=[(need.scope, exact_percent(need.needed), need) for need in check.gate.needs],
+        exact_percent=exact_percent,
         evidence=labelled,
         charts=[(title, _image(figure)) for title, figure in overview_charts(check)],
         examples=_examples(check, labelled) if texts else [],

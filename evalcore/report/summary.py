@@ -30,14 +30,14 @@ SIGNS = ("✅", "❌", "⚠️")
 
 def _code(text: str) -> str:
     """Inside a code span nothing is HTML, an image, a link or a mention of somebody."""
-    line = shortened(text, 300)
+    line = " ".join(text.split())
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     return f"{fence} {line} {fence}" if line else ""
 
 
 def _cell(text: str) -> str:
     # A bar would end the cell, and renderers disagree on a backslash before one; so it becomes a look-alike.
-    return _code(text.replace("|", "¦"))
+    return _code(shortened(text, 300).replace("|", "¦"))
 
 
 def _table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
@@ -45,12 +45,11 @@ def _table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
 
 
 def markdown_summary(check: Check, most_cases: int) -> str:
-    gate, counts = check.gate, check.gate.counts
     rows = [(_cell(name), *cells) for name, *cells in map(metric_row, check.metrics)]
     parts = [
-        f"## {SIGNS[gate.status]} {gate.status.words}",
-        f"{_code(check.run.name)}: **{counts}**",
-        _code(gate.reason),
+        f"## {SIGNS[check.status]} {check.status.words}",
+        f"{_code(check.run.name)}: **{check.counts}**",
+        _code(check.reason),
         *(f"⚠️ {_code(warning)}" for warning in check.warnings),
         _table(METRIC_HEADINGS, rows),
     ]
@@ -78,14 +77,9 @@ def _suite(root: Element, name: str, tests: int, failures: int, errors: int) -> 
 
 
 def junit_xml(check: Check) -> str:
-    run, gate, root = check.run, check.gate, Element("testsuites", name="evalcore")
-    suite = _suite(root, "gate", 1, int(gate.status is Status.FAILS), int(gate.status is Status.UNUSABLE))
-    test = SubElement(suite, "testcase", classname=run.name, name="gate")
-    if not check.holds:
-        SubElement(test, "failure" if gate.status is Status.FAILS else "error", message=check.sentence)
-    SubElement(test, "system-out").text = "\n".join([check.sentence, *check.warnings])
-
-    suite = _suite(root, run.name, len(run), gate.counts.failed, gate.counts.unscored)
+    run = check.run
+    root = _gate_suite(run.name, check.status, check.sentence, check.warnings)
+    suite = _suite(root, run.name, len(run), check.counts.failed, check.counts.unscored)
     tests = [SubElement(suite, "testcase", classname=run.name, name=case_id) for case_id in run.ids.tolist()]
     not_passing = np.flatnonzero(~check.verdicts.passed)
     for start in range(0, len(not_passing), PAGE_SIZE):
@@ -94,5 +88,28 @@ def junit_xml(check: Check) -> str:
                 tests[case.row], "failure" if case.state is Verdict.FAIL else "error", message=case.cause
             )
             fault.text = "\n".join(f"{found.metric}: {found.reason}" for found in case.causes if found.reason)
+    return _xml(root)
+
+
+def undecided_markdown(cause: str) -> str:
+    """For a check that ended before it had a verdict."""
+    return f"## {SIGNS[Status.UNUSABLE]} {Status.UNUSABLE.words}\n\n{_code(cause)}\n"
+
+
+def undecided_junit(cause: str) -> str:
+    return _xml(_gate_suite("evalcore", Status.UNUSABLE, f"{Status.UNUSABLE.words}. {cause}", []))
+
+
+def _gate_suite(run: str, status: Status, sentence: str, warnings: list[str]) -> Element:
+    root = Element("testsuites", name="evalcore")
+    suite = _suite(root, "gate", 1, int(status is Status.FAILS), int(status is Status.UNUSABLE))
+    test = SubElement(suite, "testcase", classname=run, name="gate")
+    if status is not Status.HOLDS:
+        SubElement(test, "failure" if status is Status.FAILS else "error", message=sentence)
+    SubElement(test, "system-out").text = "\n".join([sentence, *warnings])
+    return root
+
+
+def _xml(root: Element) -> str:
     indent(root)
     return xml_safe(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n')

@@ -1,6 +1,5 @@
 """Opening the workspace, and turning SQLite's failures into messages."""
 
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evalcore.errors import WorkspaceError
+from evalcore.files import workspace_path
 from evalcore.store import migrations
 
 BUSY_SECONDS = 60
@@ -24,13 +24,9 @@ ADVICE = {
 }
 
 
-def _default_path() -> Path:
-    return Path(os.environ.get("EVALCORE_HOME") or ".evalcore").expanduser().absolute() / "workspace.db"
-
-
 @dataclass(frozen=True)
 class Workspace:
-    path: Path = field(default_factory=_default_path)
+    path: Path = field(default_factory=workspace_path)
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:

@@ -2,15 +2,19 @@
 
 import json
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from dataclasses import astuple, replace
+from collections.abc import Mapping
 
 import streamlit as st
+from pydantic import TypeAdapter
 
 from evalcore.errors import InputError
 from evalcore.policy.rules import Policy, Rule, TagNeed
+from evalcore.scale import Scale
 from evalcore.ui import session
 
+VERSION = 2
 FINGERPRINT_LENGTH = 12
+_POLICY = TypeAdapter(Policy)  # Every field of a policy travels, whatever is added to it.
 
 
 def restore_from_address() -> None:
@@ -26,8 +30,9 @@ def restore_from_address() -> None:
             )
         session.open_run(found[0].id)
     if "policy" in given:
-        session.set_policy(replace(decode_policy(given["policy"]), scales=session.policy().scales))
-        session.pin(decode_policy(given["pin"]) if "pin" in given else session.policy())
+        scales = session.run().scales
+        session.set_policy(decode_policy(given["policy"], scales))
+        session.pin(decode_policy(given["pin"], scales) if "pin" in given else session.policy())
         session.recall_decision()
 
 
@@ -43,28 +48,28 @@ def write_address() -> None:
         st.query_params.from_dict(wanted)
 
 
-VERSION = 1
-
-
 def encode_policy(policy: Policy) -> str:
-    rules = {name: [rule.threshold, int(rule.strict), int(rule.flaky)] for name, rule in policy.rules.items()}
-    fields = [VERSION, rules, policy.min_pass_rate, [astuple(need) for need in policy.tag_needs]]
+    fields = [VERSION, _POLICY.dump_python(policy, mode="json", exclude_defaults=True)]
     return urlsafe_b64encode(json.dumps(fields, separators=(",", ":")).encode()).decode().rstrip("=")
 
 
-def decode_policy(word: str) -> Policy:
+def decode_policy(word: str, scales: Mapping[str, Scale] | None = None) -> Policy:
+    """`scales` are the run's, for an address of version 1, which holds none."""
     try:
-        version, rules, min_pass_rate, needs = json.loads(urlsafe_b64decode(word + "=="))
-        if version != VERSION:
-            raise ValueError(version)
-        return Policy(
-            {
-                name: Rule(threshold, bool(strict), bool(flaky))
-                for name, (threshold, strict, flaky) in rules.items()
-            },
-            min_pass_rate,
-            tuple(TagNeed(str(tag), str(value), rate) for tag, value, rate in needs),
-        )
+        match json.loads(urlsafe_b64decode(word + "==")):
+            case [2, fields]:
+                return _POLICY.validate_python(fields)
+            case [1, rules, min_pass_rate, needs]:
+                return Policy(
+                    {
+                        name: Rule(at, bool(strict), bool(flaky))
+                        for name, (at, strict, flaky) in rules.items()
+                    },
+                    min_pass_rate,
+                    tuple(TagNeed(str(tag), str(value), rate) for tag, value, rate in needs),
+                    scales or {},
+                )
+        raise ValueError("an unknown version")
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
             "The policy in this link is cut off or damaged, so the run's own is shown."

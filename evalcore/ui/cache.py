@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import streamlit as st
 
+from evalcore.policy.decision import Decision
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import Verdicts, apply_policy
 from evalcore.run import Run
@@ -34,6 +35,6 @@ def labelled_run(workspace: Workspace, entry: RunEntry) -> Run:
 
 
 @lru_cache(VERDICTS_KEPT)
-def verdicts(run: Run, policy: Policy) -> Verdicts:
+def verdicts(run: Run, policy: Policy | Decision) -> Verdicts:
     """Keyed on the whole policy, so that no kind of rule can be left out."""
     return apply_policy(run, policy)

@@ -4,7 +4,7 @@ Streamlit reads most strings as Markdown, so whatever came from a user goes thro
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 
@@ -67,3 +67,8 @@ def show_chart(figure: Figure, alt: str) -> None:
     if session.presenting():
         spec["config"] = {"axis": LARGE_TYPE, "legend": LARGE_TYPE, "text": {"fontSize": 15}}
     st.vega_lite_chart(spec=spec, width="stretch", alt=alt)
+
+
+def show_warnings(warnings: Sequence[str]) -> None:
+    if warnings:
+        st.warning(plain(warnings[0]) if len(warnings) == 1 else bullets(warnings), icon=":material/warning:")

@@ -172,9 +172,9 @@ def pinned() -> Policy:
 
 
 def pin(new: Policy) -> None:
-    _tuning().pinned = new
+    _tuning().pinned = apply_policy(_saved_run(), new).policy
 
 
 def verdicts(under: Policy | None = None) -> Verdicts:
     """On the open run, under the current policy unless another is given."""
-    return cache.verdicts(_saved_run(), under or policy())
+    return cache.verdicts(_saved_run(), under or decision() or policy())

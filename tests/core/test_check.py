@@ -134,7 +134,7 @@ def test_a_changed_judge_marks_the_policy_stale(tmp_path, policy):
 )
 def test_bad_input_gets_one_sentence_and_exit_code_2(table, flags, message):
     ran = evalcore("check", table(score_accuracy=[0.5]), *flags, "--json")
-    assert (ran.code, ran.out) == (2, "")
+    assert (ran.code, ran.json["gate"], message in ran.json["error"]) == (2, "unusable", True)
     assert message in ran.err.splitlines()[-1]
 
 

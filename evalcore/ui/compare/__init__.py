@@ -6,7 +6,7 @@ from evalcore.analysis.comparison import Comparison, Side, compare_sides
 from evalcore.charts.comparison import lead_chart, tag_change_chart
 from evalcore.ui import cache, session
 from evalcore.ui.compare.cases import show_compared_cases
-from evalcore.ui.elements import plain, show_chart
+from evalcore.ui.elements import plain, show_chart, show_warnings
 from evalcore.ui.navigation import show_no_run
 from evalcore.wording import listed
 
@@ -33,8 +33,7 @@ def show() -> None:
     st.caption(
         plain(f"Paired by {comparison.pairs.by}, under the policy on Tune: {comparison.policy.summary}.")
     )
-    for warning in comparison.warnings:
-        st.warning(plain(warning))
+    show_warnings(comparison.warnings)
     lead, *tags = st.columns(2 if comparison.tags else 1, gap="large")
     with lead:
         _show_lead(comparison)

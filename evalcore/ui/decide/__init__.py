@@ -10,7 +10,7 @@ from evalcore.ui import session
 from evalcore.ui.decide.handover import show_handover
 from evalcore.ui.decide.log import show_log
 from evalcore.ui.decide.needs import show_needs
-from evalcore.ui.elements import bullets, plain
+from evalcore.ui.elements import bullets, plain, show_warnings
 from evalcore.ui.navigation import show_no_run
 from evalcore.ui.tune.advice import applied_findings
 
@@ -26,19 +26,18 @@ def show() -> None:
     findings = (*grounds, *labelled.sentences, *labelled.caveats)
     check = Check(apply_policy(run, session.decision() or decide(run, policy, findings=findings)))
 
-    st.header(f"{SIGNS[check.gate.status]} {check.gate.status.words}", anchor=False)
+    st.header(f"{SIGNS[check.status]} {check.status.words}", anchor=False)
     with st.container():
-        st.markdown(plain(check.gate.reason))
-        for warning in check.warnings:
-            st.warning(plain(warning))
+        st.markdown(plain(check.reason))
+        show_warnings(check.warnings)
     needs, facts = st.columns(2, gap="large")
     with needs:
-        show_needs(check.gate)
+        show_needs(check)
         if session.is_owner():
             _show_save_form(findings)
     with facts:
         st.subheader("The evidence", anchor=False)
-        st.markdown(plain(f"Under {policy.summary}: {check.gate.counts}."))
+        st.markdown(plain(f"Under {policy.summary}: {check.counts}."))
         st.markdown(
             bullets(
                 line

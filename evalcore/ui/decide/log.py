@@ -78,12 +78,17 @@ def _show_side_by_side(saved: dict[str, Policy]) -> None:
         show_cases(differing, "policy cases", under=second, before=first)
 
 
+def _need(min_pass_rate: float, min_cases: int, scope: str) -> str:
+    return f"{exact_percent(min_pass_rate)} of {scope} must pass" + (
+        f", of at least {min_cases:,}" if min_cases else ""
+    )
+
+
 def _lines(policy: Policy, names: list[str]) -> list[str]:
-    lines = [f"{name}: {policy.rule(name)}" for name in names]
-    lines.append(f"{exact_percent(policy.min_pass_rate)} of all cases must pass")
-    return lines + [
-        f"{exact_percent(need.min_pass_rate)} of {need.tag} = {need.value} must pass"
-        for need in policy.tag_needs
+    return [
+        *(f"{name}: {policy.rule(name)}" for name in names),
+        _need(policy.min_pass_rate, policy.min_cases, "all cases"),
+        *(_need(need.min_pass_rate, need.min_cases, need.scope) for need in policy.tag_needs),
     ]
 
 

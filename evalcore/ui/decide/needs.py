@@ -1,72 +1,122 @@
-"""Setting the pass rate that a run needs, overall and for a tag."""
+"""Setting what a run needs: a pass rate and a number of cases, overall and for a tag."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from evalcore.analysis.gate import Gate, NeedResult
+from evalcore.analysis.gate import Check, NeedResult
 from evalcore.analysis.rates import tag_choices
 from evalcore.policy.rules import TagNeed
 from evalcore.ui import session
 from evalcore.ui.elements import plain
-from evalcore.wording import percent
+from evalcore.wording import listed, percent
 
 MET = (":blue[✓ met]", ":orange[✕ not met]", ":gray[? unknown]")
+WIDTHS = (6, 3.4, 3.4, 0.8)
 
 
-def _set_overall(rate: float) -> None:
-    session.set_policy(replace(session.policy(), min_pass_rate=rate))
+def show_needs(check: Check) -> None:
+    st.subheader("What a run needs", anchor=False)
+    with st.container(gap="xsmall"):
+        for column, heading in zip(st.columns(WIDTHS)[1:], ("Pass rate (%)", "Fewest cases"), strict=False):
+            column.caption(heading)
+        for position, need in enumerate(check.needs):
+            _show_need(position, need)
+    _offer_tags()
+    _propose_min_cases(check)
 
 
-def _set_for_tag(tag: str, value: str, rate: float | None) -> None:
-    """No rate removes the need."""
-    rates = {(need.tag, need.value): need.min_pass_rate for need in session.policy().tag_needs}
-    kept = (rates | {(tag, value): rate}).items()
-    needs = tuple(TagNeed(*scope, needed) for scope, needed in kept if needed is not None)
-    session.set_policy(replace(session.policy(), tag_needs=needs))
+def _change(position: int, **changes: Any) -> None:
+    """`position` is that in `Check.needs`, where the need on all cases comes first."""
+    policy = session.policy()
+    if position == 0:
+        session.set_policy(replace(policy, **changes))
+    else:
+        needs = list(policy.tag_needs)
+        needs[position - 1] = replace(needs[position - 1], **changes)
+        session.set_policy(replace(policy, tag_needs=tuple(needs)))
 
 
-def _show_need(
-    need: NeedResult, change: Callable[[float], None], remove: Callable[[], None] | None = None
-) -> None:
-    key, counts = f"need {need.scope}", need.counts
-    st.session_state[key] = round(need.needed * 100, 7)
-    about, box, cross = st.columns([7, 3, 1], vertical_alignment="center")
-    now = "no such case" if counts.pass_rate is None else f"{percent(counts.pass_rate, need.needed)} pass"
-    about.markdown(f"**{plain(need.scope or 'All cases')}**: {now} &nbsp; {MET[need.status]}")
-    box.number_input(
+def _remove(scope: str) -> None:
+    kept = tuple(need for need in session.policy().tag_needs if need.scope != scope)
+    session.set_policy(replace(session.policy(), tag_needs=kept))
+
+
+def _show_need(position: int, need: NeedResult) -> None:
+    rate_key = f"pass rate {position} {need.scope}"
+    cases_key = f"fewest cases {position} {need.scope}"
+    st.session_state[rate_key] = round(need.min_pass_rate * 100, 7)
+    st.session_state[cases_key] = need.min_cases or None
+    about, rate, cases, cross = st.columns(WIDTHS, vertical_alignment="center")
+    counts = need.counts
+    now = "no such case"
+    if counts.pass_rate is not None:
+        now = f"{percent(counts.pass_rate, need.min_pass_rate)} of {counts.total:,} pass"
+    about.markdown(f"**{plain(need.scope or 'All cases')}**  \n{now} &nbsp; {MET[need.status]}")
+    rate.number_input(
         plain(f"Percent of {need.scope or 'all'} cases that must pass"),
         min_value=0.0,
         max_value=100.0,
         step=1.0,
         format="%g",
-        key=key,
-        on_change=lambda: change(round(st.session_state[key] / 100, 9)),
+        key=rate_key,
+        on_change=lambda: _change(position, min_pass_rate=round(st.session_state[rate_key] / 100, 9)),
         label_visibility="collapsed",
-        icon=":material/percent:",
     )
-    if remove:
-        cross.button(":material/close:", key=f"remove {key}", type="tertiary", help="Remove", on_click=remove)
+    cases.number_input(
+        plain(f"Fewest cases {f'with {need.scope}' if need.scope else 'in all'}"),
+        min_value=0,
+        value=None,
+        placeholder="Any",
+        key=cases_key,
+        on_change=lambda: _change(position, min_cases=st.session_state[cases_key] or 0),
+        label_visibility="collapsed",
+    )
+    if need.scope:
+        cross.button(
+            ":material/close:",
+            key=f"remove {position} {need.scope}",
+            type="tertiary",
+            help="Remove",
+            on_click=_remove,
+            args=[need.scope],
+        )
 
 
-def show_needs(gate: Gate) -> None:
-    st.subheader("The pass rate that a run needs", anchor=False)
-    overall, *tagged = gate.needs
-    _show_need(overall, _set_overall)
-    for wanted, need in zip(session.policy().tag_needs, tagged, strict=True):
-        change = partial(_set_for_tag, wanted.tag, wanted.value)
-        _show_need(need, change, partial(change, None))
-    if not (choices := tag_choices(session.run())):
+def _offer_tags() -> None:
+    policy = session.policy()
+    taken = {(need.tag, need.value) for need in policy.tag_needs}
+    if not (
+        choices := {name: pair for name, pair in tag_choices(session.run()).items() if pair not in taken}
+    ):
         return
 
     def add() -> None:
         if choice := st.session_state["new need"]:
-            _set_for_tag(*choices[choice], 1.0)
+            needs = (*session.policy().tag_needs, TagNeed(*choices[choice]))
+            session.set_policy(replace(session.policy(), tag_needs=needs))
         st.session_state["new need"] = None
 
     label = "Add a need for a tag"
     st.selectbox(
         label, choices, None, key="new need", placeholder=label, on_change=add, label_visibility="collapsed"
     )
+
+
+def _propose_min_cases(check: Check) -> None:
+    unset = {at: need for at, need in enumerate(check.needs) if need.counts.total and not need.min_cases}
+    if not unset or check.run.incomplete:
+        return
+
+    def accept() -> None:
+        for position, need in unset.items():
+            _change(position, min_cases=need.proposed_min_cases)
+
+    proposal = listed([need.cases(need.proposed_min_cases) for need in unset.values()])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            plain(f"So that a run cannot pass by losing cases, require at least {proposal}."),
+            width="stretch",
+        )
+        st.button("Require them", on_click=accept)

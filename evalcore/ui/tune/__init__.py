@@ -2,12 +2,12 @@
 
 import streamlit as st
 
+from evalcore.analysis.gate import Check
 from evalcore.policy.rules import Policy
 from evalcore.ui import navigation, session
-from evalcore.ui.elements import plain
+from evalcore.ui.elements import plain, show_warnings
 from evalcore.ui.navigation import show_no_run
 from evalcore.ui.tune.board import show_board
-from evalcore.wording import listed
 
 
 def show() -> None:
@@ -44,17 +44,16 @@ def _offer_last_decision() -> None:
 
 def _show_remarks() -> None:
     run, policy = session.run(), session.policy()
-    if missing := session.verdicts().missing_metrics:
-        st.warning(
-            plain(f"The policy gates on {listed(missing)}, which this run lacks, so no case can pass.")
-        )
+    check = Check(session.verdicts())
+    if check.missing_evidence and policy.gating:
+        st.warning(f"**{check.status.words}.** {plain(check.reason)}", icon=":material/help:")
+    if missing := check.verdicts.missing_metrics:
         st.button(
             "Take what is missing out of the policy",
             on_click=session.set_policy,
             args=[policy.without(missing)],
         )
-    for change in decision.stale_on(run) if (decision := session.decision()) else ():
-        st.warning(plain(f"The policy is stale. {change}"))
+    show_warnings(check.warnings)
     if session.presenting():
         return
     _offer_last_decision()
