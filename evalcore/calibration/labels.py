@@ -6,7 +6,7 @@ import numpy as np
 
 from evalcore.cache import cache_per_object
 from evalcore.run import OVERALL, Bools, Floats, Labels, MetricScores, Rows, Run
-from evalcore.stats.randomness import unlike
+from evalcore.stats.agreement import same_distribution_p_value
 from evalcore.wording import counted
 
 FALSE_ALARMS = 0.001
@@ -70,7 +70,7 @@ def sampling_warning(run: Run, scope: str) -> str:
     rest, names = np.isnan(random_values(labels)), [scope] if scope else list(run.metrics)
     for name in names:
         scores = graded(run.metric(name))
-        if unlike(scores[~rest], scores[rest], FALSE_ALARMS / len(names)):
+        if same_distribution_p_value(scores[~rest], scores[rest]) < FALSE_ALARMS / len(names):
             return (
                 f"The labelled cases do not look like a random draw: they score unlike the rest on {name}."
                 " If they were chosen by score, no certificate holds and the true pass rate is off. Mark"

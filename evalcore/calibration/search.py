@@ -174,7 +174,7 @@ def _more_bad(bound: FalsePassBound, good: int, bad: int, unlabelled: int) -> st
 
 
 def _round_limit(misses: int, bad: int, bound: FalsePassBound) -> float:
-    return ceil(tightest_limit(misses, bad, bound.confidence, bound.anytime) * 100) / 100
+    return tightest_limit(misses, bad, bound.confidence, bound.anytime)
 
 
 def _reversed(run: Run, goal: Goal, only_if_sure: bool) -> list[str]:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
-from evalcore.stats.bisection import boundary
 from evalcore.stats.scores import check_share, full_marks, just_above, round_scores, scores_and_labels
 
 # The anytime test bets on true rates below the limit, given as shares of it. Any weights are valid; these
@@ -57,10 +56,9 @@ class FalsePassBound:
 
 
 def tightest_limit(misses: int, bad: int, confidence: float, anytime: bool) -> float:
-    """The lowest limit on false passes that these counts support."""
-    return boundary(
-        lambda limit: FalsePassBound(limit, confidence, anytime).supported_by(misses, bad), 1.0, 0.0
-    )
+    """The lowest limit on false passes, in whole percent, that these counts support; 1 if there is none."""
+    bounds = (FalsePassBound(percent / 100, confidence, anytime) for percent in range(1, 100))
+    return next((bound.max_false_pass for bound in bounds if bound.supported_by(misses, bad)), 1.0)
 
 
 def certify_threshold(
@@ -72,9 +70,17 @@ def certify_threshold(
 ) -> Certificate:
     """The lowest threshold at which, with `confidence`, at most `max_false_pass` of bad answers pass.
 
-    `labels` has one entry a score: 1 good, 0 bad, NaN unlabelled. The labelled cases must be a random
-    sample of the traffic that the gate will see. `anytime` keeps the promise for someone who watches the
-    result while labelling and stops at will. `.threshold` is None, and `.reason` says why, if there is none.
+    The labelled cases must be a random sample of the traffic that the gate will see.
+
+    Args:
+        scores: One per case, 1 best; NaN for no score.
+        labels: One per score: 1 for good, 0 for bad and NaN for unlabelled.
+        max_false_pass: The limit on the share of bad answers that pass.
+        confidence: The chance that a set of labels leads to a threshold that keeps the limit.
+        anytime: Stay valid for someone who watches the result while labelling and stops at will.
+
+    Returns:
+        The `.threshold`; or None there, with a `.reason`.
     """
     bound = FalsePassBound(max_false_pass, confidence, anytime)
     scores, labels = scores_and_labels(scores, labels)

@@ -1,5 +1,6 @@
 """Intervals for a share, and what dependent cases do to them."""
 
+from collections.abc import Callable
 from math import sqrt
 
 import numpy as np
@@ -44,3 +45,10 @@ def design_effect(values: Floats, groups: Rows | None) -> float:
 def confidence_in_groups(confidence: float, values: Floats, groups: Rows | None) -> float:
     """About what is left of a one-sided bound on the mean of these values, if it took them as independent."""
     return float(ndtr(ndtri(confidence) / sqrt(design_effect(values, groups))))
+
+
+def interval_end(excess: Callable[[float], float], inside: float, outside: float) -> float:
+    """Where `excess` reaches 0 on the way from `inside`; `outside` if it never does."""
+    from scipy.optimize import brentq  # Slow to import, and most commands need no interval.
+
+    return outside if excess(outside) <= 0 else float(brentq(excess, inside, outside))

@@ -69,9 +69,16 @@ class BestThreshold:
 def best_threshold(scores: ArrayLike, labels: ArrayLike, cost: float | None = None) -> BestThreshold:
     """The threshold with the best balanced accuracy, or the lowest cost if `cost` is given.
 
-    `cost` is how many false blocks one false pass is worth. `labels` has one entry a score: 1 good, 0 bad,
-    NaN unlabelled; unlabelled scores help to place the threshold. This does not ask whether the judge
-    beats chance, as `evalcore.recommend` does.
+    This does not ask whether the judge beats chance, as `evalcore.recommend` does.
+
+    Args:
+        scores: One per case, 1 best; NaN for no score.
+        labels: One per score: 1 for good, 0 for bad and NaN for unlabelled. Unlabelled scores help
+            to place the threshold.
+        cost: How many false blocks one false pass is worth.
+
+    Returns:
+        The `.threshold` with the errors to expect on new answers; or None there, with a `.reason`.
     """
     check_cost(cost)
     return fit_best(*scores_and_labels(scores, labels), cost, None)

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtr, ndtr, stdtr, stdtrit
 
 from evalcore.run import Floats
-from evalcore.stats.bisection import boundary
-from evalcore.stats.intervals import design_effect, normal_quantile
+from evalcore.stats.intervals import design_effect, interval_end, normal_quantile
 
 MOST_EXACT_CHANGES = 2000  # Past this the normal curve is as good as the exact test, and quicker.
 
@@ -45,8 +44,8 @@ def paired_difference(
         z, score_tail = float(stdtrit(freedom, (1 + confidence) / 2)), stdtr(freedom, -abs(score(0)))
     else:
         z, score_tail = normal_quantile(confidence), ndtr(-abs(score(0)))
-    low = boundary(lambda difference: score(difference) <= z, estimate, -1.0)
-    high = boundary(lambda difference: score(difference) >= -z, estimate, 1.0)
+    low = interval_end(lambda difference: score(difference) - z, estimate, -1.0)
+    high = interval_end(lambda difference: -score(difference) - z, estimate, 1.0)
     p_value = min(1.0, max(_sign_flip_p_value(totals), 2 * float(score_tail)))
     if p_value >= 1 - confidence:
         low, high = min(low, 0.0), max(high, 0.0)

@@ -26,8 +26,16 @@ class PassRate:
 def estimate_pass_rate(scores: ArrayLike, labels: ArrayLike, confidence: float = 0.95) -> PassRate:
     """The share of answers that are truly good, which is not the share that the judge passes.
 
-    `labels` has one entry a score: 1 good, 0 bad, NaN unlabelled. The labelled cases must be a random
-    sample of all the cases. A poor judge does no harm: the interval is then that of labels alone.
+    The labelled cases must be a random sample of all the cases. A poor judge does no harm: the interval is
+    then that of the labels alone.
+
+    Args:
+        scores: One per case, 1 best; NaN for no score.
+        labels: One per score: 1 for good, 0 for bad and NaN for unlabelled.
+        confidence: That of the interval.
+
+    Returns:
+        The `.estimate`, with its interval from `.low` to `.high`.
     """
     check_share(confidence, "The confidence", 0.95)
     scores, labels = scores_and_labels(scores, labels)

@@ -50,7 +50,7 @@ def scores_and_labels(scores: ArrayLike, labels: ArrayLike) -> tuple[Floats, Flo
     if len(checked_scores) != len(checked_labels):
         raise InputError(
             f"There are {len(checked_scores):,} scores and {len(checked_labels):,} labels;"
-            " give one label a score, and NaN for unlabelled."
+            " give one label per score, and NaN for unlabelled."
         )
     if np.isinf(checked_scores).any():
         raise InputError(f"The score at position {np.isinf(checked_scores).argmax()} is infinite; use NaN.")
