@@ -9,10 +9,10 @@ import pandas as pd
 
 from evalcore.analysis.gate import Check
 from evalcore.analysis.warnings import remarks_on
+from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
 from evalcore.report.summary import METRIC_HEADINGS, metric_row
 from evalcore.run import Run
-from evalcore.scale import show_number
 
 if TYPE_CHECKING:
     from evalcore.analysis.comparison import Comparison
@@ -66,7 +66,7 @@ def _show_comparison(comparison: "Comparison") -> None:
     _show_text(comparison.headline, [comparison.finding, *comparison.warnings])
     _show_table(pd.DataFrame([comparison.counts]))
     for metric in comparison.policy.gating:
-        curve, threshold = comparison.lead_curve(metric), comparison.policy.rule(metric).effective_threshold
+        curve, threshold = comparison.lead_curve(metric), comparison.policy.rule(metric).graded_threshold
         charts.append((comparison.lead_sentence(metric, curve), lead_chart(curve, *names, threshold)))
     for tag in comparison.tags:
         rates = comparison.by_tag(tag)
@@ -79,12 +79,12 @@ def _show_recommendation(advice: "Recommendation") -> None:
     from evalcore.charts.calibration import error_chart
 
     _show_text(advice.sentences[0], [*advice.sentences[1:], *advice.caveats])
-    if advice.thresholds:
-        lines = [(name, show_number(threshold)) for name, threshold in advice.thresholds.items()]
-        _show_table(pd.DataFrame(lines, columns=["Metric", "Threshold"]))
+    if advice.tuned:
+        rules = [(name, str(advice.tuned.rule(name))) for name in advice.metrics]
+        _show_table(pd.DataFrame(rules, columns=["Metric", "Rule"]))
     curves = {name: error_curve(advice.run, name) for name in advice.metrics}
     _show_charts(
-        (f"Mistakes by {name}", error_chart(curve, advice.thresholds.get(name), None, None))
+        (f"Mistakes by {name}", error_chart(curve, (advice.tuned or Policy()).rule(name).graded_threshold))
         for name, curve in curves.items()
         if not curve.empty
     )

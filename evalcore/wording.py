@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Sequence
+from math import floor
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -14,7 +15,7 @@ def percent(share: float, line: float | None = None) -> str:
     """Whole percent, unless that would read as 0%, 100% or the line that it is held against, and is not."""
     lines = [0.0, 1.0] if line is None else [0.0, 1.0, line]
     for decimals in range(6):
-        shown = round(share * 100, decimals)
+        shown = floor(share * 100 * 10**decimals + 0.5 + 1e-9) / 10**decimals  # As the board rounds.
         if all(_side(shown, mark * 100) == _side(share * 100, mark * 100) for mark in lines):
             break
     return f"{shown:.{decimals}f}%"

@@ -7,11 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalcore.analysis.warnings import policy_warnings, run_warnings
 from evalcore.errors import InputError
 from evalcore.policy.decision import Decision, ScoringSetup
 from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import GRID, Overrides, Verdict, VerdictCodes, Verdicts, apply_policy, passes_at
-from evalcore.run import Bools, MetricScores, Rows, Run
+from evalcore.policy.verdicts import (
+    GRID,
+    Counts,
+    Overrides,
+    Verdict,
+    VerdictCodes,
+    Verdicts,
+    apply_policy,
+    passes_at,
+)
+from evalcore.run import Bools, Rows, Run
 from evalcore.stats.paired import PairedDifference, paired_difference
 from evalcore.store.keys import NO_KEY, input_keys
 from evalcore.wording import counted, listed, percent
@@ -118,19 +128,27 @@ class Comparison:
         return list(dict.fromkeys(change for side in sides for change in side.decision.stale_on(side.run)))
 
     @cached_property
-    def _states(self) -> tuple[VerdictCodes, VerdictCodes]:
+    def _paired_verdicts(self) -> tuple[VerdictCodes, VerdictCodes]:
         return self.base_verdicts.cases[self.pairs.base_rows], self.new_verdicts.cases[self.pairs.new_rows]
 
     @cached_property
+    def scored(self) -> Pairs:
+        """The pairs with a verdict on both sides. An error is not a failure, so the rates use these."""
+        before, after = self._paired_verdicts
+        both = (before != Verdict.UNSCORED.value) & (after != Verdict.UNSCORED.value)
+        return replace(self.pairs, base_rows=self.pairs.base_rows[both], new_rows=self.pairs.new_rows[both])
+
+    @cached_property
     def passes(self) -> tuple[Bools, Bools]:
-        """For each pair, whether it passes before and after. Unscored is not a pass."""
-        before, after = self._states
-        return before == Verdict.PASS.value, after == Verdict.PASS.value
+        """For each scored pair, whether it passes before and after."""
+        return self.base_verdicts.passed[self.scored.base_rows], self.new_verdicts.passed[
+            self.scored.new_rows
+        ]
 
     @cached_property
     def changes(self) -> dict[str, Rows]:
         """Indexes into the pairs. `undecided` pairs went to or from unscored."""
-        before, after = self._states
+        before, after = self._paired_verdicts
         fixed = (before == Verdict.FAIL.value) & (after == Verdict.PASS.value)
         broken = (before == Verdict.PASS.value) & (after == Verdict.FAIL.value)
         kinds = {"fixed": fixed, "broken": broken, "undecided": (before != after) & ~fixed & ~broken}
@@ -157,18 +175,22 @@ class Comparison:
 
     @cached_property
     def difference(self) -> PairedDifference:
-        """The new pass rate minus the old on the matched cases, with a 95% interval."""
+        """The new pass rate minus the old on the scored pairs, with a 95% interval."""
         groups = self.base.run.group_codes
-        return paired_difference(*self.passes, None if groups is None else groups[self.pairs.base_rows])
+        return paired_difference(*self.passes, None if groups is None else groups[self.scored.base_rows])
 
     @property
     def headline(self) -> str:
         before, after = (int(passed.sum()) for passed in self.passes)
-        matched = counted(len(self.pairs.base_rows), "matched case")
+        matched = counted(len(self.scored.base_rows), "matched case")
+        if len(self.scored.base_rows) < len(self.pairs.base_rows):
+            matched = f"{counted(len(self.scored.base_rows), 'case')} scored in both"
         return f"{self.new.name} passes {after:,} of {matched}; {self.base.name} passes {before:,}."
 
     @property
     def finding(self) -> str:
+        if not len(self.scored.base_rows):
+            return "No matched case has a verdict in both, so nothing shows that either is better."
         difference = self.difference
         size = (
             f"The pass rate changes by {_points(difference.estimate)} points "
@@ -177,7 +199,14 @@ class Comparison:
         if difference.p_value >= NOISE_LEVEL:
             return f"{size} That could be noise: these cases do not show that either is better."
         winner = self.new if difference.estimate > 0 else self.base
+        if self._unscored_could_reverse(new_wins=winner is self.new):
+            return f"{size} The cases that are unscored could reverse that, so score them before choosing."
         return f"{size} That is unlikely to be noise: {winner.name} is better on cases like these."
+
+    def _unscored_could_reverse(self, new_wins: bool) -> bool:
+        """Whether the lead is gone if the winner fails its unscored cases and the other passes its own."""
+        loser, winner = self._paired_verdicts if new_wins else self._paired_verdicts[::-1]
+        return Counts.of(winner).passed <= len(loser) - Counts.of(loser).failed
 
     @property
     def shared_metrics(self) -> list[str]:
@@ -185,7 +214,13 @@ class Comparison:
 
     @cached_property
     def warnings(self) -> list[str]:
-        pairs, warnings = self.pairs, []
+        pairs = self.pairs
+        sides = {self.base.name: self.base_verdicts, self.new.name: self.new_verdicts}
+        warnings = list(
+            dict.fromkeys(warning for side in sides.values() for warning in policy_warnings(side))
+        )
+        for name, side in sides.items():
+            warnings += [f"{name}: {warning}" for warning in run_warnings(side.run, side.gating_metrics)]
         for name in self.shared_metrics:
             before, after = (side.run.metrics[name].info for side in (self.base, self.new))
             if changes := ScoringSetup.of(before).changes_to(after, before.scale):
@@ -197,16 +232,20 @@ class Comparison:
             )
         if pairs.by == "id" and (edited := changed_inputs(self.base, self.new, pairs)):
             warnings.append(f"The id is the same but the input differs in {counted(edited, 'pair')}.")
-        if undecided := len(self.changes["undecided"]):
-            warnings.append(f"{counted(undecided, 'case')} went to or from unscored, which is not a pass.")
+        if left_out := len(pairs.base_rows) - len(self.scored.base_rows):
+            in_base, in_new = (Counts.of(side).unscored for side in self._paired_verdicts)
+            warnings.append(
+                f"The rates leave out {counted(left_out, 'matched case')} without two verdicts to compare:"
+                f" {in_base:,} unscored in {self.base.name}, and {in_new:,} in {self.new.name}."
+            )
         return warnings
 
     def lead_curve(self, metric: str) -> pd.DataFrame:
-        """This metric's pass rate in the new run minus the old, at every threshold."""
-        rates = []
-        for side, rows in ((self.base, self.pairs.base_rows), (self.new, self.pairs.new_rows)):
-            scores = side.run.metric(metric)
-            rates.append(passes_at(MetricScores(scores.info, scores.scores[rows]), GRID) / len(rows))
+        """This metric's pass rate in the new run minus the old at every threshold, where both scored."""
+        before = self.base.run.metric(metric).take(self.pairs.base_rows)
+        after = self.new.run.metric(metric).take(self.pairs.new_rows)
+        both = np.flatnonzero(~np.isnan(before.scores) & ~np.isnan(after.scores))
+        rates = [passes_at(side.take(both), GRID) / max(len(both), 1) for side in (before, after)]
         return pd.DataFrame(
             {"threshold": GRID, "base": rates[0], "new": rates[1], "lead": rates[1] - rates[0]}
         )
@@ -230,7 +269,7 @@ class Comparison:
     def by_tag(self, tag: str) -> pd.DataFrame:
         """Pass rates on the matched cases for each value of a tag of the new run, the worst change first."""
         run, (before, after) = self.new.run, self.passes
-        cells = run.tags[tag].cat.codes.to_numpy()[self.pairs.new_rows].astype(np.intp) + 1
+        cells = run.tags[tag].cat.codes.to_numpy()[self.scored.new_rows].astype(np.intp) + 1
         slots = len(run.tags[tag].cat.categories) + 1
         sums = np.array([np.bincount(cells, weights, slots)[1:] for weights in (None, before, after)])
         rows = [(value, *sums[:, codes].sum(axis=1)) for value, codes in run.tag_codes(tag).items()]
@@ -255,7 +294,7 @@ class Comparison:
     def tags(self) -> list[str]:
         """The tags whose values differ among the matched cases."""
         tags = self.new.run.tags
-        return [tag for tag in tags.columns if tags[tag].iloc[self.pairs.new_rows].nunique() > 1]
+        return [tag for tag in tags.columns if tags[tag].iloc[self.scored.new_rows].nunique() > 1]
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, self.finding, *self.warnings])

@@ -1,5 +1,6 @@
 """The gate: does a run meet the pass rates that a policy needs?"""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import IntEnum
@@ -49,6 +50,11 @@ class NeedResult:
 
     def reached_by(self, passed: int, total: int) -> bool:
         return meets(passed / total, self.min_pass_rate)
+
+    @property
+    def passes_needed(self) -> int:
+        total = self.counts.total
+        return bisect_left(range(total + 1), True, key=lambda passed: self.reached_by(passed, total or 1))
 
     @property
     def status(self) -> Status:

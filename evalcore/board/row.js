@@ -89,7 +89,7 @@ class MetricRow {
 
   draw() {
     const { rule } = (this.drawn = { rule: this.tally.rule });
-    const line = lineOf(rule);
+    const line = effectiveThreshold(rule);
     this.lastThreshold = rule.threshold ?? this.lastThreshold;
     this.element.classList.toggle("score-only", line === null);
     this.element.style.setProperty("--line", line ?? this.lastThreshold);
@@ -126,7 +126,7 @@ class MetricRow {
   refresh(aloneBlocks) {
     const { rule } = this.tally;
     if (this.drawn?.rule !== rule) this.draw();
-    const idle = lineOf(rule) === null ? "score-only: gives no verdict" : "flaky: blocks nothing";
+    const idle = effectiveThreshold(rule) === null ? "score-only: gives no verdict" : "flaky: blocks nothing";
     setText(this.part(".role"), gates(rule) ? `alone blocks ${whole(aloneBlocks)}` : idle);
   }
 }

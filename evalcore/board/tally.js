@@ -7,8 +7,8 @@ const [BAD, GOOD, UNLABELLED] = [0, 1, 2];
 const BINS = 21; // Twenty steps of 0.05, then the perfect scores.
 const NO_BIN = BINS;
 
-const lineOf = (rule) => (rule.strict ? 1 : rule.threshold);
-const gates = (rule) => lineOf(rule) !== null && !rule.flaky;
+const effectiveThreshold = (rule) => (rule.strict ? 1 : rule.threshold);
+const gates = (rule) => effectiveThreshold(rule) !== null && !rule.flaky;
 const binOf = (score) => (score < 0 ? NO_BIN : (score / (ONE / 20)) | 0);
 const cell = (label, state) => label * 4 + state;
 
@@ -31,7 +31,7 @@ class MetricTally {
 
   recount() {
     const { scores, labels, states, cells } = this;
-    const line = lineOf(this.rule);
+    const line = effectiveThreshold(this.rule);
     const ticks = Math.round(line * ONE);
     cells.fill(0);
     for (let row = 0; row < scores.length; row++) {
@@ -88,9 +88,9 @@ class Tally {
       const before = metric.rule;
       const sameMode = before.strict === rule.strict && before.flaky === rule.flaky;
       metric.rule = rule;
-      if (sameMode && lineOf(before) === lineOf(rule)) return;
-      if (sameMode && lineOf(before) !== null && lineOf(rule) !== null) {
-        this.moveLine(index, before.threshold, rule.threshold);
+      if (sameMode && effectiveThreshold(before) === effectiveThreshold(rule)) return;
+      if (sameMode && effectiveThreshold(before) !== null && effectiveThreshold(rule) !== null) {
+        this.moveThreshold(index, before.threshold, rule.threshold);
         return;
       }
       if (gates(before)) this.vote(index, -1);
@@ -102,7 +102,7 @@ class Tally {
   }
 
   /** The drag's path: only the cases with a score between the two lines are touched. */
-  moveLine(index, from, to) {
+  moveThreshold(index, from, to) {
     const { graded, labels, states, cells, rule } = this.metrics[index];
     const low = Math.round(Math.min(from, to) * ONE);
     const span = Math.round(Math.max(from, to) * ONE) - low;

@@ -2,9 +2,12 @@
 
 const whole = new Intl.NumberFormat("en-US").format;
 
+/** Halves round up, whatever float noise says. */
+const rounded = (share, decimals) => Math.floor(share * 100 * 10 ** decimals + 0.5 + 1e-9) / 10 ** decimals;
+
 function percent(share) {
   for (let decimals = 0; ; decimals++) {
-    const shown = (share * 100).toFixed(decimals);
+    const shown = rounded(share, decimals).toFixed(decimals);
     const misleading = (+shown === 0 && share > 0) || (+shown === 100 && share < 1);
     if (!misleading || decimals === 5) return `${shown}%`;
   }
@@ -30,7 +33,7 @@ function errorsOf(tally) {
 }
 
 function intervalText({ count, of }) {
-  const [low, high] = wilson(count, of).map((end) => Math.round(end * 100));
+  const [low, high] = wilson(count, of).map((end) => rounded(end, 0));
   return `${low}–${high}%`;
 }
 

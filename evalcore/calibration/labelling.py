@@ -117,8 +117,8 @@ class Labelling:
     def _doubt(self, policy: Policy) -> Floats:
         """The distance from the threshold, which for a score-only metric is the default one."""
         names = [self.scope] if self.scope else apply_policy(self.run, policy).gating_metrics
-        thresholds = {name: policy.rule(name).effective_threshold for name in names or self.run.metrics}
-        rules = {name: Rule(DEFAULT_THRESHOLD if at is None else at) for name, at in thresholds.items()}
+        rules = {name: replace(policy.rule(name), flaky=False) for name in names or self.run.metrics}
+        rules = {name: rule if rule.gates else Rule(DEFAULT_THRESHOLD) for name, rule in rules.items()}
         distance: Floats = np.abs(apply_policy(self.run, Policy(rules)).margins)
         return distance
 

@@ -1,27 +1,35 @@
-"""What the judge's own noise does to verdicts, where a case was scored more than once."""
+"""What the judge's own noise does to the gate, where cases were scored more than once.
 
-from dataclasses import dataclass
-from math import ceil
+A verdict goes by the mean of a case's repeats. So the repeats are resampled, and the policy is applied to
+each new mean as to any score.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import prod
 
 import numpy as np
 import pandas as pd
 
-from evalcore.policy.rules import Policy, Rule
-from evalcore.policy.verdicts import Verdict, metric_verdicts
+from evalcore.analysis.gate import NeedResult, need_results
+from evalcore.cache import cache_per_object
+from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import Verdicts, apply_policy
 from evalcore.run import Floats, MetricScores, Rows, Run
-from evalcore.stats.noise import chance_of_fewer, safe_count
-from evalcore.stats.scores import BILLION
+from evalcore.stats.noise import NextCount
 from evalcore.wording import counted, exact_percent, percent
 
 THRESHOLDS = np.arange(21) / 20
 RISK = 0.05
+MOST_RESAMPLES = 1000
+RESAMPLED_SCORES = 2_000_000  # In all. Many cases need few resamples each.
 
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    unstable: Rows  # The cases that pass the gate in some repeats and not in others.
-    gate_fails: float  # The chance that the gate does not hold if these answers are judged once more.
-    safe_pass_rate: float  # The highest needed pass rate at which that chance is at most RISK.
+    unstable: Rows  # The cases that pass on their best repeats and not on their worst.
+    gate_fails: float  # The chance that the gate does not hold if the run is judged again, as many times.
+    safe_pass_rate: float  # The highest overall pass rate that noise misses with a chance of at most RISK.
     sentences: tuple[str, ...]
 
 
@@ -29,60 +37,108 @@ def repeated_metrics(run: Run) -> list[str]:
     return [name for name, got in run.metrics.items() if got.repeats is not None and got.repeats.shape[1] > 1]
 
 
-def _chances(metric: MetricScores, rule: Rule) -> Floats:
-    """For each case, the share of repeats in which this metric lets it through."""
-    if metric.repeats is None:
-        chances = (metric_verdicts(metric, rule) == Verdict.PASS.value) * 1.0
-    elif rule.strict and metric.strict_answers is not None:
-        chances = np.nan_to_num(metric.strict_answers)
-    else:
-        passes, scored = np.zeros(len(metric.scores)), np.zeros(len(metric.scores))
-        for repeat in metric.repeats.T:
-            passes += metric_verdicts(MetricScores(metric.info, repeat), rule) == Verdict.PASS.value
-            scored += ~np.isnan(repeat)
-        chances = passes / np.maximum(scored, 1)
-    return chances if metric.not_applicable is None else np.where(metric.not_applicable, 1.0, chances)
-
-
-def _gate_chances(run: Run, policy: Policy, names: list[str], leave_out: str = "") -> Floats:
-    chances, none_applies = np.ones(len(run)), np.ones(len(run), dtype=bool)
-    for name in names:
-        metric = run.metrics[name]
-        none_applies &= False if metric.not_applicable is None else metric.not_applicable
-        if name != leave_out:
-            chances *= _chances(metric, policy.rule(name))
-    return np.where(none_applies, 0.0, chances)
-
-
-def _needed(run: Run, policy: Policy) -> int:
-    return ceil((policy.min_pass_rate - 0.5 / BILLION) * len(run))
-
-
 def judge_noise(run: Run, policy: Policy) -> Noise | None:
     """None unless a gating metric has repeats. Cases and metrics are taken to vary independently."""
-    gating = [name for name in policy.gating if name in run.metrics]
-    if not set(gating) & set(repeated_metrics(run)):
+    verdicts = apply_policy(run, policy)
+    if not set(verdicts.gating_metrics) & set(repeated_metrics(run)):
         return None
-    chances = _gate_chances(run, policy, gating)
-    unstable = np.flatnonzero((chances > 0) & (chances < 1))
-    fails = chance_of_fewer(chances, _needed(run, policy))
-    safe = safe_count(chances, RISK) * 100 // len(run) / 100
-    often = f"about {percent(round(fails, 3))} of the time"
+    resampled = _resampled(verdicts.run)
+    best, worst = (apply_policy(cases, verdicts.policy).passed for cases in (resampled.best, resampled.worst))
+    unstable = resampled.rows[best & ~worst]
+    forecasts = _forecasts(verdicts)
+    fails = _chance_of_failing(forecasts)
+    safe = forecasts[0][1].safe_count(RISK) * 100 // len(run) / 100
+    often = f"about {percent(round(fails, 3))}" if fails >= 0.005 else "under 1%"
+    needs = f"The gate needs {exact_percent(policy.min_pass_rate)} to pass"
     sentences = (
-        f"The verdict changes between repeats on {len(unstable):,} of {counted(len(run), 'case')}.",
-        f"The gate needs {exact_percent(policy.min_pass_rate)} to pass. Judged again with nothing changed,"
-        f" this run would fail it {often}.",
-        f"If it needed {exact_percent(safe)}, noise alone would fail it at most once in {1 / RISK:.0f} runs.",
+        f"The repeats disagree on {len(unstable):,} of {counted(len(run), 'case')}; their mean decides.",
+        f"{needs}{', and has needs for tags' if policy.tag_needs else ''}. Judged again with nothing changed,"
+        f" this run would fail it {often} of the time.",
+        f"Noise alone would miss an overall pass rate of {exact_percent(safe)} at most once in"
+        f" {1 / RISK:.0f} runs.",
     )
     return Noise(unstable, fails, safe, sentences)
 
 
 def failure_curve(run: Run, policy: Policy, metric: str) -> pd.DataFrame:
-    """That chance along one metric's threshold, with the other rules as they are."""
-    names = [name for name in run.metrics if name == metric or policy.rule(name).gates]
-    others, needed = _gate_chances(run, policy, names, metric), _needed(run, policy)
-    chances = [
-        chance_of_fewer(others * _chances(run.metrics[metric], Rule(threshold)), needed)
-        for threshold in THRESHOLDS
-    ]
+    """The chance of failing along one metric's threshold, with the other rules as they are."""
+    policies = (policy.with_rule(metric, threshold=at, strict=False, flaky=False) for at in THRESHOLDS)
+    chances = [_chance_of_failing(_forecasts(apply_policy(run, moved))) for moved in policies]
     return pd.DataFrame({"threshold": THRESHOLDS, "chance": chances})
+
+
+def _chance_of_failing(forecasts: list[tuple[NeedResult, NextCount]]) -> float:
+    """Needs share their cases, and so tend to fail together: taking them as independent errs high."""
+    return 1 - prod(1 - count.chance_of_fewer(need.passes_needed) for need, count in forecasts)
+
+
+def _forecasts(verdicts: Verdicts) -> list[tuple[NeedResult, NextCount]]:
+    resampled = _resampled(verdicts.run)
+    rows = resampled.rows
+    passes = apply_policy(resampled.means, verdicts.policy).passed
+    chances = passes.reshape(len(rows), resampled.times).mean(axis=1)
+    forecasts = []
+    for need in need_results(verdicts):
+        inside = need.rows[rows]
+        certain = need.counts.passed - int(verdicts.passed[rows[inside]].sum())
+        forecasts.append(
+            (need, NextCount.of(need.counts.passed, certain, chances[inside], resampled.variance_factor))
+        )
+    return forecasts
+
+
+@dataclass(frozen=True, eq=False)
+class _Resampled:
+    """The cases whose repeats differ, as they might have been scored. None of it depends on a policy."""
+
+    rows: Rows
+    best: Run  # Each with its highest repeat on every metric.
+    worst: Run
+    means: Run  # Each of them `times` in a row, with the mean of a resample of its repeats.
+    times: int
+    variance_factor: float  # Undoes the narrowing that comes of few repeats and few resamples.
+
+
+@cache_per_object
+def _resampled(run: Run) -> _Resampled:
+    repeated = {name: run.metrics[name] for name in repeated_metrics(run)}
+    varies = np.zeros(len(run), dtype=bool)
+    for metric in repeated.values():
+        varies |= np.fmax.reduce(metric.every_score, axis=1) > np.fmin.reduce(metric.every_score, axis=1)
+        if metric.strict_answers is not None:
+            varies |= (metric.strict_answers > 0) & (metric.strict_answers < 1)
+    rows = np.flatnonzero(varies)
+    widths = [metric.every_score.shape[1] for metric in repeated.values()]
+    times = int(np.clip(RESAMPLED_SCORES // max(len(rows) * sum(widths), 1), 2, MOST_RESAMPLES))
+    random = np.random.default_rng(0)
+
+    def rescored(at: Rows, grade: Callable[[Floats], Floats], answer: Callable[[Floats, int], Floats]) -> Run:
+        def metric_at(metric: MetricScores) -> MetricScores:
+            part = metric.take(at)
+            if part.repeats is None:
+                return part
+            strict = part.strict_answers
+            strict = None if strict is None else answer(strict, part.repeats.shape[1])
+            return replace(part, scores=grade(part.repeats), strict_answers=strict, repeats=None)
+
+        return Run(run.name, run.ids.iloc[at], {name: metric_at(got) for name, got in run.metrics.items()})
+
+    def resampled_mean(repeats: Floats) -> Floats:
+        repeats = np.sort(repeats, axis=1)  # NaN goes last.
+        scored = np.maximum(np.count_nonzero(~np.isnan(repeats), axis=1), 1)[:, np.newaxis]
+        drawn = np.take_along_axis(repeats, random.integers(scored, size=repeats.shape), axis=1)
+        means: Floats = drawn.sum(axis=1, where=np.arange(repeats.shape[1]) < scored) / scored[:, 0]
+        return means
+
+    def resampled_share(share: Floats, repeats: int) -> Floats:
+        return np.where(np.isnan(share), np.nan, random.binomial(repeats, np.nan_to_num(share)) / repeats)
+
+    fewest = min(widths)
+    return _Resampled(
+        rows,
+        rescored(rows, lambda repeats: np.fmax.reduce(repeats, axis=1), lambda share, _: np.ceil(share)),
+        rescored(rows, lambda repeats: np.fmin.reduce(repeats, axis=1), lambda share, _: np.floor(share)),
+        rescored(np.repeat(rows, times), resampled_mean, resampled_share),
+        times,
+        fewest / (fewest - 1) * times / (times - 1),
+    )

@@ -1,15 +1,19 @@
 """A recommended policy, with the case for it in words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from evalcore.analysis.gate import decide
 from evalcore.calibration.confusion import Confusion, confusion
 from evalcore.calibration.labels import label_caveats, label_scope
 from evalcore.calibration.search import Goal, SearchResult, no_labels, search
 from evalcore.errors import InputError
+from evalcore.policy.decision import Decision
 from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import Overrides, apply_policy
 from evalcore.run import OVERALL, MetricInfo, Run
 from evalcore.scale import Scale, show_number
 from evalcore.stats.certificate import FalsePassBound
@@ -21,31 +25,51 @@ from evalcore.wording import counted, exact_percent, listed, percent
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recommendation:
-    """Thresholds from 0 to 1 with the case for them, or the reason why the labels support none."""
+    """A policy with the case for it, or the reason why the labels support none."""
 
     run: Run
     metrics: tuple[str, ...]
     scope: str  # What was tuned: a metric, or OVERALL for the gate.
     sentences: tuple[str, ...]  # The finding first; or the reason, then the way forward.
-    thresholds: Mapping[str, float] = field(default_factory=dict)  # Empty if there is no recommendation.
-    policy: Policy | None = None  # The given policy, with these thresholds.
+    start: Decision  # What the tuned rules were added to.
+    tuned: Policy | None = None  # The result. None if there is no recommendation.
     reason: str = ""
     caveats: tuple[str, ...] = ()
-    confusion: Confusion | None = None  # What the thresholds do on the labels.
+    confusion: Confusion | None = None  # What the tuned metrics do on the labels.
+    whole_gate: Confusion | None = None  # What the whole policy does, if other metrics gate too.
     best: BestThreshold = field(default_factory=BestThreshold)
     bound: FalsePassBound | None = None
     rows: tuple[int, ...] = ()  # The cases behind the reason: bad answers with full marks.
     aside: str = ""  # For whoever is about to apply it; not a part of the evidence.
 
     @property
+    def thresholds(self) -> Mapping[str, float | None]:
+        """The policy's threshold for each tuned metric: None for score-only. Empty if there is no policy."""
+        return (
+            {name: self.tuned.rule(name).effective_threshold for name in self.metrics} if self.tuned else {}
+        )
+
+    @property
     def threshold(self) -> float | None:
         """The threshold, where one metric was tuned. For several, see `thresholds`."""
         return self.thresholds.get(self.metrics[0]) if len(self.metrics) == 1 else None
 
+    @cached_property
+    def policy(self) -> Decision | None:
+        """For `check` and `compare`, or to `.save(path)`. None if there is no recommendation."""
+        if self.tuned is None:
+            return None
+        start = self.start
+        decision = decide(self.run, self.tuned, start.name, start.note, [*self.sentences, *self.caveats])
+        # A threshold that is carried over keeps what it was tuned on, and so can still be stale.
+        carried = {name: setup for name, setup in start.tuned_on.items() if name not in self.metrics}
+        scales = {**decision.policy.scales, **{name: start.policy.scale(name) for name in carried}}
+        policy = replace(decision.policy, scales={name: on for name, on in scales.items() if on != Scale()})
+        return replace(decision, policy=policy, tuned_on={**decision.tuned_on, **carried})
+
     def __repr__(self) -> str:
-        return "\n".join(
-            [*self.sentences, *(f"Note: {note}" for note in (self.aside, *self.caveats) if note)]
-        )
+        notes = (f"Note: {note}" for note in (self.aside, *self.caveats) if note)
+        return "\n".join([*self.sentences, *notes])
 
 
 def recommend(
@@ -55,54 +79,49 @@ def recommend(
     max_false_pass: float | None = None,
     confidence: float = 0.95,
     cost: float | None = None,
-    policy: Policy | None = None,
+    policy: Policy | Decision | None = None,
+    overrides: Overrides | None = None,
 ) -> Recommendation:
-    """Recommend a threshold for a metric, or for several as one gate; by default, for all that gate.
-
-    With `max_false_pass`, it is the loosest that can be certified to pass at most that share of bad
-    answers. With `cost`, the cheapest if a false pass costs as much as that many false blocks. Otherwise
-    it has the best balanced accuracy. `policy` defaults to the settings in the run's file.
-    """
+    """As `evalcore.recommend`. The tuned rules are added to `policy`; without one, they alone gate."""
     check_cost(cost)
     check_share(confidence, "The confidence", 0.95)
     if cost is not None and max_false_pass is not None:
         raise InputError(
             "Give a limit on false passes or a cost, not both: each sets the threshold by itself."
         )
-    policy = policy or Policy.of(run)
-    names = _metric_names(run, metric, policy)
+    current = apply_policy(run, policy, overrides)
+    run = current.run
+    names = _metric_names(run, metric, current.policy)
     wanted = names[0] if len(names) == 1 and (metric or label_scope(run, OVERALL) is None) else OVERALL
     scope = label_scope(run, wanted)
     growing = scope is not None and run.labels[scope].growing
     bound = None if max_false_pass is None else FalsePassBound(max_false_pass, confidence, growing)
     goal = Goal(names, scope or OVERALL, cost, bound)
+    # Nobody chose a file's own thresholds, so the result does not vouch for them.
+    start = current.decision if policy else Decision(current.policy.without(run.metrics))
     found = no_labels(run, goal) if scope is None else search(run, goal)
-    if not found.thresholds:
+    if found.policy is None:
         sentences = (found.reason, found.way_forward)
         return Recommendation(
-            run, names, wanted, sentences, reason=found.reason, bound=bound, rows=found.rows
+            run, names, wanted, sentences, start, reason=found.reason, bound=bound, rows=found.rows
         )
 
-    present = confusion(run, Policy({name: policy.rule(name) for name in names}), wanted or None)
-    for name, threshold in found.thresholds.items():
-        locked = run.metric(name).info.recorded_strict
-        policy = policy.with_rule(name, threshold=threshold, strict=locked and policy.rule(name).strict)
-        if len(names) > 1:  # The gate is only as certified if every one of its metrics gates.
-            policy = policy.with_rule(name, flaky=False)
-        if threshold == 0 and any(found.thresholds.values()):
-            policy = policy.with_rule(name, threshold=None, strict=False)
-    cells = confusion(run, Policy({name: policy.rule(name) for name in names}), wanted or None)
+    tuned = replace(start.policy, rules={**start.policy.rules, **found.policy.rules})
+    others = [name for name in tuned.gating if name not in names]
+    cells = confusion(run, tuned.without(others), wanted or None)
     assert cells is not None
-    caveats = certificate_caveats(bound, found) if bound else []
+    whole_gate = confusion(run, tuned) if others else None
+    present = confusion(run, Policy({name: current.policy.rule(name) for name in names}), wanted or None)
     return Recommendation(
         run,
         names,
         wanted,
-        tuple(explain(run, goal, found, cells)),
-        dict(found.thresholds),
-        policy,
-        caveats=(*caveats, *label_caveats(run, wanted)),
+        (*_explain(run, goal, found, cells, bool(others)), *_other_metrics(others, whole_gate)),
+        start,
+        tuned,
+        caveats=(*(certificate_caveats(bound, found) if bound else ()), *label_caveats(run, wanted)),
         confusion=cells,
+        whole_gate=whole_gate,
         best=found.best,
         aside=current_policy_note(present, cells),
         bound=bound,
@@ -125,21 +144,45 @@ def threshold_text(info: MetricInfo, threshold: float) -> str:
     return f"{show_number(threshold)} ({side} {info.scale.to_own(threshold):.9g} on its own scale)"
 
 
-def explain(run: Run, goal: Goal, found: SearchResult, cells: Confusion) -> list[str]:
+def _explain(run: Run, goal: Goal, found: SearchResult, cells: Confusion, others_gate: bool) -> list[str]:
     """The finding first."""
-    active = {name: threshold for name, threshold in found.thresholds.items() if threshold > 0}
-    shown = active or found.thresholds
+    assert found.policy is not None
+    thresholds = {name: rule.effective_threshold for name, rule in found.policy.rules.items()}
+    active = {name: threshold for name, threshold in thresholds.items() if threshold}
+    shown = active or dict.fromkeys(thresholds, 0.0)
     setting = listed([f"{name} at {threshold_text(run.metric(name).info, shown[name])}" for name in shown])
     if goal.bound:
-        sentences = _certified(run, goal.bound, found, cells, setting)
+        # Other metrics can pass a case that these do not judge.
+        answers = "the bad answers that it judges" if others_gate and len(cells.unscored) else "bad answers"
+        sentences = _certified(run, goal.bound, found, cells, setting, answers)
     else:
         sentences = _best(goal.cost, found.best, cells, setting)
     if not active:
-        sentences.append("This gate cannot fail: blocking would cost more than it saves.")
-    elif idle := [name for name in found.thresholds if name not in active]:
-        why = "" if goal.bound else ", for adding nothing here"
-        sentences.append(f"Made score-only{why}: {listed(idle)}.")
+        return [*sentences, "This gate cannot fail: blocking would cost more than it saves."]
+    if idle := [name for name, threshold in thresholds.items() if threshold is None]:
+        sentences.append(
+            f"Made score-only{'' if goal.bound else ', for adding nothing here'}: {listed(idle)}."
+        )
+    if kept := [name for name, threshold in thresholds.items() if threshold == 0]:
+        sentences.append(
+            f"Kept in the gate at 0, which fails no score: {listed(kept)}. Score-only would change the"
+            " verdict on cases with a gap, and these figures with it. To drop it, tune only the others."
+        )
+    if len(cells.unscored):
+        sentences.append(f"Left out for lack of a score: {counted(len(cells.unscored), 'labelled case')}.")
     return sentences
+
+
+def _other_metrics(others: list[str], whole_gate: Confusion | None) -> list[str]:
+    if not others:
+        return []
+    if whole_gate is None:
+        return [f"The policy also gates on {listed(others)}, which these figures leave out."]
+    return [
+        f"The policy also gates on {listed(others)}. On the labels, as a whole, it passes"
+        f" {whole_gate.false_pass.counts('bad answer')} and blocks"
+        f" {whole_gate.false_block.counts('good one')}."
+    ]
 
 
 def _best(cost: float | None, best: BestThreshold, cells: Confusion, setting: str) -> list[str]:
@@ -147,17 +190,17 @@ def _best(cost: float | None, best: BestThreshold, cells: Confusion, setting: st
     if cost is not None:
         blocks = f"{cost:g} false block{'' if cost == 1 else 's'}"
         headline = f"If a false pass costs as much as {blocks}, the cheapest gate is {setting}."
-    # No intervals here: on the labels that chose the threshold, they would be too rosy.
-    sentences = [
-        headline,
-        f"On the labels it passes {cells.false_pass.counts('bad answer')} and blocks"
-        f" {cells.false_block.counts('good one')}.",
-    ]
+    sentences = [headline]
     if best.false_pass is not None and best.false_block is not None:
         sentences.append(
             f"On new answers, expect it to pass about {percent(best.false_pass)} of bad ones and block"
             f" {percent(best.false_block)} of good ones (cross-validated)."
         )
+    # No intervals here: on the labels that chose the threshold, they would be too rosy.
+    sentences.append(
+        f"On the labels it passes {cells.false_pass.counts('bad answer')} and blocks"
+        f" {cells.false_block.counts('good one')}."
+    )
     if best.low is not None and best.high is not None and best.low < best.high:
         sentences.append(
             f"Anything from {show_number(best.low)} to {show_number(best.high)} does about as well."
@@ -166,10 +209,10 @@ def _best(cost: float | None, best: BestThreshold, cells: Confusion, setting: st
 
 
 def _certified(
-    run: Run, bound: FalsePassBound, found: SearchResult, cells: Confusion, setting: str
+    run: Run, bound: FalsePassBound, found: SearchResult, cells: Confusion, setting: str, answers: str
 ) -> list[str]:
     sentences = [
-        f"With {setting}, at most {exact_percent(bound.max_false_pass)} of bad answers pass,"
+        f"With {setting}, at most {exact_percent(bound.max_false_pass)} of {answers} pass,"
         f" with {exact_percent(bound.confidence)} confidence.",
         f"The price: it blocks {cells.false_block.text('good answer')}.",
         f"On the labels it passes {cells.false_pass.counts('bad answer')}.",

@@ -30,9 +30,9 @@ class Goal:
 
 @dataclass(frozen=True)
 class SearchResult:
-    """Thresholds or a refusal. It holds nothing that depends on the policy in force."""
+    """Rules for the tuned metrics, or a refusal. Nothing in it depends on the policy in force."""
 
-    thresholds: dict[str, float] = field(default_factory=dict)
+    policy: Policy | None = None
     best: BestThreshold = field(default_factory=BestThreshold)
     certifying: tuple[int, ...] = ()  # The rows of the bad answers that a certificate rests on.
     reason: str = ""
@@ -78,11 +78,10 @@ def search(run: Run, goal: Goal) -> SearchResult:
         together = auroc(joint, labels[known] == 1, None if groups is None else groups[known])
     if refusal := near_chance(run, goal, together):
         return refusal
-    answer = (_certified if goal.bound else _best)(run, goal, cases, labels, chain)
-    rules = {name: Rule(threshold) for name, threshold in answer.thresholds.items()}
-    if rules and not apply_policy(run, Policy(rules)).counts.passed:
+    found = (_certified if goal.bound else _best)(run, goal, cases, labels, chain)
+    if found.policy and not apply_policy(run, found.policy).counts.passed:
         return blocks_everything(goal)
-    return answer
+    return found
 
 
 def _best(run: Run, goal: Goal, cases: Candidates, labels: Floats, chain: Chain | None) -> SearchResult:
@@ -93,7 +92,7 @@ def _best(run: Run, goal: Goal, cases: Candidates, labels: Floats, chain: Chain 
         thresholds, best = best_gate(chain, labels, cases.groups(run), goal.cost)
     if thresholds is None:
         return blocks_everything(goal)
-    return SearchResult(dict(zip(goal.metrics, thresholds, strict=True)), best)
+    return SearchResult(_policy_with(run, goal, thresholds), best)
 
 
 def _certified(run: Run, goal: Goal, cases: Candidates, labels: Floats, chain: Chain | None) -> SearchResult:
@@ -107,8 +106,36 @@ def _certified(run: Run, goal: Goal, cases: Candidates, labels: Floats, chain: C
         found = certify_gate(chain, labels, cases.groups(run), bound)
     if found.thresholds is None:
         return full_marks(run, bound, len(found.certifying), cases.rows[found.unblockable])
-    thresholds = dict(zip(goal.metrics, found.thresholds, strict=True))
-    return SearchResult(thresholds, certifying=tuple(cases.rows[found.certifying].tolist()))
+    policy = _policy_with(run, goal, found.thresholds)
+    certifying = cases.rows[found.certifying]
+    # The search went by ranks. What is certified is the policy, so its own verdicts have the last word.
+    misses = int(apply_policy(run, policy).passed[certifying].sum())
+    if not bound.supported_by(misses, len(certifying)):
+        return SearchResult(
+            reason=f"The policy found passes {misses:,} of {len(certifying):,} labelled bad answers.",
+            way_forward="That is too many to certify. Tune one metric at a time.",
+        )
+    return SearchResult(policy, certifying=tuple(certifying.tolist()))
+
+
+def _policy_with(run: Run, goal: Goal, thresholds: list[float]) -> Policy:
+    """The plainest policy that gives every case the same verdict as these thresholds do.
+
+    Score-only is not always the same as 0: the search left out the cases that a metric did not score, and
+    they could pass once it no longer gates.
+    """
+    policy = Policy({name: Rule(threshold) for name, threshold in zip(goal.metrics, thresholds, strict=True)})
+    searched = apply_policy(run, policy).cases
+    for name, threshold in zip(goal.metrics, thresholds, strict=True):
+        if threshold == 0 and any(thresholds):
+            plainer = policy.with_rule(name, threshold=None)
+        elif threshold > 0 and run.metric(name).strict_kind == "locked":
+            plainer = policy.with_rule(name, strict=True)
+        else:
+            continue
+        if np.array_equal(apply_policy(run, plainer).cases, searched):
+            policy = plainer
+    return policy
 
 
 CLEARLY_REVERSED = 0.3

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from evalcore.calibration.confusion import ERRORS
+from evalcore.calibration.confusion import ERRORS, Confusion
 from evalcore.charts.rates import HEIGHT, RATE_AXIS, RATE_SCALE, THRESHOLD, slider_marks, threshold_frame
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
 
@@ -19,26 +19,53 @@ def _errors_layout() -> alt.TopLevelMixin:
     dash = alt.StrokeDash("error:N", scale=dashes, legend=legend)
     errors = alt.Chart(alt.NamedData("errors")).encode(THRESHOLD)
     rate, low = (alt.Y(f, title="Error rate", scale=RATE_SCALE, axis=RATE_AXIS) for f in ("rate:Q", "low:Q"))
-    tips = ["error:N", "threshold:Q", "cases:N", alt.Tooltip("rate:Q", format=".0%")]
+    tips: list[str | alt.Tooltip] = ["error:N", "threshold:Q", "cases:N", alt.Tooltip("rate:Q", format=".0%")]
     bands = [  # A layer each: coloured by a field, they would make the legend as faint as they are.
         errors.mark_area(interpolate="step-before", opacity=0.14, color=shade)
         .encode(low, y2="high:Q")
         .transform_filter(alt.datum.error == error)
         for error, shade in zip(ERRORS, ERROR_COLORS, strict=True)
     ]
+    strict = alt.Chart(alt.NamedData("strict")).encode(THRESHOLD, rate, tooltip=tips)
+    strict_points = [
+        strict.mark_point(
+            shape="diamond", size=170, filled=True, opacity=1, color=shade, stroke="white"
+        ).transform_filter(alt.datum.error == error)
+        for error, shade in zip(ERRORS, ERROR_COLORS, strict=True)
+    ]
+    strict_label = strict.mark_text(color=INK, align="right", dx=-11, dy=-7, fontWeight="bold")
     return alt.layer(
         alt.Chart(alt.NamedData("range")).mark_rect(color=INK, opacity=0.16).encode(THRESHOLD, x2="end:Q"),
         *bands,
         errors.mark_line(interpolate="step-before", strokeWidth=2).encode(rate, color, dash, tooltip=tips),
         *slider_marks(),
+        *strict_points,
+        strict_label.encode(text=alt.value("now, strict")),
         height=HEIGHT,
     )
 
 
-def error_chart(curve: pd.DataFrame, now: float | None, low: float | None, high: float | None) -> Figure:
-    """`curve` is from `error_curve`; the thresholds from `low` to `high` do equally well."""
-    equal = threshold_frame(low).assign(end=high)
-    return Figure(_errors_layout(), {"errors": curve, "now": threshold_frame(now), "range": equal})
+def error_chart(
+    curve: pd.DataFrame,
+    now: float | None,
+    *,
+    strict: Confusion | None = None,
+    low: float | None = None,
+    high: float | None = None,
+) -> Figure:
+    """`curve` is from `error_curve`; the thresholds from `low` to `high` do equally well.
+
+    A strict rule is nowhere on that curve, so in place of `now` its own errors are marked.
+    """
+    rates = zip(ERRORS, (strict.false_pass, strict.false_block), strict=True) if strict else ()
+    points = [(error, 1.0, rate.share, rate.counts()) for error, rate in rates if rate.total]
+    frames = {
+        "errors": curve,
+        "now": threshold_frame(now),
+        "range": threshold_frame(low).assign(end=high),
+        "strict": pd.DataFrame(points, columns=["error", "threshold", "rate", "cases"]),
+    }
+    return Figure(_errors_layout(), frames)
 
 
 @layout

@@ -7,7 +7,7 @@ import vl_convert
 
 from evalcore.analysis import rates
 from evalcore.analysis.gate import Check
-from evalcore.calibration.confusion import error_curve
+from evalcore.calibration.confusion import confusion, error_curve
 from evalcore.charts.calibration import error_chart
 from evalcore.charts.rates import strict_chart, tag_chart, threshold_chart
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, Spec
@@ -73,10 +73,7 @@ def overview_charts(check: Check) -> list[tuple[str, Figure]]:
         charts.append((f"Pass rate by {tag}", tag_chart(rates.rates_by_tag(check.verdicts, tag))))
     for name in names[:MOST_ERROR_CHARTS]:
         if not (errors := error_curve(run, name)).empty:
-            charts.append(
-                (
-                    f"Mistakes by {name}",
-                    error_chart(errors, policy.rule(name).effective_threshold, None, None),
-                )
-            )
+            rule = policy.rule(name)
+            strict = confusion(run, policy, name) if rule.strict else None
+            charts.append((f"Mistakes by {name}", error_chart(errors, rule.graded_threshold, strict=strict)))
     return charts

@@ -49,6 +49,7 @@ def compare(
     """Show what was fixed and broken between two runs, and whether the difference could be noise."""
     from evalcore.analysis.comparison import Side, compare_sides
 
+    reading = replace(reading, print_warnings=as_json)
     decision = read_decision(policy)
     scales = decision.policy.scales if decision else None
     if new is None:
@@ -84,6 +85,7 @@ def _runs_and_tag(
 
 def _sides_within(runs: list["Run"], tag: str | None, between: tuple[str, str] | None) -> list["Side"]:
     from evalcore.analysis.comparison import Side
+    from evalcore.run import tag_key
 
     if len(runs) == 1:
         if tag is None and "system" not in runs[0].tags:
@@ -92,8 +94,8 @@ def _sides_within(runs: list["Run"], tag: str | None, between: tuple[str, str] |
     elif tag:
         raise InputError("This file holds several runs; choose one with --run before comparing by a tag.")
     names = list(runs[0].tag_codes(tag)) if tag else [run.name for run in runs]
-    numbers = {} if tag else {str(number): name for number, name in enumerate(names, 1)}
-    chosen = [name if name in names else numbers.get(name, name) for name in between or names]
+    aliases = {tag_key(name) if tag else str(number): name for number, name in enumerate(names, 1)}
+    chosen = [name if name in names else aliases.get(tag_key(name), name) for name in between or names]
     if len(chosen) != 2 or not set(chosen) <= set(names):
         raise InputError(f"Choose two with --between BASE NEW, from: {', '.join(map(repr, names[:20]))}.")
     return [
@@ -109,6 +111,7 @@ def _fields(comparison: "Comparison") -> dict[str, Any]:
         "new": comparison.new.name,
         "paired_by": comparison.pairs.by,
         **comparison.counts,
+        "scored_in_both": len(before),
         "base_passed": int(before.sum()),
         "new_passed": int(after.sum()),
         "difference": asdict(comparison.difference),
@@ -146,5 +149,5 @@ def _print(comparison: "Comparison") -> None:
             for caption, text in {"Input": case.question, **answers}.items():
                 if text:
                     say(f"      {caption}: {shortened(text, 200)}", "dim")
-    for warning in [*(f"The policy is stale. {change}" for change in comparison.stale), *comparison.warnings]:
+    for warning in comparison.warnings:
         say(f"Warning: {warning}", "yellow")

@@ -18,8 +18,6 @@ from evalcore.cli.options import (
     with_saved_labels,
 )
 from evalcore.cli.reading import Reading, with_reading_options
-from evalcore.files import write_file
-from evalcore.scale import Scale
 
 if TYPE_CHECKING:
     from evalcore.calibration.confusion import Rate
@@ -60,35 +58,26 @@ def tune(
 
     Without a limit or a cost, it looks for the best balanced accuracy.
     """
-    from evalcore.analysis.gate import decide
     from evalcore.calibration.recommendation import recommend
-    from evalcore.policy.decision import policy_text
+    from evalcore.policy.verdicts import Overrides
 
     protect_inputs([output], file)
     verdicts = read_verdicts(reading, file, policy, min_pass_rate=min_pass_rate)
     require_metrics(verdicts)
-    base = verdicts.decision
     file_notes = len(verdicts.run.notes)
     run = with_saved_labels(verdicts.run)
     advice = recommend(
-        run, metric, max_false_pass=max_false_pass, confidence=confidence, cost=cost, policy=base.policy
+        run,
+        metric,
+        max_false_pass=max_false_pass,
+        confidence=confidence,
+        cost=cost,
+        policy=verdicts.decision if policy else None,
+        overrides=Overrides(min_pass_rate=min_pass_rate),
     )
     advice = replace(advice, caveats=(*advice.caveats, *run.notes[file_notes:]))
-    if output and (tuned := advice.policy):
-        if policy is None:  # Nobody chose the other metrics' thresholds, so the file does not vouch for them.
-            tuned = replace(
-                tuned, rules={name: replace(tuned.rule(name), flaky=False) for name in advice.metrics}
-            )
-        findings = [*advice.sentences, *advice.caveats]
-        decision = decide(run, tuned, base.name or output.stem, base.note, findings)
-        # A threshold that is carried over keeps the judge that it was tuned on, and so can still be stale.
-        carried = {name: setup for name, setup in base.tuned_on.items() if name not in advice.metrics}
-        scales = {name: base.policy.scale(name) for name in carried}
-        scales = {
-            name: scale for name, scale in {**decision.policy.scales, **scales}.items() if scale != Scale()
-        }
-        decision = replace(decision, policy=replace(decision.policy, scales=scales))
-        write_file(output, policy_text(replace(decision, tuned_on={**decision.tuned_on, **carried})))
+    if output and advice.policy:
+        replace(advice.policy, name=advice.policy.name or output.stem).save(output)
     if as_json:
         print_json(_fields(run, advice))
     else:
@@ -122,6 +111,7 @@ def _rate(rate: "Rate") -> dict[str, Any]:
 
 
 def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
+    from evalcore.analysis.warnings import run_warnings
     from evalcore.calibration.judge_quality import judge_quality, true_pass_rate
 
     metrics = {}
@@ -135,6 +125,7 @@ def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
             "auroc": judge and vars(judge.auroc),
         }
     best, cells, rate = advice.best, advice.confusion, true_pass_rate(run, advice.scope)
+    whole = advice.whole_gate
     held_out = {part: getattr(best, part) for part in ("false_pass", "false_block", "balanced_accuracy")}
     return {
         "threshold": advice.threshold,
@@ -145,9 +136,12 @@ def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
         "equally_good": None if best.low is None else [best.low, best.high],
         "false_pass": cells and _rate(cells.false_pass),
         "false_block": cells and _rate(cells.false_block),
+        "whole_gate": whole
+        and {"false_pass": _rate(whole.false_pass), "false_block": _rate(whole.false_block)},
         "cross_validated": None if best.false_pass is None else held_out,
         "true_pass_rate": rate and {"estimate": rate.estimate, "low": rate.low, "high": rate.high},
         "bad_with_full_marks": run.ids.iloc[list(advice.rows)].tolist(),
         "findings": advice.sentences,
         "caveats": advice.caveats,
+        "warnings": run_warnings(run, advice.metrics),
     }

@@ -170,8 +170,14 @@ class Verdicts:
         margins = np.full(len(self.run), np.inf)
         for name in self.gating_metrics:
             rule = self.policy.rule(name)
-            scores = effective_scores(self.run.metrics[name], rule.strict)
-            np.fmin(margins, scores - (rule.effective_threshold or 0), out=margins)
+            metric = self.run.metrics[name]
+            threshold = rule.effective_threshold or 0.0
+            verdicts = self.by_metric[name]
+            # A strict answer of the judge's own is a yes or a no. Otherwise the grade shows a near miss.
+            margin = effective_scores(metric, rule.strict and metric.strict_answers is not None) - threshold
+            if threshold in (0, 1):  # Full marks are not a narrow pass, and nothing is near failing at 0.
+                margin[verdicts == Verdict.PASS.value] = 1
+            np.fmin(margins, margin, out=margins)
         return margins
 
 

@@ -21,6 +21,7 @@ from evalcore.run import Rows
 from evalcore.wording import exact_percent, percent
 
 EXAMPLES_EACH = 2
+NARROW_MARGIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,13 @@ def _image(figure: Figure) -> str:
 def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
     run, cases = check.run, check.verdicts.cases
     margin = check.verdicts.margins
+    narrow = np.abs(margin) <= NARROW_MARGIN + 1e-9
     kinds: dict[str, Rows] = {
-        "Passes, but only just": lowest_first(np.flatnonzero(check.verdicts.passed), margin, EXAMPLES_EACH),
+        "Passes, but only just": lowest_first(
+            np.flatnonzero(check.verdicts.passed & narrow), margin, EXAMPLES_EACH
+        ),
         "Blocked, but only just": lowest_first(
-            np.flatnonzero(cases == Verdict.FAIL.value), -margin, EXAMPLES_EACH
+            np.flatnonzero((cases == Verdict.FAIL.value) & narrow), -margin, EXAMPLES_EACH
         ),
         "Blocked by the widest margin": worst(check.verdicts, EXAMPLES_EACH),
         "Unscored": np.flatnonzero(cases == Verdict.UNSCORED.value),

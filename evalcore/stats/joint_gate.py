@@ -137,9 +137,12 @@ def best_gate(
 
     def passes(train: Bools) -> Bools:
         weights, step = fit(train)
-        return chain.joint(weights, rows[~train]) > step
+        joint = chain.joint(weights, rows)
+        passed: Bools = joint > step
+        return passed if passed.any() else joint == joint.max()  # Blocking everything is never handed over.
 
     weights, step = fit(np.ones(len(rows), dtype=bool))
-    false_pass, false_block = cross_validate(passes, good, None if groups is None else groups[rows])
+    chosen = chain.joint(weights, rows) > step
+    false_pass, false_block = cross_validate(passes, chosen, good, None if groups is None else groups[rows])
     thresholds = None if step == NEVER else chain.thresholds(weights, step)
     return thresholds, BestThreshold(false_pass=false_pass, false_block=false_block)

@@ -56,7 +56,7 @@ class BestThreshold:
     reason: str = ""  # Why there is no threshold; empty if there is one.
     low: float | None = None  # The labels cannot tell the thresholds from `low` to `high` from the best.
     high: float | None = None
-    false_pass: float | None = None  # Both cross-validated: read on labels that had no part in the choice.
+    false_pass: float | None = None  # Both as expected on new answers, by cross-validation.
     false_block: float | None = None
 
     @property
@@ -94,7 +94,8 @@ def fit_best(scores: Floats, labels: Floats, cost: float | None, groups: Rows | 
     level = np.searchsorted(levels.values, scores[rows])
 
     def passes(train: Bools) -> Bools:
-        return level[~train] >= choose_cut(levels, level[train], good[train], cost)[0]
+        # Blocking everything is never handed over, so a fold does not settle on it either.
+        return level >= min(choose_cut(levels, level[train], good[train], cost)[0], len(levels.values) - 1)
 
     cut, first, last = choose_cut(levels, level, good, cost)
     values = levels.values
@@ -105,7 +106,7 @@ def fit_best(scores: Floats, labels: Floats, cost: float | None, groups: Rows | 
     high = float(np.floor(values[last] * 100 + 1e-9)) / 100 if last < len(values) else full_marks(values)
     ends = np.append(values, full_marks(values))
     threshold = midway(float(ends[cut - 1]), float(ends[cut])) if cut else floor
-    held_out = cross_validate(passes, good, None if groups is None else groups[rows])
+    held_out = cross_validate(passes, level >= cut, good, None if groups is None else groups[rows])
     return BestThreshold(threshold, "", min(low, threshold), max(high, threshold), *held_out)
 
 
@@ -123,9 +124,10 @@ def losses(good_at: Floats, bad_at: Floats, cost: float | None) -> Floats:
 
 
 def choose_cut(levels: ScoreLevels, level: Rows, good: Bools, cost: float | None) -> tuple[int, int, int]:
-    """How many levels to block, and the fewest and most that are within a standard error of the best.
+    """How many levels to block, and the ends of the unbroken stretch around that which does about as well.
 
-    The labels' own minimum jumps with every label, so a smooth curve chooses among those close to it.
+    The labels' own minimum jumps with every label, so a smooth curve chooses among the cuts that are
+    within a standard error of it.
     """
     good_at, bad_at = (
         np.bincount(level[kind], minlength=len(levels.values)).astype(float) for kind in (good, ~good)
@@ -137,11 +139,14 @@ def choose_cut(levels: ScoreLevels, level: Rows, good: Bools, cost: float | None
     passed, blocked = (bad_at[least:].sum() + 1) / (bads + 2), (good_at[:least].sum() + 1) / (goods + 2)
     variance = per_pass**2 * bads * passed * (1 - passed) + per_block**2 * goods * blocked * (1 - blocked)
     error = np.sqrt(variance) if seen[least] > 1e-12 else 0.0  # Labels that separate cleanly are obeyed.
-    close = np.flatnonzero(seen <= seen[least] + error + 1e-12)
-    first, last = int(close[0]), int(close[-1])
+    close = seen <= seen[least] + error + 1e-12
     chance = chance_good(levels, good_at, bad_at)
     smooth = losses(levels.counts * chance, levels.counts * (1 - chance), cost)
-    return first + int(smooth[first : last + 1].argmin()), first, last
+    cut = int(np.where(close, smooth, np.inf).argmin())
+    worse = np.flatnonzero(~close)
+    first = worse[worse < cut].max(initial=-1) + 1
+    last = worse[worse > cut].min(initial=len(close)) - 1
+    return cut, int(first), int(last)
 
 
 def assign_folds(good: Bools, groups: Rows | None, fold_count: int) -> Rows:
@@ -155,17 +160,26 @@ def assign_folds(good: Bools, groups: Rows | None, fold_count: int) -> Rows:
 
 
 def cross_validate(
-    passes: Callable[[Bools], Bools], good: Bools, groups: Rows | None
+    passes: Callable[[Bools], Bools], chosen: Bools, good: Bools, groups: Rows | None
 ) -> tuple[float, float] | tuple[None, None]:
-    """False passes and false blocks, where `passes` tunes on the marked labels and judges the others."""
-    fold = assign_folds(good, groups, FOLDS)
-    passed = np.zeros(len(good), dtype=bool)
-    for held_out in np.unique(fold):
-        train = fold != held_out
+    """The false passes and false blocks to expect of the gate that passes the `chosen` labelled cases.
+
+    `passes` tunes on the marked labels and judges them all. A fold can settle on quite another gate, so its
+    errors are not averaged. It only measures how much worse a gate does on labels that it has not seen, and
+    that is added to the chosen gate's own errors (Burman's correction).
+    """
+    folds = assign_folds(good, groups, FOLDS)
+    optimism = np.zeros(len(good))
+    for fold in np.unique(folds):
+        train = folds != fold
         if good[train].all() or not good[train].any():
             return None, None
-        passed[~train] = passes(train)
-    return float(passed[~good].mean()), float(1 - passed[good].mean())
+        wrong = passes(train) != good
+        on_all = np.where(good, wrong[good].mean(), wrong[~good].mean())
+        optimism[~train] = (wrong - on_all)[~train]
+    errors = (chosen != good) + (0.0 if chosen.all() else optimism)
+    false_pass, false_block = (float(np.clip(errors[kind].mean(), 0, 1)) for kind in (~good, good))
+    return false_pass, false_block
 
 
 def chance_good(levels: ScoreLevels, good_at: Floats, bad_at: Floats) -> Floats:

@@ -1,34 +1,42 @@
-"""How many cases pass, when each has its own chance and they are independent."""
+"""How many cases would pass if the same answers were judged again."""
 
-from math import ceil, sqrt
+from dataclasses import dataclass
+from math import floor, sqrt
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from evalcore.run import Floats
 
-MOST_EXACT_CASES = 200
 
+@dataclass(frozen=True)
+class NextCount:
+    """A normal forecast of the next run's passes, between the fewest and the most that are possible."""
 
-def _shortfalls(chances: Floats) -> tuple[int, Floats]:
-    """A count, and the chance that fewer pass than it, than one more, and so on: from 0 up to 1."""
-    open_chances, certain = chances[(chances > 0) & (chances < 1)], int(np.count_nonzero(chances >= 1))
-    if len(open_chances) > MOST_EXACT_CASES:
-        mean, spread = open_chances.sum(), sqrt(open_chances @ (1 - open_chances))
-        counts = np.arange(max(int(mean - 8 * spread), 0), min(ceil(mean + 8 * spread), len(open_chances)))
-        return certain + int(counts[0]), np.concatenate([[0], ndtr((counts + 0.5 - mean) / spread), [1]])
-    passes = np.ones(1)
-    for chance in open_chances:
-        passes = np.convolve(passes, [1 - chance, chance])
-    return certain, np.concatenate([[0], passes.cumsum()[:-1], [1]])
+    mean: float
+    deviation: float
+    fewest: int
+    most: int
 
+    @classmethod
+    def of(cls, passed: int, certain: int, chances: Floats, variance_factor: float) -> "NextCount":
+        """From this run's passes, those that no resampling changes, and each other case's chance.
 
-def chance_of_fewer(chances: Floats, needed: int) -> float:
-    first, fewer = _shortfalls(chances)
-    return float(fewer[np.clip(needed - first, 0, len(fewer) - 1)])
+        The chances are centred on noisy means, so their sum counts the noise twice where many cases lie on
+        one side of a threshold. This run's own count is a fair draw of the next, and anchors the forecast;
+        being a draw, it also doubles the variance.
+        """
+        mean = float(np.clip(certain + chances.sum(), passed - 0.5, passed + 0.5))
+        variance = 2 * variance_factor * float(chances @ (1 - chances))
+        fewest = min(passed, certain + int(np.count_nonzero(chances == 1)))
+        most = max(passed, certain + int(np.count_nonzero(chances)))
+        return cls(mean, sqrt(variance), fewest, most)
 
+    def chance_of_fewer(self, needed: int) -> float:
+        if not self.fewest < needed <= self.most or not self.deviation:
+            return float(needed > round(self.mean))
+        return float(ndtr((needed - 0.5 - self.mean) / self.deviation))
 
-def safe_count(chances: Floats, risk: float) -> int:
-    """The most passes that one can ask for, and fall short with at most this chance."""
-    first, fewer = _shortfalls(chances)
-    return first + int(np.searchsorted(fewer, risk, side="right")) - 1
+    def safe_count(self, risk: float) -> int:
+        """The most passes that one can ask for, and fall short with at most this chance."""
+        return min(max(floor(self.mean + 0.5 + ndtri(risk) * self.deviation), self.fewest), self.most)

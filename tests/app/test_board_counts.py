@@ -9,6 +9,7 @@ from evalcore.board import board_policy, board_scores, board_script
 from evalcore.calibration.confusion import confusion
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
+from evalcore.wording import percent
 from tests.support.strategies import GRID, NAMES, NOISY, random_run
 
 COUNT_EACH = """([bytes, layout, policies]) => {
@@ -66,3 +67,10 @@ def test_the_browser_counts_what_python_counts(page):
                     for rate, error in zip((cells.false_pass, cells.false_block), errors, strict=True):
                         assert error[:2] == [rate.count, rate.total]
                         assert not rate.total or np.allclose(error[2:], [rate.low, rate.high])
+
+
+def test_the_browser_rounds_a_share_as_python_does(page):
+    page.add_script_tag(content=board_script())
+    shares = [part / whole for whole in (8, 40, 110, 200, 1000) for part in range(whole + 1)]
+    assert page.evaluate("(shares) => shares.map(percent)", shares) == list(map(percent, shares))
+    assert (percent(25 / 40), percent(29 / 200)) == ("63%", "15%")

@@ -5,14 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
-from scipy.stats import binomtest, mannwhitneyu, multinomial, poisson_binom
+from scipy.stats import binomtest, mannwhitneyu, multinomial
 
 from evalcore.errors import InputError
 from evalcore.stats import best_threshold, estimate_pass_rate
 from evalcore.stats.agreement import auroc, kappa
 from evalcore.stats.intervals import wilson
 from evalcore.stats.lowest_loss import assign_folds
-from evalcore.stats.noise import chance_of_fewer, safe_count
 from evalcore.stats.paired import paired_difference
 
 CASES = st.lists(
@@ -98,16 +97,6 @@ def test_kappa():
     assert kappa(9, 0, 0, 0) is None
 
 
-@pytest.mark.parametrize("cases", [12, 400])
-def test_the_chance_of_too_few_passes(cases):
-    chances = np.append(np.random.default_rng(0).random(cases), [0, 1, 1])
-    needed = cases // 2
-    assert chance_of_fewer(chances, needed) == pytest.approx(poisson_binom.cdf(needed - 1, chances), abs=1e-3)
-    assert (chance_of_fewer(chances, 2), chance_of_fewer(chances, cases + 3)) == (0, 1)
-    safe = safe_count(chances, 0.05)
-    assert poisson_binom.cdf(safe - 1, chances) <= 0.05 < poisson_binom.cdf(safe, chances)
-
-
 def test_labels_that_separate_put_the_threshold_in_the_middle_of_the_gap():
     best = best_threshold([0.1, 0.2, 0.3, *np.linspace(0.7, 1, 30)], [0] * 3 + [1] * 30)
     assert (best.low, best.threshold, best.high) == (0.31, 0.5, 0.7)
@@ -136,3 +125,31 @@ def test_folds_keep_a_group_whole():
     folds = assign_folds(np.arange(60) % 4 > 0, groups, 5).reshape(20, 3)
     assert (folds == folds[:, :1]).all()
     assert np.bincount(folds[:, 0]).tolist() == [4] * 5
+
+
+def test_the_equal_range_does_not_span_a_valley_between_two_humps():
+    scores = np.repeat([0.1, 0.35, 0.6, 0.9], 50)
+    best = best_threshold(scores, np.repeat([0, 1, 0, 1], 50))
+    assert best.low <= best.threshold <= best.high
+    assert (best.low, best.high) in [(0.11, 0.35), (0.61, 0.9)]
+
+
+def test_the_forecast_is_for_the_chosen_threshold_though_folds_choose_to_block_everything():
+    # At this cost, passing the judge's "yes" only just beats passing nothing.
+    scores = [1] * 35 + [0] * 25
+    labels = [1] * 30 + [0] * 5 + [1] * 6 + [0] * 19
+    best = best_threshold(scores, labels, cost=5.5)
+    assert 0 < best.threshold <= 1
+    assert (best.false_pass, best.false_block) == pytest.approx((5 / 24, 6 / 36))
+
+
+def test_the_forecast_for_a_yes_or_no_judge_is_near_what_its_threshold_does():
+    rng = np.random.default_rng(0)
+    gaps = []
+    for _ in range(60):
+        good = rng.random(60) < 0.55
+        yes = rng.random(60) < np.where(good, 0.83, 0.14)
+        best = best_threshold(yes, good, cost=5)
+        gaps += [abs(best.false_block - (~yes)[good].mean())] if best.threshold else []
+    assert len(gaps) > 30
+    assert max(gaps) < 0.02

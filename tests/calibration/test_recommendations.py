@@ -5,10 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalcore.analysis.gate import decide
 from evalcore.calibration.confusion import confusion, confusion_by_tag, error_curve
 from evalcore.calibration.evidence import contributions, evidence, strict_against_best
-from evalcore.calibration.noise import failure_curve, judge_noise
 from evalcore.calibration.recommendation import recommend
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import apply_policy
@@ -131,7 +129,7 @@ def test_a_dearer_false_pass_raises_the_threshold_and_applying_it_ends_strict():
     strict = Policy({"m": Rule(0.2, strict=True)}, min_pass_rate=0.8)
     cheap, dear = (recommend(decent(), "m", cost=cost, policy=strict) for cost in (0.1, 10))
     assert cheap.threshold < 0.48 < 0.57 < dear.threshold
-    assert dear.policy == Policy({"m": Rule(dear.threshold)}, min_pass_rate=0.8)
+    assert dear.tuned == Policy({"m": Rule(dear.threshold)}, min_pass_rate=0.8)
 
 
 def test_the_joint_gate_catches_what_each_metric_misses_and_drops_noise():
@@ -143,7 +141,7 @@ def test_the_joint_gate_catches_what_each_metric_misses_and_drops_noise():
     assert gate.confusion.false_pass.share < 0.2
     assert gate.confusion.false_block.share < 0.35
     assert recommend(run, "a", max_false_pass=0.2).confusion.false_block.share > 0.5
-    assert recommend(run).thresholds["noise"] == 0
+    assert recommend(run).thresholds["noise"] is None
     assert "adding nothing here: noise" in repr(recommend(run))
 
 
@@ -163,8 +161,8 @@ def test_a_joint_policy_does_what_it_says_despite_gaps_and_ties(odd, certified):
     bad_passes = (apply_policy(run, advice.policy).passed & (floats(labels) == 0)).sum()
     assert bad_passes == advice.confusion.false_pass.count
     assert not certified or bad_passes <= advice.bound.misses_allowed(labels.count(0))
-    curve = error_curve(run, "b", advice.policy).set_index(["threshold", "error"])["rate"]
-    cells = confusion(run, advice.policy.with_rule("b", threshold=0.5))
+    curve = error_curve(run, "b", advice.tuned).set_index(["threshold", "error"])["rate"]
+    cells = confusion(run, advice.tuned.with_rule("b", threshold=0.5))
     assert curve[0.5].tolist() == [cells.false_pass.share, cells.false_block.share]
 
 
@@ -190,7 +188,7 @@ def test_a_recommended_policy_goes_stale_with_another_judge():
     def judged_by(judge):
         return make_run({"m": MetricScores(MetricInfo("m", judge=judge), floats(BAD + GOOD))}, labels=LABELS)
 
-    decision = decide(judged_by("small"), recommend(judged_by("small")).policy)
+    decision = recommend(judged_by("small")).policy
     assert decision.stale_on(judged_by("large")) == ["m: the judge was small and is now large."]
 
 
@@ -213,19 +211,6 @@ def test_a_metric_that_blocks_nothing_new_adds_nothing():
     first, second = contributions(run, Policy.of(run))
     assert (first.bad, first.good, second.bad, second.good) == (1, 0, 0, 1)
     assert "adds nothing" in second.sentence
-
-
-def test_repeats_that_straddle_the_line_are_one_unstable_case():
-    repeats = floats([[0.2, 0.2, 0.7, 0.7], [0.9, 0.8, 0.9, None], [0.4, 0.6, 0.6, 0.6]])
-    run = make_run({"m": MetricScores(MetricInfo("m"), np.nanmean(repeats, axis=1), repeats=repeats)})
-    noise = judge_noise(run, Policy.of(run))
-    assert noise.unstable.tolist() == [0, 2]
-    assert "on 2 of 3 cases" in noise.sentences[0]
-    assert noise.gate_fails == pytest.approx(1 - 0.5 * 0.75)
-    assert noise.safe_pass_rate == 0.33
-    curve = failure_curve(run, replace(Policy.of(run), min_pass_rate=2 / 3), "m").set_index("threshold")
-    assert curve["chance"][[0.2, 0.5, 0.75]].tolist() == pytest.approx([0, 0.5 * 0.25, 1])
-    assert judge_noise(decent(), Policy.of(run)) is None
 
 
 def test_advice_admits_it_when_the_present_setting_does_better_on_the_labels():

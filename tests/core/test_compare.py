@@ -86,3 +86,27 @@ def test_the_command_refuses_runs_with_no_metric_in_common(tmp_path):
         (tmp_path / f"{metric}.csv").write_text(f"id,score.{metric}\nx,1")
     ran = evalcore("compare", tmp_path / "a.csv", tmp_path / "b.csv")
     assert (ran.code, "no metric in common" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_judge_errors_on_one_side_do_not_make_the_other_better(swapped):
+    tags = {"topic": ["prices"] * 10 + ["refunds"] * 20}
+    runs = [make_run({"a": start + [1, 0] * 10}, tags=tags) for start in ([None] * 10, [1] * 10)]
+    comparison = library.compare(*(runs[::-1] if swapped else runs))
+    assert (comparison.difference.estimate, comparison.counts["undecided"]) == (0, 10)
+    assert "could be noise" in comparison.finding
+    assert "passes 10 of 20 cases scored in both" in comparison.headline
+    assert "leave out 10 matched cases" in comparison.warnings[0]
+    assert not comparison.lead_curve("a")["lead"].any()
+    assert not comparison.by_tag("topic")["lead"].any()
+
+
+def test_no_winner_is_named_while_unscored_cases_could_reverse_it():
+    base = make_run({"a": [0] * 12 + [1] * 20})
+    assert "could reverse" in library.compare(base, make_run({"a": [1] * 12 + [None] * 20})).finding
+
+
+def test_a_run_with_only_errors_shows_nothing():
+    assert "No matched case has a verdict" in repr(
+        library.compare(make_run({"a": [1]}), make_run({"a": [None]}))
+    )

@@ -13,12 +13,15 @@ GRID = [step / 10 for step in range(11)]
 
 shares = st.sampled_from(GRID + NOISY) | st.floats(0, 1)
 rules = st.builds(Rule, st.none() | shares, st.booleans(), st.booleans())
-needs = st.builds(TagNeed, st.just("topic"), st.sampled_from("xyz"), st.sampled_from(GRID))
+needs = st.builds(
+    TagNeed, st.just("topic"), st.sampled_from("xyz"), st.sampled_from(GRID), st.sampled_from([0, 3])
+)
 policies = st.builds(
     Policy,
     st.dictionaries(st.sampled_from(NAMES), rules),
     st.sampled_from(GRID),
     st.lists(needs, max_size=2).map(tuple),
+    min_cases=st.sampled_from([0, 0, 20]),
 )
 
 

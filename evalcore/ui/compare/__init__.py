@@ -86,7 +86,7 @@ def _show_lead(comparison: Comparison) -> None:
     curve = comparison.lead_curve(metric)
     st.caption(plain(comparison.lead_sentence(metric, curve)))
     figure = lead_chart(
-        curve, comparison.base.name, comparison.new.name, comparison.policy.rule(metric).effective_threshold
+        curve, comparison.base.name, comparison.new.name, comparison.policy.rule(metric).graded_threshold
     )
     show_chart(figure, "The change in pass rate at every threshold")
 

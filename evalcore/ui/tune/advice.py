@@ -61,7 +61,7 @@ def show_advice(scope: str) -> None:
         )
         advice = _ask(scope or next(joint, None))
         finding, *detail = advice.sentences
-        if not advice.policy:
+        if not advice.tuned:
             st.markdown(f"**No recommendation.** {plain(finding)}\n\n{plain(' '.join(detail))}")
             if advice.rows and st.button("Read these cases"):
                 _show_full_marks(advice.rows)
@@ -72,7 +72,7 @@ def show_advice(scope: str) -> None:
         if advice.aside:
             st.caption(plain(advice.aside))
         with st.container(horizontal=True):
-            done = advice.policy == session.policy()
+            done = advice.tuned == session.policy()
             st.button(
                 "Applied" if done else "Apply",
                 key="apply",
@@ -97,8 +97,8 @@ def _show_full_marks(rows: tuple[int, ...]) -> None:
 
 
 def _apply(advice: Recommendation) -> None:
-    if advice.policy:
-        session.set_policy(advice.policy)
+    if advice.tuned:
+        session.set_policy(advice.tuned)
         st.session_state.setdefault(APPLIED, {})[advice.metrics] = (session.run(), advice)
 
 
@@ -113,5 +113,5 @@ def _standing(run: Run, policy: Policy) -> list[Recommendation]:
     return [
         advice
         for tuned, advice in st.session_state.get(APPLIED, {}).values()
-        if tuned is run and all(policy.rule(name) == advice.policy.rule(name) for name in advice.metrics)
+        if tuned is run and all(policy.rule(name) == advice.tuned.rule(name) for name in advice.metrics)
     ]

@@ -105,20 +105,20 @@ def _show_scope(scope: str) -> None:
 
 
 def _show_errors(scope: str) -> None:
-    run, policy = session.run(), session.policy()
+    run = session.run()
+    policy = session.policy()
+    metric = scope or _last_moved()
+    rule = policy.rule(metric)
+    strict = confusion(run, policy, scope or None) if rule.strict else None
     if scope:
         best = recommend(run, scope).best
-        figure = error_chart(
-            error_curve(run, scope), policy.rule(scope).effective_threshold, best.low, best.high
-        )
+        curve = error_curve(run, scope)
+        figure = error_chart(curve, rule.graded_threshold, strict=strict, low=best.low, high=best.high)
         about = "Shaded: the likely range."
         about += "" if best.low is None else " Grey: the best balance."
     else:
-        moved = _last_moved()
-        figure = error_chart(
-            error_curve(run, moved, policy), policy.rule(moved).effective_threshold, None, None
-        )
-        about = f"The whole gate, as {moved} moves and the others stay."
+        figure = error_chart(error_curve(run, metric, policy), rule.graded_threshold, strict=strict)
+        about = f"The whole gate, as {metric} moves and the others stay."
     show_title("Both errors against the threshold", about)
     show_chart(figure, "False passes and false blocks at every threshold, with 95% intervals")
 
@@ -239,8 +239,8 @@ def show_noise() -> None:
     with st.expander(title, key="noise", on_change="rerun") as box:
         if box.open:
             # A gate that fails whatever the judge says would give a flat line.
-            _show_noise_curve(noise.safe_pass_rate if noise.gate_fails == 1 else policy.min_pass_rate)
-            show_cases(noise.unstable, "unstable", empty="No verdict changes between repeats.")
+            _show_noise_curve(noise.safe_pass_rate if noise.gate_fails > 0.999 else policy.min_pass_rate)
+            show_cases(noise.unstable, "unstable", empty="The repeats agree on every verdict.")
 
 
 def _show_noise_curve(pass_rate: float) -> None:
@@ -249,6 +249,6 @@ def _show_noise_curve(pass_rate: float) -> None:
         metric = st.selectbox("Metric", repeated_metrics(run), key="noisy metric", width=280)
         needed = st.number_input("If the gate needs (%)", 0.0, 100.0, pass_rate * 100.0, 1.0, "%g", width=200)
     curve = failure_curve(run, replace(policy, min_pass_rate=needed / 100), metric)
-    figure = noise_chart(curve, policy.rule(metric).effective_threshold)
+    figure = noise_chart(curve, policy.rule(metric).graded_threshold)
     show_chart(figure, "The chance that an unchanged application fails the gate, at every threshold")
-    st.caption("From the repeats so far, for one more judging of each case. A few repeats understate noise.")
+    st.caption("From the repeats so far, for a run with as many repeats. A few repeats understate noise.")
