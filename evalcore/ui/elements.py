@@ -71,4 +71,4 @@ def show_chart(figure: Figure, alt: str) -> None:
 
 def show_warnings(warnings: Sequence[str]) -> None:
     if warnings:
-        st.warning(plain(warnings[0]) if len(warnings) == 1 else bullets(warnings), icon=":material/warning:")
+        st.warning("\n\n".join(map(plain, warnings)), icon=":material/warning:")

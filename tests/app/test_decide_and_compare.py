@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.board import choose, download, go_to, headline, open_board, type_threshold
+from tests.support.board import choose, download, go_to, headline, open_board, press, type_threshold
 from tests.support.browser import running_app, settle
 from tests.support.command import evalcore
 
@@ -104,3 +104,42 @@ def test_compare_shows_both_answers_under_the_tuned_policy(page, serve, steps, b
     expect(page.get_by_text("unlikely to be noise")).to_be_visible()
     expect(page.get_by_text("10 fixed, 0 broken")).to_be_visible()
     expect(page.locator(".ec-actual_output")).to_contain_text(["steps answer 85", "better answer 85"])
+
+
+def test_decide_proposes_the_fewest_cases_and_they_outlast_a_reload(page, serve, steps, tmp_path):
+    open_board(page, serve(steps))
+    go_to(page, "Decide")
+    choose(page, "Add a need for a tag", "topic: prices")
+    press(page, "Require them")
+    page.reload()
+    expect(page.get_by_label("Fewest cases in all")).to_have_value("90")
+    expect(page.get_by_label("Fewest cases with topic")).to_have_value("50")
+    settle(page)
+    policy = download(page, "Download the policy", tmp_path / "policy.toml")
+    steps.write_text(steps.read_text().rpartition("\n")[0])
+    ran = evalcore("check", steps, "--policy", policy)
+    assert (ran.code, "at least 50 cases with topic = prices" in ran.out) == (2, True)
+    page.get_by_label("Fewest cases in all").fill("101")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="The gate cannot decide")).to_be_visible()
+
+
+def test_a_loaded_policy_turns_a_saved_run_round_and_warns_on_every_screen(page, serve, tmp_path):
+    (results := tmp_path / "harm.csv").write_text("id,score.A\n1,0.95\n2,0.9\n3,0.1")
+    (policy := tmp_path / "policy.toml").write_text(
+        "version = 1\n[metrics.A]\nthreshold = 0.7\nlower_is_better = true\n"
+        '[evidence]\nrun = "v1"\npassed = 900\nfailed = 0\nunscored = 0'
+    )
+    open_board(page, serve(results))
+    expect(headline(page)).to_have_text("2 of 3 pass")
+    go_to(page, "Decide")
+    page.locator("input[type=file]").set_input_files(policy)
+    expect(page.get_by_text("the policy was chosen on 900")).to_be_visible()
+    go_to(page, "Tune")
+    expect(headline(page)).to_have_text("1 of 3 pass")
+    expect(page.get_by_text("the policy was chosen on 900")).to_be_visible()
+    type_threshold(page, "A", "0.6")
+    expect(page.get_by_text("This is the pinned policy")).to_have_count(0)
+    settle(page)
+    page.reload()
+    expect(headline(page)).to_have_text("1 of 3 pass")

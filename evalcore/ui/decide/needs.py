@@ -18,7 +18,7 @@ WIDTHS = (6, 3.4, 3.4, 0.8)
 
 def show_needs(check: Check) -> None:
     st.subheader("What a run needs", anchor=False)
-    with st.container(gap="xsmall"):
+    with st.container(gap="small"):
         for column, heading in zip(st.columns(WIDTHS)[1:], ("Pass rate (%)", "Fewest cases"), strict=False):
             column.caption(heading)
         for position, need in enumerate(check.needs):
@@ -114,9 +114,6 @@ def _propose_min_cases(check: Check) -> None:
             _change(position, min_cases=need.proposed_min_cases)
 
     proposal = listed([need.cases(need.proposed_min_cases) for need in unset.values()])
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(
-            plain(f"So that a run cannot pass by losing cases, require at least {proposal}."),
-            width="stretch",
-        )
-        st.button("Require them", on_click=accept)
+    text, button = st.columns([3, 1], vertical_alignment="center")
+    text.caption(plain(f"So that a run cannot pass by losing cases, require at least {proposal}."))
+    button.button("Require them", on_click=accept, width="stretch")
