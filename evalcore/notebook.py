@@ -62,11 +62,13 @@ def _show_run(run: Run) -> None:
 def _show_comparison(comparison: "Comparison") -> None:
     from evalcore.charts.comparison import lead_chart, tag_change_chart
 
-    names, charts = (comparison.base.name, comparison.new.name), []
+    names = (comparison.base.name, comparison.new.name)
+    charts = []
     _show_text(comparison.headline, [comparison.finding, *comparison.warnings])
     _show_table(pd.DataFrame([comparison.counts]))
     for metric in comparison.policy.gating:
-        curve, threshold = comparison.lead_curve(metric), comparison.policy.rule(metric).graded_threshold
+        curve = comparison.lead_curve(metric)
+        threshold = comparison.policy.rule(metric).graded_threshold
         charts.append((comparison.lead_sentence(metric, curve), lead_chart(curve, *names, threshold)))
     for tag in comparison.tags:
         rates = comparison.by_tag(tag)

@@ -11,12 +11,12 @@ PLAIN_SIGNS = "evalcore.plain"  # An error handler for any codec.
 _SIGNS = {"≥": ">=", "≤": "<=", "✓": "+", "✕": "x", "−": "-", "–": "-", "…": "...", "·": "-"}
 
 
-def percent(share: float, line: float | None = None) -> str:
-    """Whole percent, unless that would read as 0%, 100% or the line that it is held against, and is not."""
-    lines = [0.0, 1.0] if line is None else [0.0, 1.0, line]
+def percent(share: float, target: float | None = None) -> str:
+    """Whole percent, unless that would read as 0%, 100% or the target that it is held against, and is not."""
+    marks = [0.0, 1.0] if target is None else [0.0, 1.0, target]
     for decimals in range(6):
         shown = floor(share * 100 * 10**decimals + 0.5 + 1e-9) / 10**decimals  # As the board rounds.
-        if all(_side(shown, mark * 100) == _side(share * 100, mark * 100) for mark in lines):
+        if all(_side(shown, mark * 100) == _side(share * 100, mark * 100) for mark in marks):
             break
     return f"{shown:.{decimals}f}%"
 

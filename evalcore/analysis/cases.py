@@ -24,7 +24,8 @@ def lowest_first(rows: Rows, rank: Floats, most: int) -> Rows:
         bound = np.partition(ranks, most - 1)[most - 1]
         below = np.flatnonzero(ranks < bound)
         kept = np.concatenate([below, np.flatnonzero(ranks == bound)[: most - len(below)]])
-        rows, ranks = rows[kept], ranks[kept]
+        rows = rows[kept]
+        ranks = ranks[kept]
     return rows[np.argsort(ranks, kind="stable")[:most]]
 
 
@@ -42,20 +43,20 @@ class MetricResult:
     """One metric on one case, ready to show."""
 
     metric: str
-    state: Verdict
+    verdict: Verdict
     score: str
     rule: Rule
     reason: str
-    asides: tuple[str, ...]
+    details: tuple[str, ...]
     claims: tuple[dict[str, Any], ...]
 
     @property
     def marked(self) -> str:
-        return f"{MARKS[self.state]} {self.score}".strip()
+        return f"{MARKS[self.verdict]} {self.score}".strip()
 
     @property
     def shortfall(self) -> str:
-        if self.state is Verdict.UNSCORED:
+        if self.verdict is Verdict.UNSCORED:
             return f"{self.metric} has no score"
         return f"{self.metric} {self.score}, needs {show_number(self.rule.effective_threshold or 0)}" + (
             " (strict)" if self.rule.strict else ""
@@ -66,13 +67,13 @@ class MetricResult:
 class CaseResult:
     row: int
     id: str
-    state: Verdict
+    verdict: Verdict
     texts: dict[str, Any]
-    findings: tuple[MetricResult, ...]
+    results: tuple[MetricResult, ...]
 
     @property
     def marked(self) -> str:
-        return f"{MARKS[self.state]} {self.state.word}"
+        return f"{MARKS[self.verdict]} {self.verdict.word}"
 
     @property
     def question(self) -> str:
@@ -81,66 +82,70 @@ class CaseResult:
 
     @property
     def causes(self) -> list[MetricResult]:
-        """The gating findings that keep the case from passing."""
-        blocking = [found for found in self.findings if found.rule.gates and found.state is self.state]
-        return [] if self.state is Verdict.PASS else blocking
+        """The gating results that keep the case from passing."""
+        blocking = [result for result in self.results if result.rule.gates and result.verdict is self.verdict]
+        return [] if self.verdict is Verdict.PASS else blocking
 
     @property
     def cause(self) -> str:
-        return "; ".join(found.shortfall for found in self.causes) or "no gating metric scored it"
+        return "; ".join(result.shortfall for result in self.causes) or "no gating metric scored it"
 
 
 def describe_cases(verdicts: Verdicts, rows: Rows) -> list[CaseResult]:
     run = verdicts.run
     cases = []
     for row, case_id, record in zip(rows.tolist(), run.ids.iloc[rows], run.texts.page(rows), strict=True):
-        findings = tuple(
-            _finding(metric, verdicts.policy.rule(name), Verdict(verdicts.by_metric[name][row]), row, record)
+        results = tuple(
+            _metric_result(
+                metric, verdicts.policy.rule(name), Verdict(verdicts.by_metric[name][row]), row, record
+            )
             for name, metric in run.metrics.items()
         )
         texts = {field: record[field] for field in CASE_FIELDS if field in record}
-        cases.append(CaseResult(row, case_id, Verdict(verdicts.cases[row]), texts, findings))
+        cases.append(CaseResult(row, case_id, Verdict(verdicts.cases[row]), texts, results))
     return cases
 
 
-def _finding(
-    metric: MetricScores, rule: Rule, state: Verdict, row: int, record: dict[str, Any]
+def _metric_result(
+    metric: MetricScores, rule: Rule, verdict: Verdict, row: int, record: dict[str, Any]
 ) -> MetricResult:
-    name, graded = metric.info.name, float(metric.scores[row])
+    name = metric.info.name
+    graded = float(metric.scores[row])
     reason = record.get(f"error.{name}") or record.get(f"reason.{name}", "")
-    asides = [] if np.isnan(graded) else _asides(metric, rule, state, row)
+    details = [] if np.isnan(graded) else _details(metric, rule, verdict, row)
     if metric.not_applicable is not None and metric.not_applicable[row]:
         score = "n/a"
-    elif state is Verdict.UNSCORED or (np.isnan(graded) and not rule.strict):
+    elif verdict is Verdict.UNSCORED or (np.isnan(graded) and not rule.strict):
         score = "no score"
     elif rule.strict:
-        score = "1" if state is Verdict.PASS else "0"
+        score = "1" if verdict is Verdict.PASS else "0"
         reason = record.get(f"strict_reason.{name}") or reason
     else:
         score = show_score(graded, rule.effective_threshold)
     return MetricResult(
-        name, state, score, rule, reason, tuple(asides), tuple(record.get(f"claims.{name}", ()))
+        name, verdict, score, rule, reason, tuple(details), tuple(record.get(f"claims.{name}", ()))
     )
 
 
-def _asides(metric: MetricScores, rule: Rule, state: Verdict, row: int) -> list[str]:
-    graded, scale = float(metric.scores[row]), metric.info.scale
-    asides = []
+def _details(metric: MetricScores, rule: Rule, verdict: Verdict, row: int) -> list[str]:
+    graded = float(metric.scores[row])
+    scale = metric.info.scale
+    details = []
     if rule.strict and metric.strict_kind != "locked":
-        asides.append(f"graded {show_score(graded, 1.0)}")
+        details.append(f"graded {show_score(graded, 1.0)}")
     elif metric.strict_answers is not None and not np.isnan(answer := metric.strict_answers[row]):
-        asides.append(f"strict answer {answer:g}")
+        details.append(f"strict answer {answer:g}")
     if scale.to_own(0.0) != 0 or scale.to_own(1.0) != 1:
-        asides.append(f"{show_number(round(scale.to_own(graded), 6))} on {scale}")
+        details.append(f"{show_number(round(scale.to_own(graded), 6))} on {scale}")
     if metric.repeats is not None:
         repeats = [
             show_score(score, rule.effective_threshold)
             for score in metric.repeats[row]
             if not np.isnan(score)
         ]
-        asides.append(f"mean of {', '.join(repeats)}")
+        details.append(f"mean of {', '.join(repeats)}")
     if metric.recorded is not None and not np.isnan(recorded := metric.recorded[row]):
         theirs = Verdict.PASS if recorded else Verdict.FAIL
-        if theirs is not state and state is not Verdict.NO_VERDICT:
-            asides.append(f"the file recorded {theirs.word}")
-    return asides
+        if theirs is not verdict and verdict is not Verdict.NO_VERDICT:
+            details.append(f"the file recorded {theirs.word}")
+    return details

@@ -65,7 +65,8 @@ def _keys(side: Side, by: str) -> "pd.Series[Any]":
 
 
 def _pair_by(base: Side, new: Side, by: str) -> Pairs:
-    before, after = _keys(base, by), _keys(new, by)
+    before = _keys(base, by)
+    after = _keys(new, by)
     codes = pd.factorize(pd.concat([before, after]))[0]
     sides = codes[: len(before)], codes[len(before) :]
     left, right = (np.bincount(side, minlength=len(codes)) for side in sides)
@@ -98,7 +99,8 @@ def pair_cases(base: Side, new: Side) -> Pairs:
 
 def changed_inputs(base: Side, new: Side, pairs: Pairs) -> int:
     """How many pairs have one id but two different inputs."""
-    before, after = input_keys(base.run)[pairs.base_rows], input_keys(new.run)[pairs.new_rows]
+    before = input_keys(base.run)[pairs.base_rows]
+    after = input_keys(new.run)[pairs.new_rows]
     return int(np.count_nonzero((before != after) & (before != NO_KEY) & (after != NO_KEY)))
 
 
@@ -268,7 +270,8 @@ class Comparison:
 
     def by_tag(self, tag: str) -> pd.DataFrame:
         """Pass rates on the matched cases for each value of a tag of the new run, the worst change first."""
-        run, (before, after) = self.new.run, self.passes
+        run = self.new.run
+        (before, after) = self.passes
         cells = run.tags[tag].cat.codes.to_numpy()[self.scored.new_rows].astype(np.intp) + 1
         slots = len(run.tags[tag].cat.categories) + 1
         sums = np.array([np.bincount(cells, weights, slots)[1:] for weights in (None, before, after)])

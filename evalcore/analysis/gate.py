@@ -278,7 +278,7 @@ class Check:
         return describe_cases(self.verdicts, rows)
 
     def worst_cases(self, most: int) -> list[CaseResult]:
-        """Those furthest below a line, then some that are unscored."""
+        """Those furthest below a threshold, then some that are unscored."""
         unscored = np.flatnonzero(self.verdicts.cases == Verdict.UNSCORED.value)[: (most + 2) // 3]
         return self.cases(np.concatenate([worst(self.verdicts, most), unscored]))
 

@@ -32,7 +32,7 @@ def _share(metric: MetricScores) -> float:
 
 
 def charted_metrics(run: Run, policy: Policy) -> list[str]:
-    """Those with a line, gating ones first; all of them if none has one."""
+    """Those with a threshold, gating ones first; all of them if none has one."""
     names = [name for name in run.metrics if policy.rule(name).effective_threshold is not None] or list(
         run.metrics
     )
@@ -65,7 +65,8 @@ def graded_against_strict(run: Run, policy: Policy, names: list[str]) -> pd.Data
     """A score-only metric is shown at the default threshold. One recorded in strict mode has no grade."""
     rows = []
     for name in names:
-        metric, graded = run.metrics[name], replace(policy.rule(name), strict=False)
+        metric = run.metrics[name]
+        graded = replace(policy.rule(name), strict=False)
         if graded.threshold is None:
             graded = Rule(DEFAULT_THRESHOLD)
         strict = "strict, estimated" if metric.strict_kind == "estimate" else "strict"
@@ -87,7 +88,7 @@ def tag_choices(run: Run) -> dict[str, tuple[str, str]]:
 
 
 def rates_by_tag(verdicts: Verdicts, tag: str) -> pd.DataFrame:
-    """A row a value of the tag, the lowest pass rate first."""
+    """A row per value of the tag, the lowest pass rate first."""
     run = verdicts.run
     values = run.tag_codes(tag)
     cells = run.tags[tag].cat.codes.to_numpy().astype(np.intp) + 1  # No value is -1.

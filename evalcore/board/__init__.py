@@ -31,7 +31,7 @@ STRICT_HINTS = {
 
 @dataclass(frozen=True)
 class BoardScores:
-    """Planes with a value a case: first 32-bit scores, then 8-bit labels. `layout` holds their offsets."""
+    """Planes with a value per case: first 32-bit scores, then 8-bit labels. `layout` holds their offsets."""
 
     content: bytes
     digest: str
@@ -57,7 +57,8 @@ def _planes(run: Run) -> Iterator[tuple[tuple[str, str], bytes]]:
 
 @cache_per_object
 def board_scores(run: Run) -> BoardScores:
-    content, offsets = bytearray(), {}
+    content = bytearray()
+    offsets = {}
     for key, plane in _planes(run):
         offsets[key] = len(content)
         content += plane

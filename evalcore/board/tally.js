@@ -31,13 +31,13 @@ class MetricTally {
 
   recount() {
     const { scores, labels, states, cells } = this;
-    const line = effectiveThreshold(this.rule);
-    const ticks = Math.round(line * ONE);
+    const threshold = effectiveThreshold(this.rule);
+    const billionths = Math.round(threshold * ONE);
     cells.fill(0);
     for (let row = 0; row < scores.length; row++) {
       const score = scores[row];
       let state = NO_VERDICT;
-      if (line !== null && score >= NO_SCORE) state = score === NO_SCORE ? UNSCORED : score < ticks ? FAIL : PASS;
+      if (threshold !== null && score >= NO_SCORE) state = score === NO_SCORE ? UNSCORED : score < billionths ? FAIL : PASS;
       states[row] = state;
       cells[binOf(score) * 12 + cell(labels[row], state)]++;
     }
@@ -101,7 +101,7 @@ class Tally {
     if (stale) this.recount();
   }
 
-  /** The drag's path: only the cases with a score between the two lines are touched. */
+  /** The drag's path: only the cases with a score between the two thresholds are touched. */
   moveThreshold(index, from, to) {
     const { graded, labels, states, cells, rule } = this.metrics[index];
     const low = Math.round(Math.min(from, to) * ONE);

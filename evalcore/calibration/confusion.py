@@ -75,7 +75,8 @@ class Confusion:
 
     @property
     def balanced_accuracy(self) -> float | None:
-        passed, blocked = self.false_pass.share, self.false_block.share
+        passed = self.false_pass.share
+        blocked = self.false_block.share
         return None if passed is None or blocked is None else 1 - (passed + blocked) / 2
 
     @property
@@ -111,8 +112,10 @@ def confusion(run: Run, policy: Policy, metric: str | None = None) -> Confusion 
         return None
     known = labelled_cases(run, scope)
     verdicts = apply_policy(known.cases, policy)
-    states = verdicts.by_metric[metric] if metric else verdicts.cases
-    passed, failed, good = states == Verdict.PASS.value, states == Verdict.FAIL.value, known.good
+    verdict_codes = verdicts.by_metric[metric] if metric else verdicts.cases
+    passed = verdict_codes == Verdict.PASS.value
+    failed = verdict_codes == Verdict.FAIL.value
+    good = known.good
     cells = (good & passed, good & failed, ~good & passed, ~good & failed, ~passed & ~failed)
     return Confusion(*(known.rows[cell] for cell in cells))
 
@@ -127,23 +130,24 @@ def confusion_by_tag(run: Run, whole: Confusion, tag: str, most: int = 30) -> di
     return {value: whole.within(run.has_tag(tag, value)) for value in values}
 
 
-ERRORS = ("Bad answers passed", "Good answers blocked")
+ERROR_NAMES = ("Bad answers passed", "Good answers blocked")
 
 
 def error_curve(run: Run, metric: str, gate: Policy | None = None) -> pd.DataFrame:
     """For the metric alone, or for a gate whose other rules stay as they are. Empty without labels."""
-    scope, points = label_scope(run, OVERALL if gate else metric), []
+    scope = label_scope(run, OVERALL if gate else metric)
+    points = []
     if scope is not None:
         known = labelled_cases(run, scope)
         loosest = apply_policy(known.cases, (gate or Policy()).with_rule(metric, **vars(Rule(0.0))))
         at_zero = loosest.cases
         fails = first_failing_step(loosest.run.metric(metric))
         fails[at_zero == Verdict.FAIL.value] = 0  # The first step at which each case fails.
-        for error, kind in zip(ERRORS, (~known.good, known.good), strict=True):
+        for error, kind in zip(ERROR_NAMES, (~known.good, known.good), strict=True):
             blocked = np.bincount(fails[kind], minlength=len(GRID) + 1).cumsum()
             passing = fails[kind & (at_zero == Verdict.PASS.value)]
             passed = len(passing) - np.bincount(passing, minlength=len(GRID) + 1).cumsum()
-            wrong = passed if error == ERRORS[0] else blocked
+            wrong = passed if error == ERROR_NAMES[0] else blocked
             rates = map(Rate.of, wrong.tolist(), (passed + blocked).tolist())
             points += [
                 (error, threshold, rate.share, rate.low, rate.high, f"{rate.count:,} of {rate.total:,}")

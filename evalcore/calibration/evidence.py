@@ -66,7 +66,8 @@ def evidence(run: Run, policy: Policy) -> LabelEvidence:
     counts = {scope: label_count(run, scope) for scope in used if scope is not None}
     if not counts:
         return LabelEvidence(caveats=(NO_LABELS,))
-    gate, rate = confusion(run, policy), true_pass_rate(run, OVERALL)
+    gate = confusion(run, policy)
+    rate = true_pass_rate(run, OVERALL)
     judges = {name: quality for name in metrics if (quality := judge_quality(run, name, name))}
 
     sentences = [tally.sentence(scope) for scope, tally in counts.items()]
@@ -91,9 +92,11 @@ NOTICEABLE = 0.02  # Of balanced accuracy.
 @cache_per_object
 def strict_against_best(run: Run, metric: str) -> str | None:
     """In a sentence. None where no threshold can be recommended, or the run holds the strict answer alone."""
-    kind, advice = run.metric(metric).strict_kind, recommend(run, metric)
+    kind = run.metric(metric).strict_kind
+    advice = recommend(run, metric)
     strict = confusion(run, Policy({metric: Rule(strict=True)}), metric)
-    best, threshold = advice.confusion, advice.threshold
+    best = advice.confusion
+    threshold = advice.threshold
     if kind == "locked" or strict is None or best is None or threshold is None:
         return None
     if strict.balanced_accuracy is None or best.balanced_accuracy is None:

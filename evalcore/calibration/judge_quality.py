@@ -65,7 +65,8 @@ def judge_quality(run: Run, metric: str, scope: str, confidence: float = 0.95) -
     known = labelled_cases(run, found)
     scores = round_scores(graded(known.cases.metric(metric)))
     scored = ~np.isnan(scores)
-    scores, good = scores[scored], known.good[scored]
+    scores = scores[scored]
+    good = known.good[scored]
     if good.all() or not good.any():
         return None
     area = auroc(scores, good, None if known.groups is None else known.groups[scored], confidence)

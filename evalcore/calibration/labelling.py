@@ -24,7 +24,7 @@ from evalcore.wording import counted, exact_percent
 @dataclass(frozen=True, eq=False)
 class Agreement:
     sentences: tuple[str, ...]  # One for each pair with cases in common.
-    conflicts: pd.DataFrame  # Indexed by the run's row; a column a labeller, holding pass, fail or nothing.
+    conflicts: pd.DataFrame  # Indexed by the run's row; a column per labeller, holding pass, fail or nothing.
 
 
 def agreement(from_file: Run, given: pd.DataFrame, scope: str) -> Agreement:
@@ -36,12 +36,14 @@ def agreement(from_file: Run, given: pd.DataFrame, scope: str) -> Agreement:
         table[THE_FILE] = pd.Series(from_file.labels[scope].values[table.index], table.index).map(
             {1.0: "pass", 0.0: "fail"}
         )
-    passes, fails = table == "pass", table == "fail"
+    passes = table == "pass"
+    fails = table == "fail"
     sentences = []
     for first, second in combinations(table.columns, 2):
         cells = [int((a[first] & b[second]).sum()) for a in (passes, fails) for b in (passes, fails)]
         if shared := sum(cells):
-            same, beyond_chance = cells[0] + cells[3], kappa(*cells) if shared >= FEWEST_LABELS else None
+            same = cells[0] + cells[3]
+            beyond_chance = kappa(*cells) if shared >= FEWEST_LABELS else None
             text = f"{first} and {second} agree on {same:,} of {counted(shared, 'case')}"
             if beyond_chance is not None:
                 text += f". They agree {agreement_words(beyond_chance)}"
@@ -80,7 +82,8 @@ class Labelling:
 
     def waiting(self, queue: Queue, policy: Policy) -> Rows:
         """The queue's cases: the next one first, and the rest in no order."""
-        labels, mine = self.run.labels.get(self.scope), self.mine
+        labels = self.run.labels.get(self.scope)
+        mine = self.mine
         known = np.zeros(len(self.run), dtype=bool) if labels is None else ~np.isnan(labels.values)
         if queue in (Queue.RANDOM, Queue.SECOND_OPINION):
             wanted = ~known & ~self._rows(self.given) if queue is Queue.RANDOM else known & ~self._rows(mine)
@@ -98,7 +101,8 @@ class Labelling:
         """The record of a verdict. Skipping a case that one has labelled before keeps that label."""
         key = int(content_keys(self.saved)[row])
         for earlier in self.mine[self.mine["case_key"] == key].to_dict("records"):
-            verdict, note = earlier["verdict"] if verdict == "skip" else verdict, note or earlier["note"]
+            verdict = earlier["verdict"] if verdict == "skip" else verdict
+            note = note or earlier["note"]
         at_random = queue in (Queue.RANDOM, Queue.SECOND_OPINION)
         return Label(key, self.scope, self.labeller, verdict, "queue" if at_random else "picked", note)
 
@@ -135,8 +139,10 @@ def next_goal(run: Run, scope: str) -> tuple[float, str]:
     """How far the labels are towards the next thing that they can buy, from 0 to 1, and what that is."""
     labels = run.labels.get(scope)
     values = np.empty(0) if labels is None else labels.values
-    good, bad = int((values == 1).sum()), int((values == 0).sum())
-    short_of_good, short_of_bad = max(FEWEST_OF_A_KIND - good, 0), max(FEWEST_OF_A_KIND - bad, 0)
+    good = int((values == 1).sum())
+    bad = int((values == 0).sum())
+    short_of_good = max(FEWEST_OF_A_KIND - good, 0)
+    short_of_bad = max(FEWEST_OF_A_KIND - bad, 0)
     missing = max(FEWEST_LABELS - good - bad, short_of_good + short_of_bad)
     if labels is None or missing:
         noun = "more label"
@@ -144,7 +150,8 @@ def next_goal(run: Run, scope: str) -> tuple[float, str]:
             noun = "more bad answer" if short_of_bad else "more good answer"
         return 1 - missing / FEWEST_LABELS, f"{counted(missing, noun)} to get a first recommendation."
     drawn = random_values(labels)
-    bad, total = int((drawn == 0).sum()), int((~np.isnan(drawn)).sum())
+    bad = int((drawn == 0).sum())
+    total = int((~np.isnan(drawn)).sum())
     unlabelled = int(np.isnan(values).sum())
     # The next label from the app makes the set a growing one, whatever it is now.
     growing = labels.growing or unlabelled > 0

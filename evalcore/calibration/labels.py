@@ -67,7 +67,8 @@ def sampling_warning(run: Run, scope: str) -> str:
     """A file's labels are taken as random unless it says otherwise. Empty if the scores bear that out."""
     if (labels := labels_for(run, scope)) is None:
         return ""
-    rest, names = np.isnan(random_values(labels)), [scope] if scope else list(run.metrics)
+    rest = np.isnan(random_values(labels))
+    names = [scope] if scope else list(run.metrics)
     for name in names:
         scores = graded(run.metric(name))
         if same_distribution_p_value(scores[~rest], scores[rest]) < FALSE_ALARMS / len(names):
@@ -84,7 +85,8 @@ def label_caveats(run: Run, scope: str) -> tuple[str, ...]:
     found = label_scope(run, scope)
     if found is None:
         return ()
-    known, doubt = labelled_cases(run, found), sampling_warning(run, scope)
+    known = labelled_cases(run, found)
+    doubt = sampling_warning(run, scope)
     caveats = [doubt] if doubt else []
     if found != scope and len(run.metrics) > 1:
         caveats.append(

@@ -40,7 +40,7 @@ class Recommendation:
     best: BestThreshold = field(default_factory=BestThreshold)
     bound: FalsePassBound | None = None
     rows: tuple[int, ...] = ()  # The cases behind the reason: bad answers with full marks.
-    aside: str = ""  # For whoever is about to apply it; not a part of the evidence.
+    current_note: str = ""  # For whoever is about to apply it; not a part of the evidence.
 
     @property
     def thresholds(self) -> Mapping[str, float | None]:
@@ -68,7 +68,7 @@ class Recommendation:
         return replace(decision, policy=policy, tuned_on={**decision.tuned_on, **carried})
 
     def __repr__(self) -> str:
-        notes = (f"Note: {note}" for note in (self.aside, *self.caveats) if note)
+        notes = (f"Note: {note}" for note in (self.current_note, *self.caveats) if note)
         return "\n".join([*self.sentences, *notes])
 
 
@@ -123,7 +123,7 @@ def recommend(
         confusion=cells,
         whole_gate=whole_gate,
         best=found.best,
-        aside=current_policy_note(present, cells),
+        current_note=current_policy_note(present, cells),
         bound=bound,
     )
 

@@ -45,7 +45,7 @@ class Candidates:
     """The cases that can pass: every metric scored them or does not apply, and at least one applies."""
 
     rows: Rows
-    scores: Floats  # A column a metric, with +inf where it does not apply.
+    scores: Floats  # A column per metric, with +inf where it does not apply.
 
     def labels(self, labels: Labels, goal: Goal) -> Floats:
         return (random_values(labels) if goal.bound else labels.values)[self.rows]
@@ -71,9 +71,12 @@ def search(run: Run, goal: Goal) -> SearchResult:
     labels = cases.labels(run.labels[goal.scope], goal)
     if refusal := backwards(run, goal) or too_few(run, goal, labels):
         return refusal
-    chain, together = None, None
+    chain = None
+    together = None
     if len(goal.metrics) > 1:
-        chain, known, groups = Chain.of(cases.scores), np.flatnonzero(~np.isnan(labels)), cases.groups(run)
+        chain = Chain.of(cases.scores)
+        known = np.flatnonzero(~np.isnan(labels))
+        groups = cases.groups(run)
         joint = chain.joint(chain.even, known)
         together = auroc(joint, labels[known] == 1, None if groups is None else groups[known])
     if refusal := near_chance(run, goal, together):
@@ -99,7 +102,8 @@ def _certified(run: Run, goal: Goal, cases: Candidates, labels: Floats, chain: C
     bound = goal.bound
     assert bound is not None
     if chain is None:
-        scores, bad = cases.scores[:, 0], np.flatnonzero(labels == 0)
+        scores = cases.scores[:, 0]
+        bad = np.flatnonzero(labels == 0)
         threshold = certify_threshold(scores, labels, **vars(bound)).threshold
         found = GateCertificate(None if threshold is None else [threshold], bad, bad[scores[bad] >= 1])
     else:
@@ -156,7 +160,9 @@ def no_labels(run: Run, goal: Goal) -> SearchResult:
 
 
 def too_few(run: Run, goal: Goal, labels: Floats) -> SearchResult | None:
-    good, bad, bound = int((labels == 1).sum()), int((labels == 0).sum()), goal.bound
+    good = int((labels == 1).sum())
+    bad = int((labels == 0).sum())
+    bound = goal.bound
     if enough_labels(good, bad) and (bound is None or bad >= bound.bad_needed()):
         return None
     have = f"{good:,} good and {bad:,} bad"
@@ -250,7 +256,8 @@ def near_chance(run: Run, goal: Goal, together: Auroc | None) -> SearchResult | 
 
 
 def full_marks(run: Run, bound: FalsePassBound, bad: int, unblockable: Rows) -> SearchResult:
-    misses, limit = len(unblockable), exact_percent(bound.max_false_pass)
+    misses = len(unblockable)
+    limit = exact_percent(bound.max_false_pass)
     named = run.ids.iloc[unblockable[:MOST_NAMED]].tolist()
     named += [f"{misses - MOST_NAMED:,} more"] if misses > MOST_NAMED else []
     options = []

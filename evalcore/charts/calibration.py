@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from evalcore.calibration.confusion import ERRORS, Confusion
+from evalcore.calibration.confusion import ERROR_NAMES, Confusion
 from evalcore.charts.rates import HEIGHT, RATE_AXIS, RATE_SCALE, THRESHOLD, slider_marks, threshold_frame
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
 
@@ -12,8 +12,8 @@ ERROR_COLORS = [SERIES_COLORS[3], SERIES_COLORS[2]]
 
 @layout
 def _errors_layout() -> alt.TopLevelMixin:
-    colors = alt.Scale(domain=list(ERRORS), range=ERROR_COLORS)
-    dashes = alt.Scale(domain=list(ERRORS), range=[[1, 0], [5, 3]])
+    colors = alt.Scale(domain=list(ERROR_NAMES), range=ERROR_COLORS)
+    dashes = alt.Scale(domain=list(ERROR_NAMES), range=[[1, 0], [5, 3]])
     legend = alt.Legend(title=None, orient="bottom", labelLimit=0, symbolType="stroke", symbolSize=400)
     color = alt.Color("error:N", scale=colors, legend=legend)
     dash = alt.StrokeDash("error:N", scale=dashes, legend=legend)
@@ -24,14 +24,14 @@ def _errors_layout() -> alt.TopLevelMixin:
         errors.mark_area(interpolate="step-before", opacity=0.14, color=shade)
         .encode(low, y2="high:Q")
         .transform_filter(alt.datum.error == error)
-        for error, shade in zip(ERRORS, ERROR_COLORS, strict=True)
+        for error, shade in zip(ERROR_NAMES, ERROR_COLORS, strict=True)
     ]
     strict = alt.Chart(alt.NamedData("strict")).encode(THRESHOLD, rate, tooltip=tips)
     strict_points = [
         strict.mark_point(
             shape="diamond", size=170, filled=True, opacity=1, color=shade, stroke="white"
         ).transform_filter(alt.datum.error == error)
-        for error, shade in zip(ERRORS, ERROR_COLORS, strict=True)
+        for error, shade in zip(ERROR_NAMES, ERROR_COLORS, strict=True)
     ]
     strict_label = strict.mark_text(color=INK, align="right", dx=-11, dy=-7, fontWeight="bold")
     return alt.layer(
@@ -57,7 +57,7 @@ def error_chart(
 
     A strict rule is nowhere on that curve, so in place of `now` its own errors are marked.
     """
-    rates = zip(ERRORS, (strict.false_pass, strict.false_block), strict=True) if strict else ()
+    rates = zip(ERROR_NAMES, (strict.false_pass, strict.false_block), strict=True) if strict else ()
     points = [(error, 1.0, rate.share, rate.counts()) for error, rate in rates if rate.total]
     frames = {
         "errors": curve,

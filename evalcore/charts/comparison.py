@@ -15,7 +15,8 @@ from evalcore.charts.rates import (
 )
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
 
-BASE_COLOR, NEW_COLOR = SERIES_COLORS[2], SERIES_COLORS[0]
+BASE_COLOR = SERIES_COLORS[2]
+NEW_COLOR = SERIES_COLORS[0]
 
 
 @layout

@@ -62,7 +62,8 @@ MOST_ERROR_CHARTS = 4
 
 
 def overview_charts(check: Check) -> list[tuple[str, Figure]]:
-    run, policy = check.run, check.policy
+    run = check.run
+    policy = check.policy
     names = rates.charted_metrics(run, policy)[: len(SERIES_COLORS)]
     curves = threshold_chart(rates.threshold_curves(run, names), rates.current_points(run, policy, names))
     charts = [

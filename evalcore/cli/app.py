@@ -13,7 +13,8 @@ from evalcore.errors import InputError
 if TYPE_CHECKING:
     from evalcore.ui.server_state import ServerState
 
-LOOPBACK, EVERY_ADDRESS = "127.0.0.1", "0.0.0.0"
+LOOPBACK = "127.0.0.1"
+EVERY_ADDRESS = "0.0.0.0"
 
 
 @with_reading_options

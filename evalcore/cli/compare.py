@@ -105,7 +105,8 @@ def _sides_within(runs: list["Run"], tag: str | None, between: tuple[str, str] |
 
 def _fields(comparison: "Comparison") -> dict[str, Any]:
     before, after = comparison.passes
-    ids, rows = comparison.new.run.ids, comparison.pairs.new_rows
+    ids = comparison.new.run.ids
+    rows = comparison.pairs.new_rows
     return {
         "base": comparison.base.name,
         "new": comparison.new.name,

@@ -93,7 +93,8 @@ def _threshold(setting: str, run: "Run") -> tuple[str, float | None]:
     if not equals:
         raise InputError(f"--threshold {setting} lacks a metric; write it as NAME=0.7 or NAME=none.")
     info = run.metric(name.strip()).info
-    name, scale = info.name, info.scale
+    name = info.name
+    scale = info.scale
     if text.strip().lower() == "none":
         return name, None
     try:

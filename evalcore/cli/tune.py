@@ -92,8 +92,8 @@ def _print(run: "Run", advice: "Recommendation", output: Path | None) -> None:
     say(("" if advice.policy else "No recommendation. ") + advice.sentences[0], "bold")
     for sentence in advice.sentences[1:]:
         say(sentence)
-    if advice.aside:
-        say(advice.aside)
+    if advice.current_note:
+        say(advice.current_note)
     say()
     for name in advice.metrics:
         if judge := judge_quality(run, name, advice.scope):
@@ -116,7 +116,8 @@ def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
 
     metrics = {}
     for name in advice.metrics:
-        threshold, scale = advice.thresholds.get(name), run.metric(name).info.scale
+        threshold = advice.thresholds.get(name)
+        scale = run.metric(name).info.scale
         judge = judge_quality(run, name, advice.scope)
         metrics[name] = {
             "threshold": threshold,
@@ -124,7 +125,9 @@ def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
             "scale": vars(scale),
             "auroc": judge and vars(judge.auroc),
         }
-    best, cells, rate = advice.best, advice.confusion, true_pass_rate(run, advice.scope)
+    best = advice.best
+    cells = advice.confusion
+    rate = true_pass_rate(run, advice.scope)
     whole = advice.whole_gate
     held_out = {part: getattr(best, part) for part in ("false_pass", "false_block", "balanced_accuracy")}
     return {

@@ -47,7 +47,8 @@ def _constructor(
     name: str, rule: Rule, setup: ScoringSetup, scale: Scale, old: bool
 ) -> tuple[str, dict[str, str]] | None:
     """A class and the source of its arguments, where the decision says enough to build the metric."""
-    kind, definition = _kind(name, setup), setup.definition
+    kind = _kind(name, setup)
+    definition = setup.definition
     arguments = {key: repr(definition[key]) for key in SHARED_SETTINGS if key in definition}
     if kind == "geval" and "evaluation_params" in definition and arguments:
         class_name = "GEval"
@@ -74,7 +75,9 @@ def deepeval_text(decision: Decision) -> str:
         decision.policy.scale(name).lower_is_better and _kind(name, setup) in TURNED_IN_4_2
         for name, setup in setups.items()
     )
-    classes, metrics, others = set(), [], []
+    classes = set()
+    metrics = []
+    others = []
     for name, rule in decision.policy.rules.items():
         scale = decision.policy.scale(name)
         if built := _constructor(name, rule, setups[name], scale, old):
@@ -136,7 +139,8 @@ def _assertion(name: str, rule: Rule, setup: ScoringSetup, scale: Scale) -> dict
 
 
 def promptfoo_text(decision: Decision) -> str:
-    assertions, remarks = [], []
+    assertions = []
+    remarks = []
     for name, rule in decision.policy.rules.items():
         setup = decision.tuned_on.get(name, ScoringSetup())
         scale = decision.policy.scale(name)

@@ -36,7 +36,8 @@ def _image(figure: Figure) -> str:
 
 
 def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
-    run, cases = check.run, check.verdicts.cases
+    run = check.run
+    cases = check.verdicts.cases
     margin = check.verdicts.margins
     narrow = np.abs(margin) <= NARROW_MARGIN + 1e-9
     kinds: dict[str, Rows] = {
@@ -54,7 +55,8 @@ def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
             "Bad answers that pass": gate.bad_passed,
             "Good answers that are blocked": gate.good_blocked,
         } | kinds
-    examples, shown = [], set[int]()
+    examples = []
+    shown = set[int]()
     for title, rows in kinds.items():
         fresh = [case for case in check.cases(rows[:EXAMPLES_EACH]) if case.row not in shown]
         shown.update(case.row for case in fresh)
@@ -64,8 +66,10 @@ def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
 
 
 def report_html(check: Check, *, texts: bool = True) -> str:
-    run, policy = check.run, check.policy
-    labelled, scores = evidence(run, policy), board_scores(run)
+    run = check.run
+    policy = check.policy
+    labelled = evidence(run, policy)
+    scores = board_scores(run)
     script = f"{board_script()}\n{asset('templates/report.js')}"
     styles = [asset("templates/report.css"), board_style(), asset("templates/case.css")]
     board = {

@@ -13,7 +13,8 @@ METRIC_HEADINGS = ("Metric", "Rule", "Pass", "Fail", "Unscored", "Alone blocks",
 
 
 def metric_row(metric: MetricSummary) -> tuple[str, ...]:
-    judging, counts = metric.rule.effective_threshold is not None, metric.counts
+    judging = metric.rule.effective_threshold is not None
+    counts = metric.counts
     return (
         metric.name,
         str(metric.rule),
@@ -85,7 +86,7 @@ def junit_xml(check: Check) -> str:
     for start in range(0, len(not_passing), PAGE_SIZE):
         for case in check.cases(not_passing[start : start + PAGE_SIZE]):
             fault = SubElement(
-                tests[case.row], "failure" if case.state is Verdict.FAIL else "error", message=case.cause
+                tests[case.row], "failure" if case.verdict is Verdict.FAIL else "error", message=case.cause
             )
             fault.text = "\n".join(f"{found.metric}: {found.reason}" for found in case.causes if found.reason)
     return _xml(root)

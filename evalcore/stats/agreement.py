@@ -30,7 +30,8 @@ class Auroc:
 
 def auroc(scores: Floats, good: Bools, groups: Rows | None = None, confidence: float = 0.95) -> Auroc:
     """With Newcombe's score interval, which stays wide when a few labels happen to separate perfectly."""
-    goods, bads = int(good.sum()), int((~good).sum())
+    goods = int(good.sum())
+    bads = int((~good).sum())
     levels, level = np.unique(scores, return_inverse=True)
     good_at, bad_at = (np.bincount(level[kind], minlength=len(levels)) for kind in (good, ~good))
     beats = ((np.cumsum(bad_at) - bad_at / 2) / bads)[level]
@@ -49,7 +50,8 @@ def auroc(scores: Floats, good: Bools, groups: Rows | None = None, confidence: f
 
 def kappa(both_pass: int, only_first: int, only_second: int, both_fail: int) -> float | None:
     """Cohen's kappa: 0 is the agreement of chance, and 1 is full. None where only one verdict occurs."""
-    first_passes, second_passes = both_pass + only_first, both_pass + only_second
+    first_passes = both_pass + only_first
+    second_passes = both_pass + only_second
     room = first_passes * (only_first + both_fail) + second_passes * (only_second + both_fail)
     return 2 * (both_pass * both_fail - only_first * only_second) / room if room else None
 

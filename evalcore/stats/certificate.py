@@ -86,7 +86,8 @@ def certify_threshold(
     scores, labels = scores_and_labels(scores, labels)
     scores = round_scores(scores)
     bad = np.sort(scores[(labels == 0) & ~np.isnan(scores)])
-    allowed, needed = bound.misses_allowed(len(bad)), bound.bad_needed()
+    allowed = bound.misses_allowed(len(bad))
+    needed = bound.bad_needed()
     if allowed < 0:
         reason = f"This limit takes {needed:,} labelled bad answers: {needed - len(bad):,} more."
         return Certificate(None, reason, len(bad), needed)

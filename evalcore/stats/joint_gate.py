@@ -2,7 +2,7 @@
 
 At step q of a chain, each metric blocks the lowest-scoring share q * weight of the run. Those of weight 0
 wait until the others have blocked all they can. A case's joint score is the step that first blocks it.
-Scores have a column a metric, with +inf where a metric does not apply.
+Scores have a column per metric, with +inf where a metric does not apply.
 """
 
 from collections.abc import Callable
@@ -60,7 +60,9 @@ class Chain:
     def fit_weights(self, rows: Rows, good: Bools, loss: Callable[[Floats, Bools], float]) -> Floats:
         """Weights that suit these labels. One changes only for a gain of more than a label's worth."""
         keep = assign_folds(good, None, -(-len(rows) // MOST_LABELS_TO_FIT)) == 0
-        shares, good, weights = self.shares[rows[keep]], good[keep], self.even
+        shares = self.shares[rows[keep]]
+        good = good[keep]
+        weights = self.even
         if good.all() or not good.any():
             return weights
         least = loss(_joint(shares, weights), good)
@@ -69,7 +71,8 @@ class Chain:
             for weight in WEIGHTS:
                 tried = loss(np.minimum(others, _steps(shares[:, column], weight)), good)
                 if tried < least * (1 - 1 / len(good)):
-                    least, weights[column] = tried, weight
+                    least = tried
+                    weights[column] = weight
         return weights
 
 
@@ -94,15 +97,18 @@ class GateCertificate:
 def certify_gate(chain: Chain, labels: Floats, groups: Rows | None, bound: FalsePassBound) -> GateCertificate:
     """The chain is fixed without the certifying labels: by the scores alone, or by a third set aside."""
     rows = np.flatnonzero(~np.isnan(labels))
-    good, weights = labels[rows] == 1, chain.even
+    good = labels[rows] == 1
+    weights = chain.even
     # A set that grows would steer a new chain with every label, and give the watcher many tries.
     if not bound.anytime and (~good).sum() >= max(FEWEST_BAD_TO_FIT_WEIGHTS, 3 * bound.bad_needed()):
         aside = assign_folds(good, None if groups is None else groups[rows], 3) == 0
         if (~good[~aside]).sum() >= bound.bad_needed():
             weights = chain.fit_weights(rows[aside], good[aside], _blocked_near(bound.max_false_pass))
-            rows, good = rows[~aside], good[~aside]
+            rows = rows[~aside]
+            good = good[~aside]
     bad = rows[~good]
-    joint, allowed = chain.joint(weights, bad), bound.misses_allowed(len(bad))
+    joint = chain.joint(weights, bad)
+    allowed = bound.misses_allowed(len(bad))
     step = NEVER if allowed < 0 else float(np.sort(joint)[-1 - allowed])
     thresholds = None if step == NEVER else chain.thresholds(weights, step)
     return GateCertificate(thresholds, bad, bad[joint == NEVER])

@@ -27,8 +27,8 @@ class ScoreLevels:
     ranks: Floats
     bins: Rows
     bin_ranks: Floats
-    lines: Floats  # A row a bin: a constant, the rank and the score.
-    waves: Floats  # A row a bin: ever finer and weaker cosines along the rank.
+    lines: Floats  # A row per bin: a constant, the rank and the score.
+    waves: Floats  # A row per bin: ever finer and weaker cosines along the rank.
 
     @classmethod
     def of(cls, scores: Floats) -> "ScoreLevels":
@@ -133,10 +133,13 @@ def choose_cut(levels: ScoreLevels, level: Rows, good: Bools, cost: float | None
         np.bincount(level[kind], minlength=len(levels.values)).astype(float) for kind in (good, ~good)
     )
     seen = losses(good_at, bad_at, cost)
-    least, goods, bads = int(seen.argmin()), good_at.sum(), bad_at.sum()
+    least = int(seen.argmin())
+    goods = good_at.sum()
+    bads = bad_at.sum()
     per_pass, per_block = error_weights(goods, bads, cost)
     # One more error of each kind, since a few labels that show none do not rule them out.
-    passed, blocked = (bad_at[least:].sum() + 1) / (bads + 2), (good_at[:least].sum() + 1) / (goods + 2)
+    passed = (bad_at[least:].sum() + 1) / (bads + 2)
+    blocked = (good_at[:least].sum() + 1) / (goods + 2)
     variance = per_pass**2 * bads * passed * (1 - passed) + per_block**2 * goods * blocked * (1 - blocked)
     error = np.sqrt(variance) if seen[least] > 1e-12 else 0.0  # Labels that separate cleanly are obeyed.
     close = seen <= seen[least] + error + 1e-12
@@ -183,7 +186,7 @@ def cross_validate(
 
 
 def chance_good(levels: ScoreLevels, good_at: Floats, bad_at: Floats) -> Floats:
-    """For each level, by stiff and supple logistic fits, weighed by how well they explain the labels."""
+    """For each level, from logistic regressions of rising flexibility, averaged by how well each fits."""
     goods, totals = (np.bincount(levels.bins, at).astype(float) for at in (good_at, good_at + bad_at))
     fits = [_fit(np.hstack([levels.lines, prior * levels.waves]), goods, totals) for prior in BEND_PRIORS]
     by_bin = softmax([evidence for _, evidence in fits]) @ np.array([chances for chances, _ in fits])

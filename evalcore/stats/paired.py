@@ -33,22 +33,27 @@ def paired_difference(
     codes = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
     totals = changes if codes is None else np.bincount(codes, changes).astype(float)
     effect = design_effect(changes, codes)
-    fixed, broken = np.count_nonzero(changes > 0) / effect, np.count_nonzero(changes < 0) / effect
-    cases, estimate = len(changes) / effect, float(changes.mean())
+    fixed = np.count_nonzero(changes > 0) / effect
+    broken = np.count_nonzero(changes < 0) / effect
+    cases = len(changes) / effect
+    estimate = float(changes.mean())
 
     def score(difference: float) -> float:
         return _tango_score(float(fixed), float(broken), cases, difference)
 
     if len(totals) < len(changes):  # The dependence is itself estimated, from this many groups.
         freedom = max(len(totals) - 1, 1)
-        z, score_tail = float(stdtrit(freedom, (1 + confidence) / 2)), stdtr(freedom, -abs(score(0)))
+        z = float(stdtrit(freedom, (1 + confidence) / 2))
+        score_tail = stdtr(freedom, -abs(score(0)))
     else:
-        z, score_tail = normal_quantile(confidence), ndtr(-abs(score(0)))
+        z = normal_quantile(confidence)
+        score_tail = ndtr(-abs(score(0)))
     low = interval_end(lambda difference: score(difference) - z, estimate, -1.0)
     high = interval_end(lambda difference: -score(difference) - z, estimate, 1.0)
     p_value = min(1.0, max(_sign_flip_p_value(totals), 2 * float(score_tail)))
     if p_value >= 1 - confidence:
-        low, high = min(low, 0.0), max(high, 0.0)
+        low = min(low, 0.0)
+        high = max(high, 0.0)
     return PairedDifference(estimate, low, high, p_value)
 
 

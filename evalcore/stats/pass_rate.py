@@ -47,14 +47,17 @@ def estimate_pass_rate(scores: ArrayLike, labels: ArrayLike, confidence: float =
 def regression_estimate(scores: Floats, labels: Floats, groups: Rows | None, confidence: float) -> PassRate:
     """The labels' mean, corrected by how their scores differ from all scores, in a Wilson interval."""
     known = ~np.isnan(labels)
-    good, count = labels[known], int(known.sum())
-    estimate, effective = float(good.mean()), float(count)
+    good = labels[known]
+    count = int(known.sum())
+    estimate = float(good.mean())
+    effective = float(count)
     residuals = good - estimate
     centred = np.zeros(len(scores)) if np.isnan(scores).all() else np.nan_to_num(scores - np.nanmean(scores))
     offsets = centred[known] - centred[known].mean()
     spread = float(offsets @ offsets)
     if count < len(labels) and min(good.sum(), count - good.sum()) >= FEWEST_OF_A_KIND and spread > 1e-12:
-        slope, drift = float(offsets @ good) / spread, float(centred[known].mean())
+        slope = float(offsets @ good) / spread
+        drift = float(centred[known].mean())
         residuals = residuals - slope * offsets
         estimate = float(np.clip(estimate - slope * drift, 0.5 / count, 1 - 0.5 / count))
         unexplained = _cautious_sum(float(residuals @ residuals)) / (count - 2)

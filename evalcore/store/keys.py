@@ -94,7 +94,8 @@ def draw_order(run: Run) -> Places:
     count again once the new cases among them are labelled too.
     """
     keys = content_keys(run)
-    places, ordered = keys.astype(np.uint64), np.sort(keys)
+    places = keys.astype(np.uint64)
+    ordered = np.sort(keys)
     if (ordered[1:] == ordered[:-1]).any():
         places += pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(np.uint64) * GOLDEN_STEP
     # SplitMix64's finish: cases without texts have keys that merely count up.

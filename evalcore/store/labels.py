@@ -86,7 +86,8 @@ def _taken_back(table: pd.DataFrame) -> list[int]:
 
 def with_workspace_labels(workspace: Workspace, run: Run) -> Run:
     """The run with the workspace's labels laid over its file's."""
-    labels, notes = dict(run.labels), list(run.notes)
+    labels = dict(run.labels)
+    notes = list(run.notes)
     latest = latest_labels(workspace, run)
     for scope in latest["scope"].unique():
         given = latest[latest["scope"] == scope]
@@ -111,8 +112,10 @@ def with_workspace_labels(workspace: Workspace, run: Run) -> Run:
 
 def _merge(run: Run, scope: str, given: pd.DataFrame) -> tuple[Labels, int, int]:
     """The labels of one scope; how many cases labellers dispute; how many random labels were revised."""
-    keys, from_file = content_keys(run), run.labels.get(scope)
-    voted, blind = given["verdict"] != "skip", given["first"].where(given["draw"] != "picked", "skip")
+    keys = content_keys(run)
+    from_file = run.labels.get(scope)
+    voted = given["verdict"] != "skip"
+    blind = given["first"].where(given["draw"] != "picked", "skip")
     tally = pd.DataFrame(
         {
             "passes": given["verdict"] == "pass",

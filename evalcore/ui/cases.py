@@ -27,7 +27,7 @@ _list = st.components.v2.component(
 
 
 @dataclass(frozen=True)
-class Item:
+class ListedCase:
     row: int
     state: Verdict
     verdict: str
@@ -48,7 +48,7 @@ def show_pages(total: int, key: str, size: int = PAGE_SIZE) -> None:
         st.pagination(ceil(total / size), key=f"{key} page")
 
 
-def choose(items: Sequence[Item], total: int, key: str, size: int = PAGE_SIZE) -> int:
+def choose(items: Sequence[ListedCase], total: int, key: str, size: int = PAGE_SIZE) -> int:
     """Show the page, and give the row of the chosen item."""
     list_key = f"list-{key}".replace("__", "-")
     rows = [item.row for item in items]
@@ -60,13 +60,13 @@ def choose(items: Sequence[Item], total: int, key: str, size: int = PAGE_SIZE) -
     return int(chosen)
 
 
-def case_item(case: CaseResult, before: Verdict | None = None) -> Item:
-    findings = case.causes or [found for found in case.findings if found.rule.gates]
-    scores = " · ".join(f"{found.metric} {found.score}" for found in findings[:3])
+def case_item(case: CaseResult, before: Verdict | None = None) -> ListedCase:
+    results = case.causes or [found for found in case.results if found.rule.gates]
+    scores = " · ".join(f"{found.metric} {found.score}" for found in results[:3])
     title = shortened(case.question, 160) or case.id
     answer = shortened(case.texts.get("actual_output", ""), 200)
-    was = "" if before is None or before is case.state else f"was {before.word}"
-    return Item(case.row, case.state, case.marked, was, title, answer, scores)
+    was = "" if before is None or before is case.verdict else f"was {before.word}"
+    return ListedCase(case.row, case.verdict, case.marked, was, title, answer, scores)
 
 
 def show_cases(
@@ -85,7 +85,9 @@ def show_cases(
     if not len(rows):
         st.info(empty, icon=":material/info:")
         return
-    run, page, policy = session.run(), current_page(len(rows), key), under or session.policy()
+    run = session.run()
+    page = current_page(len(rows), key)
+    policy = under or session.policy()
     shown = (rows if rank is None else lowest_first(rows, rank, page.stop))[page]
     cases = {case.row: case for case in describe_cases(session.verdicts(policy), shown)}
     earlier = session.verdicts(before or policy).cases

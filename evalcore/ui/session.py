@@ -113,7 +113,8 @@ def run() -> Run:
 
 def _tuning() -> _Tuning:
     # Runs that came with the same settings, such as two versions of one bot, are tuned together.
-    own, opened = Policy.of(_saved_run()), entry()
+    own = Policy.of(_saved_run())
+    opened = entry()
     tunings = _tab().tunings
     if own not in tunings:
         given = server().decision if opened and opened.id in server().run_ids else None
@@ -146,7 +147,8 @@ def decision() -> Decision | None:
 
 def logged_decisions() -> list[LogEntry]:
     """Newest first. A visitor sees only those on the runs that are shared."""
-    entries, visible = list_decisions(workspace()), {entry.name for entry in runs()}
+    entries = list_decisions(workspace())
+    visible = {entry.name for entry in runs()}
     return [
         entry
         for entry in entries

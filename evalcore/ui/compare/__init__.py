@@ -10,7 +10,8 @@ from evalcore.ui.elements import plain, show_chart, show_warnings
 from evalcore.ui.navigation import show_no_run
 from evalcore.wording import listed
 
-TWO_RUNS, TWO_VALUES = "Two runs", "Two values of a tag"
+TWO_RUNS = "Two runs"
+TWO_VALUES = "Two values of a tag"
 MOST_VALUES = 200
 
 
@@ -49,7 +50,8 @@ def _compared(base: Side, new: Side) -> Comparison:
     if lacking and lacking != set(policy.gating):
         st.warning(plain(f"Left out, as only one of the two has it: {listed(sorted(lacking))}."))
         policy = policy.without(lacking)
-    key, kept = (base.run, base.name, new.run, new.name, policy), st.session_state.get("comparison")
+    key = (base.run, base.name, new.run, new.name, policy)
+    kept = st.session_state.get("comparison")
     if kept is None or kept[0] != key:
         kept = st.session_state["comparison"] = key, compare_sides(base, new, policy)
     comparison: Comparison = kept[1]

@@ -39,7 +39,7 @@ def show_compared_cases(comparison: Comparison) -> None:
     page = current_page(counts[kind], key, PAGE_SIZE)
     described = [(side, _describe(comparison, side, rows[page])) for side, rows in _rows(comparison, kind)]
     pairs = zip(described[0][1], described[-1][1], strict=True)
-    items = [replace(case_item(case, old.state), row=index) for index, (old, case) in enumerate(pairs)]
+    items = [replace(case_item(case, old.verdict), row=index) for index, (old, case) in enumerate(pairs)]
     chosen = choose(items, counts[kind], key, PAGE_SIZE)
     for column, (side, cases) in zip(st.columns(2), described, strict=False):
         column.html(str(case_card(side.run, cases[chosen], title=side.name)))
@@ -50,7 +50,8 @@ def _rows(comparison: Comparison, kind: str) -> list[tuple[Side, Rows]]:
         return [(comparison.new, comparison.added_rows)]
     if kind == "removed":
         return [(comparison.base, comparison.removed_rows)]
-    changed, pairs = comparison.changes[kind], comparison.pairs
+    changed = comparison.changes[kind]
+    pairs = comparison.pairs
     return [(comparison.base, pairs.base_rows[changed]), (comparison.new, pairs.new_rows[changed])]
 
 

@@ -21,8 +21,10 @@ def show() -> None:
     if session.entry() is None:
         show_no_run()
         return
-    run, policy = session.run(), session.policy()
-    labelled, grounds = evidence(run, policy), applied_findings(run, policy)
+    run = session.run()
+    policy = session.policy()
+    labelled = evidence(run, policy)
+    grounds = applied_findings(run, policy)
     findings = (*grounds, *labelled.sentences, *labelled.caveats)
     check = Check(apply_policy(run, session.decision() or decide(run, policy, findings=findings)))
 

@@ -32,7 +32,8 @@ def show_log() -> None:
 
 
 def _show_entry(entry: LogEntry) -> None:
-    decision, record = entry.decision, entry.decision.evidence
+    decision = entry.decision
+    record = entry.decision.evidence
     in_force = decision == session.decision()
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -43,7 +43,8 @@ def _offer_last_decision() -> None:
 
 
 def _show_remarks() -> None:
-    run, policy = session.run(), session.policy()
+    run = session.run()
+    policy = session.policy()
     check = Check(session.verdicts())
     if check.missing_evidence and policy.gating:
         st.warning(f"**{check.status.words}.** {plain(check.reason)}", icon=":material/help:")

@@ -16,7 +16,8 @@ APPLIED = "applied recommendations"
 
 
 def _ask(metric: str | tuple[str, ...] | None) -> Recommendation:
-    run, policy = session.run(), session.policy()
+    run = session.run()
+    policy = session.policy()
     goal = st.segmented_control(
         "Recommend",
         GOALS,
@@ -69,8 +70,8 @@ def show_advice(scope: str) -> None:
                 show_label_link("Label more answers")
             return
         st.markdown(f"**{plain(finding)}**\n{bullets(detail)}")
-        if advice.aside:
-            st.caption(plain(advice.aside))
+        if advice.current_note:
+            st.caption(plain(advice.current_note))
         with st.container(horizontal=True):
             done = advice.tuned == session.policy()
             st.button(

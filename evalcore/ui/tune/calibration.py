@@ -68,8 +68,10 @@ def _choose_scope(scopes: list[str]) -> str:
 
 
 def _show_scope(scope: str) -> None:
-    run, policy = session.run(), session.policy()
-    cells, doubt = confusion(run, policy, scope or None), sampling_warning(run, scope)
+    run = session.run()
+    policy = session.policy()
+    cells = confusion(run, policy, scope or None)
+    doubt = sampling_warning(run, scope)
     subject = f"{scope} ({policy.rule(scope)})" if scope else "The gate"
     idle = f"{scope} is score-only, so it makes no errors yet." if scope else "No metric gates yet."
     with st.container():
@@ -132,7 +134,8 @@ def _show_judge(metric: str) -> None:
 
 def _last_moved() -> str:
     """The metric whose rule changed last, which is the one that the user is thinking about."""
-    names, policy = list(session.run().metrics), session.policy()
+    names = list(session.run().metrics)
+    policy = session.policy()
     before, last = st.session_state.get("last moved", (policy, ""))
     moved = [name for name in names if policy.rule(name) != before.rule(name)]
     chosen: str = next(name for name in [*moved, last, *policy.gating, *names] if name in names)
@@ -141,7 +144,8 @@ def _last_moved() -> str:
 
 
 def _show_metrics() -> None:
-    run, policy = session.run(), session.policy()
+    run = session.run()
+    policy = session.policy()
     parts = {part.metric: part for part in contributions(run, policy)}
     lines = []
     for name in [name for name in policy.gating if name in run.metrics] or run.metrics:
@@ -229,7 +233,8 @@ def show_errors_by_tag(cells: Confusion) -> None:
 
 
 def show_noise() -> None:
-    run, policy = session.run(), session.policy()
+    run = session.run()
+    policy = session.policy()
     if (noise := judge_noise(run, policy)) is None:
         return
     st.subheader("How steady is the judge?", anchor=False)
@@ -244,7 +249,8 @@ def show_noise() -> None:
 
 
 def _show_noise_curve(pass_rate: float) -> None:
-    run, policy = session.run(), session.policy()
+    run = session.run()
+    policy = session.policy()
     with st.container(horizontal=True):
         metric = st.selectbox("Metric", repeated_metrics(run), key="noisy metric", width=280)
         needed = st.number_input("If the gate needs (%)", 0.0, 100.0, pass_rate * 100.0, 1.0, "%g", width=200)

@@ -11,7 +11,9 @@ from evalcore.ui import session
 from evalcore.ui.cases import show_cases
 from evalcore.wording import counted
 
-NEAREST, FLIPPED, ALL = "Nearest the line", "Flipped since the pin", "All"
+NEAREST = "Nearest the line"
+FLIPPED = "Flipped since the pin"
+ALL = "All"
 
 
 @st.cache_resource(max_entries=8, show_spinner="Searching…")
@@ -24,7 +26,8 @@ def _first_page() -> None:
 
 
 def show_case_section() -> None:
-    run, now = session.run(), session.verdicts()
+    run = session.run()
+    now = session.verdicts()
     moved = cases.flipped(now, session.verdicts(session.pinned()))
     st.subheader(_finding(moved), anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -50,13 +53,15 @@ def _finding(moved: Rows) -> str:
     if not len(moved):
         return "The cases"
     states = session.verdicts().cases[moved]
-    tallies = [(int(np.count_nonzero(states == state.value)), state.word) for state in Verdict]
+    tallies = [(int(np.count_nonzero(states == verdict.value)), verdict.word) for verdict in Verdict]
     parts = ", ".join(f"{number:,} to {word}" for number, word in tallies if number)
     return f"{counted(len(moved), 'case')} flipped since the pin: {parts}"
 
 
 def _narrowed(rows: Rows) -> Rows:
-    run, now, entry = session.run(), session.verdicts(), session.entry()
+    run = session.run()
+    now = session.verdicts()
+    entry = session.entry()
     phrase = st.text_input(
         "Search",
         type="search",
@@ -67,7 +72,7 @@ def _narrowed(rows: Rows) -> Rows:
     if phrase and entry:
         rows = np.intersect1d(rows, _search(entry.fingerprint, phrase, run), assume_unique=True)
 
-    verdicts = {state.word: state for state in (Verdict.PASS, Verdict.FAIL, Verdict.UNSCORED)}
+    verdicts = {verdict.word: verdict for verdict in (Verdict.PASS, Verdict.FAIL, Verdict.UNSCORED)}
     blockers = {f"blocked by {name} alone": name for name in run.metrics}
     verdict = _filter("Any verdict", [*verdicts, *blockers])
     if verdict in verdicts:

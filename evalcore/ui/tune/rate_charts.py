@@ -12,7 +12,8 @@ from evalcore.wording import percent
 
 
 def show_rate_charts() -> None:
-    run, policy = session.run(), session.policy()
+    run = session.run()
+    policy = session.policy()
     names = list(run.metrics)
     if len(names) > len(SERIES_COLORS) or session.presenting():
         names = rates.charted_metrics(run, policy)
@@ -54,7 +55,8 @@ def _show_tags() -> None:
     tags = list(run.tags.columns)
     tag = st.session_state["chart tag"] if st.session_state.get("chart tag") in tags else tags[0]
     table = rates.rates_by_tag(session.verdicts(), tag)
-    lowest, highest = table.iloc[0], table.iloc[-1]
+    lowest = table.iloc[0]
+    highest = table.iloc[-1]
     low, high = (f"{percent(end['rate'])} on {end['value']}" for end in (lowest, highest))
     finding = f"From {low} to {high}."
     if lowest["rate"] == highest["rate"]:
