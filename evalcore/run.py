@@ -56,13 +56,13 @@ class MetricInfo:
 
 @dataclass(frozen=True, eq=False)
 class MetricScores:
-    """One metric on every case. Each array has a row a case, and NaN where there is no value."""
+    """One metric on every case. Each array has a row per case, and NaN where there is no value."""
 
     info: MetricInfo
     scores: Floats  # From 0 to 1, 1 best; the mean where there are repeats.
     not_applicable: Bools | None = None
     strict_answers: Floats | None = None  # The judge's own 0 or 1; the mean where there are repeats.
-    repeats: Floats | None = None  # A column a repeat.
+    repeats: Floats | None = None  # A column per repeat.
     recorded: Floats | None = None  # The file's own verdict: 1 pass, 0 fail.
 
     @property
@@ -113,7 +113,7 @@ class MetricScores:
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Labels of one scope, a row a case: 1 good, 0 bad, NaN unlabelled."""
+    """Labels of one scope, a row per case: 1 good, 0 bad, NaN unlabelled."""
 
     values: Floats
     source: str = ""  # Who gave them, such as "model-labelled".
@@ -148,7 +148,7 @@ def record_contains(record: Any, folded_phrase: str) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class FrameTexts:
-    """Texts in memory: a row a case, a column a key of the record, and None or NaN for no value."""
+    """Texts in memory: a row per case, a column per key of the record, and None or NaN for no value."""
 
     frame: pd.DataFrame = field(default_factory=pd.DataFrame)
 
@@ -177,21 +177,39 @@ class FrameTexts:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """One version of an application on a set of cases. A run with no metrics is a set of cases to score."""
+    """One version of an application on a set of cases. A run with no metrics is a set of cases to score.
+
+    `len(run)` is the number of cases.
+
+    Attributes:
+        name: What the run is called in the app and in reports.
+        ids: One unique id per case.
+        metrics: Each metric's scores and settings, by name.
+        texts: The cases' inputs, answers and reasons. `records` goes through them.
+        tags: A categorical column of text per tag.
+        groups: Each case's group, if the file has groups. Cases of one group are not independent.
+        labels: Pass and fail labels by scope: "" for the whole answer, or else a metric's name.
+        real_ids: False if the ids are only positions, which cannot pair cases across runs.
+        source: The format that the run came in, such as "DeepEval".
+        notes: Remarks that cannot change a verdict.
+        warnings: Doubts that could change one. Every output that gives a verdict repeats them.
+        incomplete: A sentence on why the evaluation did not finish; empty if it did.
+        open_scales: The metrics whose file left their scale and direction to a policy.
+    """
 
     name: str
-    ids: "pd.Series[str]"  # Unique.
+    ids: "pd.Series[str]"
     metrics: Mapping[str, MetricScores] = field(default_factory=dict)
     texts: Texts = field(default_factory=FrameTexts)
-    tags: pd.DataFrame = field(default_factory=pd.DataFrame)  # A categorical column of text a tag.
-    groups: "pd.Series[str] | None" = None  # Cases of one group are not independent.
-    labels: Mapping[str, Labels] = field(default_factory=dict)  # By scope.
-    real_ids: bool = True  # False where the ids are positions, which cannot pair cases across runs.
-    source: str = ""  # The format it came in, such as "DeepEval".
-    notes: tuple[str, ...] = ()  # Remarks that cannot change a verdict.
-    warnings: tuple[str, ...] = ()  # Doubts that could. Every output that gives a verdict repeats them.
-    incomplete: str = ""  # Why the evaluation did not finish, in a sentence; empty if it did.
-    open_scales: frozenset[str] = frozenset()  # Metrics whose file left scale and direction to a policy.
+    tags: pd.DataFrame = field(default_factory=pd.DataFrame)
+    groups: "pd.Series[str] | None" = None
+    labels: Mapping[str, Labels] = field(default_factory=dict)
+    real_ids: bool = True
+    source: str = ""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    incomplete: str = ""
+    open_scales: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -200,7 +218,14 @@ class Run:
         return f"<Run {self.name!r}: {len(self):,} cases; {', '.join(self.metrics) or 'no scores'}>"
 
     def metric(self, name: str) -> MetricScores:
-        """By its name; in any letter case, if that leaves no doubt."""
+        """One metric's scores and settings.
+
+        Args:
+            name: The metric's name, in any letter case if that leaves no doubt.
+
+        Raises:
+            InputError: The run has no such metric.
+        """
         if name in self.metrics:
             return self.metrics[name]
         if len(alike := [known for known in self.metrics if known.casefold() == name.casefold()]) == 1:
@@ -211,17 +236,21 @@ class Run:
 
     @property
     def scales(self) -> dict[str, Scale]:
-        """Of the metrics that were not read as 0 to 1, higher is better."""
+        """The scales of the metrics that were not read as 0 to 1, higher is better."""
         return {name: got.info.scale for name, got in self.metrics.items() if got.info.scale != Scale()}
 
     def records(self, page_size: int = 2000) -> Iterator[dict[str, Any]]:
-        """Every case's texts, in order."""
+        """Every case's texts, in order, with the keys that `Texts` describes.
+
+        Args:
+            page_size: How many cases to fetch at a time.
+        """
         for start in range(0, len(self), page_size):
             yield from self.texts.page(np.arange(start, min(start + page_size, len(self))))
 
     @cached_property
     def group_codes(self) -> Rows | None:
-        """A number a group. A case with no group is a group of its own."""
+        """A number per group. A case with no group is a group of its own."""
         if self.groups is None:
             return None
         codes = pd.factorize(self.groups)[0].astype(np.intp)
@@ -230,7 +259,11 @@ class Run:
         return codes
 
     def tag_codes(self, tag: str) -> dict[str, list[int]]:
-        """For each value of a tag, the category codes of the cells that hold it in any spelling."""
+        """For each value of a tag, the category codes of the cells that hold it in any spelling.
+
+        Args:
+            tag: The name of a column of `tags`.
+        """
         if tag not in self.tags:
             known = ", ".join(self.tags.columns) or "none"
             raise InputError(f"{self.name} has no tag named {tag!r}; its tags are: {known}.")
@@ -246,12 +279,18 @@ class Run:
         return {spellings[key]: cells for key, cells in codes.items()}
 
     def has_tag(self, tag: str, value: str) -> Bools:
+        """Which cases have this value of a tag.
+
+        Args:
+            tag: The name of a column of `tags`.
+            value: The value, in any letter case or spacing.
+        """
         wanted = tag_key(value)
         codes = next((cells for known, cells in self.tag_codes(tag).items() if tag_key(known) == wanted), [])
         return np.isin(self.tags[tag].cat.codes.to_numpy(), codes)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row a case: id, group, tags, `score.<metric>` from 0 to 1, and labels as 1, 0 or NaN."""
+        """A row per case: id, group, tags, `score.<metric>` from 0 to 1, and labels as 1, 0 or NaN."""
         columns: dict[str, Any] = {"id": self.ids}
         if self.groups is not None:
             columns["group"] = self.groups

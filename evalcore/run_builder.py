@@ -53,7 +53,9 @@ class RunBuilder:
     def __init__(
         self, name: str, *, source: str = "", real_ids: bool = True, absent_applies: bool = True
     ) -> None:
-        self.name, self.source, self.real_ids = name, source, real_ids
+        self.name = name
+        self.source = source
+        self.real_ids = real_ids
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.incomplete = ""
@@ -138,7 +140,9 @@ class RunBuilder:
         )
 
     def _metric(self, info: MetricInfo) -> MetricScores:
-        graded, strict, recorded = self._graded[info.name], self._strict[info.name], self._recorded[info.name]
+        graded = self._graded[info.name]
+        strict = self._strict[info.name]
+        recorded = self._recorded[info.name]
         skipped = np.full(len(self.ids), not self._absent_applies)
         for row, outcomes in graded.items():
             skipped[row] = not any(outcome.applicable for outcome in outcomes)

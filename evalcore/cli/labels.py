@@ -37,7 +37,8 @@ def import_labels(
     from evalcore.store.labels import add_labels, latest_labels
     from evalcore.store.workspace import Workspace
 
-    run, workspace = reading.run(file), Workspace()
+    run = reading.run(file)
+    workspace = Workspace()
     try:
         upload = Upload.of(table)
     except InputError as error:

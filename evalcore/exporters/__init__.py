@@ -1,17 +1,103 @@
-"""Writing a run to a file that reads back the same."""
+"""Writing a run as CSV, Excel or JSON Lines. Each reads back as the same run."""
 
+import codecs
+import csv
 import io
-from collections.abc import Callable
+import json
+import re
+from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from evalcore.errors import InputError
-from evalcore.exporters.json_lines import write_json_lines
-from evalcore.exporters.spreadsheets import write_csv, write_excel
+from evalcore.exporters.columns import Export
 from evalcore.files import write_file
+from evalcore.importers.tables.roles import FORMULA_START, SETTINGS_COLUMN
 from evalcore.policy.rules import Policy
 from evalcore.run import Run
+
+EXCEL_ROWS = 1_048_576
+EXCEL_CELL_CHARACTERS = 32_767
+_FORMULA = re.compile(FORMULA_START)
+
+
+def write_csv(run: Run, policy: Policy | None, file: IO[bytes]) -> None:
+    # Without the byte-order mark, Excel takes the file for a Windows code page.
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "replace"))
+    for row in _rows(run, policy, quoted_formulas=True):
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row
+        )
+
+
+def write_excel(run: Run, policy: Policy | None, file: IO[bytes]) -> None:
+    from xlsxwriter import Workbook
+
+    if len(run) >= EXCEL_ROWS:
+        raise InputError(f"Excel holds {EXCEL_ROWS - 1:,} cases at most. Export to CSV or JSON Lines.")
+    with Workbook(file, {"constant_memory": True}) as workbook:
+        sheet = workbook.add_worksheet("Cases")
+        rows = _rows(run, policy, quoted_formulas=False)
+        headers = next(rows)
+        bold = workbook.add_format({"bold": True})
+        sheet.freeze_panes(1, 1)
+        sheet.autofilter(0, 0, len(run), len(headers) - 1)
+        for column, header in enumerate(headers):
+            sheet.set_column(column, column, max(14, len(header) + 4))
+            sheet.write_string(0, column, header, bold)
+        for number, row in enumerate(rows, 1):
+            for column, cell in enumerate(row):
+                if isinstance(cell, float):
+                    sheet.write_number(number, column, cell)
+                elif cell and len(cell) > EXCEL_CELL_CHARACTERS:
+                    raise InputError(
+                        f"The {headers[column]} of case {row[0]!r} is longer than the "
+                        f"{EXCEL_CELL_CHARACTERS:,} characters of an Excel cell. Export to CSV or JSON Lines."
+                    )
+                elif cell:
+                    sheet.write_string(number, column, cell)
+
+
+def _rows(run: Run, policy: Policy | None, quoted_formulas: bool) -> Iterator[list[Any]]:
+    """The header, then the cases. The first case carries the settings, in the last column."""
+    export = Export(run, policy, thresholds=True)
+    yield [*export.headers, SETTINGS_COLUMN]
+    settings = export.settings() | {"quoted_formulas": quoted_formulas}
+    cell: dict[str, Any] | str | None = settings
+    spare = _spare_settings(settings)
+    for row in export.rows():
+        yield [
+            json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | dict) else value
+            for value in (*row, cell)
+        ]
+        cell = spare
+
+
+def _spare_settings(settings: dict[str, Any]) -> str | None:
+    """For every other row: what decides verdicts and has no column, in case the first row is deleted."""
+    switches = ("strict", "flaky", "recorded_strict")
+    metrics = [
+        {key: info[key] for key in ("name", "threshold", *switches) if key == "threshold" or info[key]}
+        for info in settings["metrics"]
+    ]
+    if not any(key in metric for metric in metrics for key in switches):
+        return None
+    kept = {key: settings[key] for key in ("version", "name", "real_ids", "quoted_formulas")}
+    return json.dumps(kept | {"metrics": metrics}, ensure_ascii=False)
+
+
+def write_json_lines(run: Run, policy: Policy | None, file: IO[bytes]) -> None:
+    export = Export(run, policy)
+    file.write(_line(export.settings() | {"cases": len(run), "columns": export.headers}))
+    for row in export.rows():
+        cells = zip(export.headers, row, strict=True)
+        file.write(_line({header: cell for header, cell in cells if cell is not None}))
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    return (json.dumps(record, ensure_ascii=False, default=str) + "\n").encode(errors="replace")
+
 
 Writer = Callable[[Run, Policy | None, IO[bytes]], None]
 WRITERS: dict[str, Writer] = {".csv": write_csv, ".xlsx": write_excel, ".jsonl": write_json_lines}

@@ -7,16 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalcore.importers.tables.roles import FORMAT, METRIC_TEXTS, VERSION, spelled_role
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import Verdict, VerdictCodes, apply_policy
 from evalcore.run import CASE_FIELDS, Floats, MetricScores, Run
 
-FORMAT = "evalcore-results"
-VERSION = 1
-SETTINGS_COLUMN = "evalcore_settings"
-FORMULA_START = r"'*[=+\-@\t\r]"  # With the quotes, so that text which opens with one comes back whole.
-
-METRIC_TEXTS = ("reason", "error", "strict_reason", "claims")
 _PAGE = 5000
 
 
@@ -64,7 +59,7 @@ class Export:
         }
 
     def rows(self) -> Iterator[list[Any]]:
-        """A cell a header: text, a number, a list, a dict, or None."""
+        """A cell per header: text, a number, a list, a dict, or None."""
         for start in range(0, len(self.run), _PAGE):
             stop = min(start + _PAGE, len(self.run))
             records = self.run.texts.page(np.arange(start, stop))
@@ -93,8 +88,6 @@ def _cells(values: Any) -> list[Any]:
 
 def _tag_header(tag: str) -> str:
     """Under its own name, unless that would be read as something else."""
-    from evalcore.importers.tables.roles import spelled_role
-
     taken = spelled_role(tag) or tag.startswith(("verdict", "evalcore_")) or not tag[:1].isalnum()
     return f"tag.{tag}" if taken else tag
 
@@ -123,7 +116,8 @@ def _label_columns(run: Run) -> dict[str, Any]:
     sources = any(labels.source for labels in run.labels.values())
     draws = any(labels.picked is not None for labels in run.labels.values())
     for scope, labels in run.labels.items():
-        suffix, given = f".{scope}" if scope else "", ~np.isnan(labels.values)
+        suffix = f".{scope}" if scope else ""
+        given = ~np.isnan(labels.values)
         columns[f"label{suffix}"] = _pass_or_fail(labels.values)
         if sources:
             columns[f"label_source{suffix}"] = np.where(

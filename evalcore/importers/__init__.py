@@ -8,10 +8,9 @@ from os import PathLike
 import pandas as pd
 
 from evalcore.errors import InputError
-from evalcore.importers.cautions import cautions_on
-from evalcore.importers.options import ImportOptions
-from evalcore.importers.preview import Preview, Question
-from evalcore.importers.recognise import drafts_of
+from evalcore.importers.preview import ImportOptions, ImportQuestion, Preview
+from evalcore.importers.recorded import mismatch_warnings
+from evalcore.importers.registry import read_raw_runs
 from evalcore.importers.scaling import on_unit_scale
 from evalcore.importers.source import Upload
 from evalcore.run import Run
@@ -20,6 +19,7 @@ from evalcore.scale import Scale
 
 __all__ = [
     "ImportOptions",
+    "ImportQuestion",
     "OpenQuestionError",
     "Preview",
     "Question",
@@ -33,6 +33,7 @@ __all__ = [
 ]
 
 Source = str | PathLike[str] | Upload | pd.DataFrame
+Question = ImportQuestion
 Bounds = tuple[float, float]
 
 
@@ -64,9 +65,20 @@ def load(
 ) -> Run:
     """Read a results file, in any format that evalcore knows, or a pandas DataFrame.
 
-    `scale` is (low, high), for every metric or by name. `lower_is_better` names metrics that count faults.
-    `columns` gives a table's headers their roles, and `words` gives category words their scores.
-    `sheet` and `run` choose among several. Raises InputError, saying what to pass, rather than guess.
+    Args:
+        source: The path of a file, or a DataFrame with a `score.<metric>` column per metric.
+        scale: The lowest and highest possible score, as in `(1, 5)`: for every metric, or by metric.
+        lower_is_better: The metrics that count faults, or a mapping from metrics to True or False.
+        columns: The role of a table's columns by header, as in `{"accuracy": "score", "notes": "ignore"}`.
+        words: The score that each category word stands for. None leaves the case unscored.
+        sheet: The sheet to read, if a workbook has several with cases.
+        run: The run to read, if the file has several: its name, a part of its name, or its number from 1.
+
+    Returns:
+        The run, with every score converted to 0 to 1, where 1 is best.
+
+    Raises:
+        InputError: The file cannot be read, or leaves a question open. The message says what to pass.
     """
     if not isinstance(source, str | PathLike | Upload | pd.DataFrame):
         raise InputError(f"load takes a path or a DataFrame, not a {type(source).__name__}.")
@@ -94,13 +106,13 @@ def read(source: Source, options: ImportOptions = _AS_FOUND) -> Preview:
     preview = Preview(_name(source), options)
     try:
         content = source if isinstance(source, Upload | pd.DataFrame) else Upload.of(source)
-        for draft in drafts_of(content, preview):
-            if len(draft.run) == 0:
+        for raw in read_raw_runs(content, preview):
+            if len(raw.run) == 0:
                 raise InputError("it holds no cases.")
-            run = on_unit_scale(draft, preview)
-            cautions = () if preview.questions else cautions_on(run, draft, preview)
+            run = on_unit_scale(raw, preview)
+            mismatches = () if preview.questions else mismatch_warnings(run, raw, preview)
             preview.runs.append(
-                replace(run, notes=tuple(dict.fromkeys((*preview.notes, *run.notes, *cautions))))
+                replace(run, notes=tuple(dict.fromkeys((*preview.notes, *run.notes, *mismatches))))
             )
         _check_metric_names(preview)
     except InputError as error:
@@ -132,7 +144,7 @@ def _name(source: Source) -> str:
     return source.name if isinstance(source, Upload) else str(source)
 
 
-def _raise_first(questions: list[Question], preview: Preview) -> None:
+def _raise_first(questions: list[ImportQuestion], preview: Preview) -> None:
     if questions:
         first = questions[0]
         others = [asked.metric for asked in questions[1:] if asked.topic == first.topic]
@@ -152,7 +164,8 @@ def _scored_runs(preview: Preview) -> list[Run]:
 
 
 def _chosen(preview: Preview) -> list[Run]:
-    runs, wanted = preview.runs, preview.options.run
+    runs = preview.runs
+    wanted = preview.options.run
     if wanted is None or len(runs) == 1:
         return runs
     matches = (

@@ -20,7 +20,7 @@ def _damaged() -> InputError:
 
 class Archive:
     def __init__(self, data: bytes) -> None:
-        self._data = data
+        self.data = data
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except _DAMAGE as error:
@@ -50,14 +50,16 @@ class Archive:
 
         # The member's bytes follow a 30-byte header that ends with the lengths of two more fields.
         start = (
-            member.header_offset + 30 + sum(struct.unpack_from("<HH", self._data, member.header_offset + 26))
+            member.header_offset + 30 + sum(struct.unpack_from("<HH", self.data, member.header_offset + 26))
         )
-        packed = self._data[start : start + member.compress_size]
-        size, checksum = 0, 0
+        packed = self.data[start : start + member.compress_size]
+        size = 0
+        checksum = 0
         try:
             with zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True) as file:
                 while size <= member.file_size and (chunk := file.read(min(_CHUNK, member.file_size + 1))):
-                    size, checksum = size + len(chunk), zlib.crc32(chunk, checksum)
+                    size = size + len(chunk)
+                    checksum = zlib.crc32(chunk, checksum)
                     yield chunk
         except zstandard.ZstdError as error:
             raise zipfile.BadZipFile from error

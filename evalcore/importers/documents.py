@@ -1,7 +1,9 @@
-"""JSON and JSON Lines: parsing, and checking a document against the shape that its format has."""
+"""JSON and JSON Lines: parsing, checking a document against its format, and tags from its metadata."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, TypeVar
 from unicodedata import normalize
@@ -19,6 +21,7 @@ from pydantic_core import from_json
 
 from evalcore import limits
 from evalcore.errors import InputError
+from evalcore.importers.values import LONGEST_TAG, MOST_TAG_VALUES
 from evalcore.wording import shortened
 
 # JavaScript cuts text inside an emoji and writes the half that is left, which is not a character.
@@ -27,6 +30,25 @@ _LINE = re.compile(r"[^\r\n]+")
 _POSITION = re.compile(r" at line (\d+) column (\d+)")
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(partial(normalize, "NFC"))]
+
+
+@dataclass(frozen=True)
+class JsonDocument:
+    value: Any
+
+
+class JsonLines:
+    """Parsed as it is read, so that a million objects are never held at once."""
+
+    def __init__(self, text: str) -> None:
+        # Only \n and \r end a line: JSON leaves other breaks unescaped.
+        self._lines = text.split("\n" if "\n" in text else "\r")
+        _, self.first = next(iter(self))
+
+    def __iter__(self) -> Iterator[tuple[int, Any]]:
+        """Each line's number and value."""
+        numbered = enumerate(self._lines, 1)
+        return ((number, parse_json(line, number)) for number, line in numbered if line.strip())
 
 
 class Shape(BaseModel):
@@ -79,12 +101,22 @@ def parse_json(text: str, first_line: int = 1) -> Any:
 
 def is_json_lines(text: str) -> bool:
     lines = (found[0] for found in _LINE.finditer(text) if not found[0].isspace())
-    first, second = next(lines, "").strip(), next(lines, "").strip()
+    first = next(lines, "").strip()
+    second = next(lines, "").strip()
     return first.startswith("{") and first.endswith("}") and bool(second)
 
 
-def parse_lines(text: str) -> Iterator[tuple[int, Any]]:
-    """Each line's number and value. Only \\n and \\r end a line: JSON leaves other breaks unescaped."""
-    for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), 1):
-        if line.strip():
-            yield number, parse_json(line, number)
+_MOST_TAGS = 30
+
+
+def tags_from(metadata: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
+    """For each case, the entries that are short and simple in every case that has them."""
+    values: dict[str, set[str | None]] = defaultdict(set)
+    for entries in metadata:
+        for key, value in entries.items():
+            if value is not None:
+                simple = isinstance(value, str | int) and len(str(value)) <= LONGEST_TAG
+                values[key].add(str(value) if simple else None)
+    usable = [k for k, seen in values.items() if None not in seen and len(seen) <= MOST_TAG_VALUES]
+    keys = [key for key in usable if key.strip() and not key.startswith("_")][:_MOST_TAGS]
+    return [{key: str(entries[key]) for key in keys if entries.get(key) is not None} for entries in metadata]

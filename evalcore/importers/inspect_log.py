@@ -1,4 +1,4 @@
-"""Inspect's logs: `.json`, and `.eval`, a zip with a member a sample. Epochs are repeats."""
+"""Inspect's logs: `.json`, and `.eval`, a zip with a member per sample. Epochs are repeats."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,12 +8,9 @@ from pydantic import Field
 
 from evalcore.errors import InputError
 from evalcore.importers.archive import Archive
-from evalcore.importers.documents import Shape, parse_json, shaped
-from evalcore.importers.preview import Draft, Preview
-from evalcore.importers.prose import as_prose, has_keys
-from evalcore.importers.tables.cases import repeated_id_question
-from evalcore.importers.tags import tags_from
-from evalcore.importers.words import plain_word
+from evalcore.importers.documents import JsonDocument, Shape, parse_json, shaped, tags_from
+from evalcore.importers.preview import Preview, RawRun, repeated_id_question
+from evalcore.importers.values import as_prose, has_keys, plain_word
 from evalcore.outcome import Outcome
 from evalcore.run import MetricInfo
 from evalcore.run_builder import RunBuilder
@@ -77,20 +74,17 @@ class _Log(_Header):
     samples: list[_Sample] = Field(default_factory=list)
 
 
-def recognises(document: Any) -> bool:
-    return has_keys(document, ["eval"]) and has_keys(document, ["samples", "plan"])
+def read_inspect_json(document: JsonDocument, preview: Preview) -> list[RawRun] | None:
+    if not (has_keys(document.value, ["eval"]) and has_keys(document.value, ["samples", "plan"])):
+        return None
+    log = shaped(_Log, document.value, "this Inspect log")
+    return [_raw_run(log, log.samples, preview)]
 
 
-def read(document: dict[str, Any], preview: Preview) -> list[Draft]:
-    log = shaped(_Log, document, "this Inspect log")
-    return [_draft(log, log.samples, preview)]
+def read_inspect_archive(archive: Archive, preview: Preview) -> list[RawRun] | None:
+    if not any(name in archive.names for name in _HEADERS):
+        return None
 
-
-def is_inspect_archive(archive: Archive) -> bool:
-    return any(name in archive.names for name in _HEADERS)
-
-
-def read_inspect_archive(archive: Archive, preview: Preview) -> list[Draft]:
     def member(name: str) -> Any:
         text = archive.read(name).decode(errors="replace")
         try:
@@ -104,10 +98,10 @@ def read_inspect_archive(archive: Archive, preview: Preview) -> list[Draft]:
     samples.sort(
         key=lambda sample: (sample.epoch, sample.id.zfill(20) if sample.id.isdecimal() else sample.id)
     )
-    return [_draft(header, samples, preview)]
+    return [_raw_run(header, samples, preview)]
 
 
-def _draft(header: _Header, samples: list[_Sample], preview: Preview) -> Draft:
+def _raw_run(header: _Header, samples: list[_Sample], preview: Preview) -> RawRun:
     if not samples:
         raise InputError(
             "this Inspect log holds averages only, with no samples. Run it without --no-log-samples."
@@ -132,7 +126,7 @@ def _draft(header: _Header, samples: list[_Sample], preview: Preview) -> Draft:
             else:
                 outcome = Outcome(error=sample.error.message if sample.error else "")
             builder.add_outcome(rows[sample.id], name, outcome)
-    return Draft(builder.build(), lambda _, row: f"sample {builder.ids[row]}", frozenset(graded))
+    return RawRun(builder.build(), lambda _, row: f"sample {builder.ids[row]}", frozenset(graded))
 
 
 def _add_cases(samples: list[_Sample], builder: RunBuilder, preview: Preview) -> dict[str, int]:
@@ -165,7 +159,7 @@ def _texts(sample: _Sample) -> dict[str, Any]:
 
 
 def _values(sample: _Sample) -> Iterator[tuple[str, tuple[str, Any]]]:
-    """Each metric with its scorer and value. A scorer that gives a map or a list has a metric an entry."""
+    """Each metric with its scorer and value. A scorer that gives a map or a list has a metric per entry."""
     for scorer, score in sample.scores.items():
         parts: Iterable[tuple[Any, Any]] = [("", score.value)]
         if isinstance(score.value, dict | list):

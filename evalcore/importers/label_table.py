@@ -1,4 +1,4 @@
-"""Labels as a table: a row for each labeller's verdict on a case."""
+"""Labels as a table: a row per labeller's verdict on a case."""
 
 import re
 from dataclasses import dataclass
@@ -8,16 +8,15 @@ import numpy as np
 import pandas as pd
 
 from evalcore.errors import InputError
-from evalcore.exporters.columns import FORMULA_START
-from evalcore.importers import ImportOptions, Preview, Upload
 from evalcore.importers.archive import Archive
-from evalcore.importers.source import text_of
+from evalcore.importers.preview import ImportOptions, Preview
+from evalcore.importers.source import Upload, text_of
 from evalcore.importers.tables.cells import as_names
 from evalcore.importers.tables.delimited import read_delimited
-from evalcore.importers.tables.roles import by_key, spelled_role
+from evalcore.importers.tables.roles import FORMULA_START, by_key, spelled_role
 from evalcore.importers.tables.table import Table
 from evalcore.importers.tables.workbook import read_workbook
-from evalcore.importers.words import BLANK_WORDS, VERDICT_WORDS, plain_word
+from evalcore.importers.values import BLANK_WORDS, VERDICT_WORDS, plain_word
 from evalcore.run import OVERALL, TEXT_FIELDS, Run
 from evalcore.store.keys import content_keys, first_rows
 from evalcore.store.labels import Draw, Label, LabelValue
@@ -113,7 +112,8 @@ def _given(table: Table, run: Run, labeller: str, draw: Draw) -> list[Label | st
             .tolist()
         )
 
-    ids, found = column("id"), list[Label | str]()
+    ids = column("id")
+    found = list[Label | str]()
     keys = _keys(run, ids, column("key"))
     about = (
         column("metric"),

@@ -1,22 +1,38 @@
-"""What was understood of a file, and what only its owner can settle."""
+"""What the user says about a file, what was understood of it, and what only the user can settle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from math import nan
 from typing import Literal
 
 from evalcore.errors import InputError
-from evalcore.importers.options import ImportOptions
-from evalcore.importers.words import BLANK_WORDS, MOST_CATEGORIES, VERDICT_WORDS, plain_word, typed_number
+from evalcore.importers.values import BLANK_WORDS, MOST_CATEGORIES, VERDICT_WORDS, plain_word, typed_number
 from evalcore.run import Run
 from evalcore.scale import Scale
 from evalcore.wording import shortened
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    scales: Mapping[str, Scale] = field(default_factory=dict)  # By metric. These overrule the file.
+    common_scale: Scale | None = None  # For each other metric whose scale the file leaves open.
+    default_scales: Mapping[str, Scale] = field(default_factory=dict)  # A policy's; the weakest of the three.
+    lower_is_better: Mapping[str, bool] = field(default_factory=dict)
+    words: Mapping[str, float | None] = field(default_factory=dict)  # None leaves the case unscored.
+    columns: Mapping[str, str] = field(default_factory=dict)  # A table's header to its role.
+    ignored: frozenset[str] = frozenset()  # Metrics to leave out.
+    sheet: str | None = None
+    run: str | None = None  # Which of several: a name, a part of one, or a number from 1.
+    encoding: str | None = None
+    merge_repeats: bool = False  # Rows with one id are repeats of one case.
+    unscore_outside: bool = False  # A score outside its scale becomes an error on that case.
+
 
 Topic = Literal["scale", "direction", "words", "mapping", "columns", "repeats", "sheet"]
 
 
 @dataclass(frozen=True)
-class Question:
+class ImportQuestion:
     topic: Topic
     problem: str
     advice: str  # How to answer on the command line.
@@ -25,7 +41,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Draft:
+class RawRun:
     """A run as its file has it. Scales are yet to be confirmed, so a score may lie outside 0 to 1."""
 
     run: Run
@@ -43,7 +59,7 @@ class Preview:
     file: str
     options: ImportOptions
     runs: list[Run] = field(default_factory=list)
-    questions: list[Question] = field(default_factory=list)
+    questions: list[ImportQuestion] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # About the whole file; each run gets a copy.
     columns: dict[str, str] = field(default_factory=dict)  # A table's headers, with the role each was given.
     sheets: list[str] = field(default_factory=list)
@@ -52,7 +68,7 @@ class Preview:
     words: dict[str, list[str]] = field(default_factory=dict)  # By metric, the category words that were met.
     ignored: set[str] = field(default_factory=set)
 
-    def ask(self, question: Question) -> None:
+    def ask(self, question: ImportQuestion) -> None:
         if not self.is_open(question.topic, question.metric):
             self.questions.append(question)
 
@@ -85,6 +101,15 @@ class Preview:
         if plain not in answers:
             problem = f"{found}, which is not a score or a pass or fail."
             advice = "Correct it, or say what each word is worth, as in --word good=1 --word unsure=none."
-            self.ask(Question("words", problem, advice, metric))
+            self.ask(ImportQuestion("words", problem, advice, metric))
         score = answers.get(plain)
         return nan if score is None else score
+
+
+def repeated_id_question(case_id: str, first: str, second: str, in_table: bool = True) -> ImportQuestion:
+    other_cause = " If a column tells runs apart, name it, as in --column system=run." if in_table else ""
+    return ImportQuestion(
+        "repeats",
+        f"{second} repeats the id {shortened(case_id, 60)!r} of {first}, so that case would count twice.",
+        f"Remove the copy, or average them as repeats of one case with --merge-repeats.{other_cause}",
+    )

@@ -1,28 +1,136 @@
 """promptfoo's JSON, versions 2 and 3, and its JSON Lines. Each prompt and provider pair is a run."""
 
 import json
+import re
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import Field
 
 from evalcore.errors import InputError
-from evalcore.importers.documents import Shape, shaped
-from evalcore.importers.preview import Draft, Preview
-from evalcore.importers.promptfoo_checks import HUMAN, Assertion, Check, Grading, checks_of
-from evalcore.importers.promptfoo_texts import variables_as_input
-from evalcore.importers.prose import as_prose, has_keys
-from evalcore.importers.tables.cases import repeated_id_question
-from evalcore.importers.tags import tags_from
-from evalcore.importers.thresholds import usual_threshold
+from evalcore.importers.documents import JsonDocument, JsonLines, Name, Shape, shaped, tags_from
+from evalcore.importers.preview import Preview, RawRun, repeated_id_question
+from evalcore.importers.promptfoo_csv import is_crash, variables_as_input
+from evalcore.importers.recorded import usual_threshold
+from evalcore.importers.values import as_prose, has_keys
 from evalcore.limits import MAX_RUNS, check_count
 from evalcore.outcome import Outcome
 from evalcore.run import DEFAULT_THRESHOLD, MetricInfo
 from evalcore.run_builder import RunBuilder, numbered
 from evalcore.wording import counted, shortened
 
+HUMAN = "human"
+WEIGHTED_SCORE = "weighted score"
+
 _RUN_ERROR = 2
+_OWN_UNITS = ("cost", "latency", "levenshtein", "perplexity")  # Their threshold is not on the score.
+_DEFAULT_THRESHOLDS = {
+    "similar": 0.75,
+    "rouge-n": 0.75,
+    "g-eval": 0.7,
+    "classifier": 1.0,
+    "tool-call-f1": 1.0,
+}
+_INVERTED_BY_NOT = ("similar", "rouge-n", "g-eval", "bleu", "gleu", "meteor", "classifier")
+_JUDGED = re.compile(r"(not-)?(llm-rubric|g-eval|factuality|model-graded-.*|answer-relevance|context-.*)")
+
+
+class _Assertion(Shape):
+    type: Name = "assert-set"
+    metric: Name = ""
+    value: Any = None
+    threshold: float | None = None
+    weight: float = 1
+    provider: Any = None
+
+
+class _GradingMetadata(Shape):
+    grader_error: bool = False
+    assertion_set: _Assertion | None = None
+
+
+class _Grading(Shape):
+    passed: bool | None = Field(None, alias="pass")
+    score: float | None = None
+    reason: str = ""
+    assertion: _Assertion | None = None
+    component_results: list["_Grading | None"] = Field(default_factory=list)
+    metadata: _GradingMetadata = Field(default_factory=_GradingMetadata)
+
+
+@dataclass(frozen=True)
+class _AssertionResult:
+    name: str
+    outcome: Outcome
+    assertion: _Assertion
+    recorded: bool | None = None
+    decides: bool = True  # False for a part of a weighted score or a set, and for weight 0.
+
+    @property
+    def threshold(self) -> float | None:
+        """On the scale of the score; None if promptfoo applied none."""
+        kind = self.assertion.type.removeprefix("not-")
+        if kind in _OWN_UNITS:
+            return None
+        kind, _, measure = kind.partition(":")
+        stated = self.assertion.threshold
+        threshold = _DEFAULT_THRESHOLDS.get(kind) if stated is None else stated
+        if threshold is not None and measure == "euclidean":
+            threshold = 1 / (1 + abs(threshold))
+        if threshold is not None and self.assertion.type.startswith("not-") and kind in _INVERTED_BY_NOT:
+            return round(1 - threshold, 9)
+        return threshold
+
+    @property
+    def judged(self) -> bool:
+        return bool(_JUDGED.fullmatch(self.assertion.type))
+
+
+def _graded_results(grading: _Grading, threshold: float | None) -> list[_AssertionResult]:
+    """A test with a threshold passes on its weighted score, whatever its single assertions say."""
+    parts = [part for part in grading.component_results if part] or ([grading] if grading.assertion else [])
+    results = list(_flattened(parts))
+    if threshold is None:
+        return results
+    whole = _result(grading, _Assertion(type=WEIGHTED_SCORE, threshold=threshold), results)
+    return [whole, *(replace(result, decides=False) for result in results)]
+
+
+def _flattened(parts: list[_Grading]) -> Iterator[_AssertionResult]:
+    """promptfoo lists the members of a set inside it, and again after it."""
+    copies: list[_Grading] = []
+    for part in parts:
+        if copies and (copies[0].score, copies[0].reason) == (part.score, part.reason):
+            copies.pop(0)
+            continue
+        copies = [member for member in part.component_results if member]
+        assertion = part.assertion or part.metadata.assertion_set or _Assertion()
+        members = [_result(member, member.assertion, []) for member in copies if member.assertion]
+        yield _result(part, assertion, members)
+        yield from (replace(member, decides=False) for member in members)
+
+
+def _result(grading: _Grading, assertion: _Assertion, members: list[_AssertionResult]) -> _AssertionResult:
+    broke = grading.metadata.grader_error or (not grading.score and not members and is_crash(grading.reason))
+    error = (grading.reason or "The grader failed.") if broke else ""
+    failed_on_merit = assertion.threshold is None and any(
+        m.recorded is False and not m.outcome.error for m in members
+    )
+    if members and not grading.passed and not failed_on_merit:
+        error = next((member.outcome.error for member in members if member.outcome.error), "")
+    outcome = Outcome(error=error) if error else Outcome(grading.score, grading.reason)
+    if members and assertion.type == "assert-set" and assertion.threshold is None:
+        assertion = assertion.model_copy(update={"threshold": 1.0 if _all_or_nothing(members) else None})
+    return _AssertionResult(
+        assertion.metric or assertion.type, outcome, assertion, grading.passed, assertion.weight != 0
+    )
+
+
+def _all_or_nothing(members: list[_AssertionResult]) -> bool:
+    """Every member of a plain set has to pass, which for scores of 0 or 1 is a mean of 1."""
+    return all(member.outcome.score in (0, 1, None) for member in members)
 
 
 class _Prompt(Shape):
@@ -38,12 +146,12 @@ class _Response(Shape):
 class _Test(Shape):
     description: str = ""
     threshold: float | None = None
-    assertions: list[Assertion] = Field(default_factory=list, alias="assert")
+    assertions: list[_Assertion] = Field(default_factory=list, alias="assert")
     options: dict[str, Any] = Field(default_factory=dict)
     metadata: dict[str, Any] = Field(default_factory=dict)
 
 
-class _Row(Shape):
+class _ResultRow(Shape):
     test_idx: int | None = None
     prompt_idx: int | None = None
     provider: Any = None
@@ -51,7 +159,7 @@ class _Row(Shape):
     vars: dict[str, Any] = Field(default_factory=dict)
     response: _Response = Field(default_factory=_Response)
     test_case: _Test = Field(default_factory=_Test)
-    grading_result: Grading | None = None
+    grading_result: _Grading | None = None
     named_scores: dict[str, float | None] = Field(default_factory=dict)
     success: bool = False
     error: Any = None
@@ -59,7 +167,7 @@ class _Row(Shape):
 
 
 class _Summary(Shape):
-    results: list[_Row]
+    results: list[_ResultRow]
 
 
 def _rows_in(document: Any) -> Any:
@@ -68,7 +176,15 @@ def _rows_in(document: Any) -> Any:
     return document
 
 
-def recognises(document: Any) -> bool:
+def read_promptfoo_json(document: JsonDocument, preview: Preview) -> list[RawRun] | None:
+    return _read(document.value, preview) if _recognises(document.value) else None
+
+
+def read_promptfoo_lines(lines: JsonLines, preview: Preview) -> list[RawRun] | None:
+    return _read([row for _, row in lines], preview) if _recognises(lines.first) else None
+
+
+def _recognises(document: Any) -> bool:
     rows = _rows_in(document)
     first = rows[0] if isinstance(rows, list) and rows else rows
     return has_keys(document, ["evalId"]) or (
@@ -76,14 +192,14 @@ def recognises(document: Any) -> bool:
     )
 
 
-def read(document: Any, preview: Preview) -> list[Draft]:
+def _read(document: Any, preview: Preview) -> list[RawRun]:
     found = _rows_in(document)
     rows = shaped(
         _Summary, {"results": [found] if has_keys(found, ["success"]) else found}, "this promptfoo file"
     ).results
     if not rows:
         raise InputError("it holds no cases.")
-    runs: dict[tuple[Any, ...], list[tuple[int, _Row]]] = defaultdict(list)
+    runs: dict[tuple[Any, ...], list[tuple[int, _ResultRow]]] = defaultdict(list)
     for number, row in enumerate(rows, 1):
         runs[
             row.prompt_idx, _provider(row.provider), "" if row.prompt_idx is not None else _label(row)
@@ -97,10 +213,10 @@ def read(document: Any, preview: Preview) -> list[Draft]:
         " · ".join(filter(None, [shortened(_label(run[0][1]), 80), _provider(run[0][1].provider)]))
         for run in ordered
     )
-    return [_draft(name or "run", run, preview) for name, run in zip(numbered(names), ordered, strict=True)]
+    return [_raw_run(name or "run", run, preview) for name, run in zip(numbered(names), ordered, strict=True)]
 
 
-def _label(row: _Row) -> str:
+def _label(row: _ResultRow) -> str:
     return row.prompt.label or row.prompt.display
 
 
@@ -111,32 +227,32 @@ def _provider(given: Any) -> str:
     return given if isinstance(given, str) else ""
 
 
-def _draft(name: str, numbered_rows: list[tuple[int, _Row]], preview: Preview) -> Draft:
+def _raw_run(name: str, numbered_rows: list[tuple[int, _ResultRow]], preview: Preview) -> RawRun:
     builder = RunBuilder(name, source="promptfoo", absent_applies=False)
     rows = [row for _, row in numbered_rows]
     cases = _add_cases(numbered_rows, builder, preview)
-    checks = [_checks(row) for row in rows]
-    deciding = {check.name for found in checks for check in found if check.decides}
-    by_metric: dict[str, list[tuple[Check, _Row]]] = defaultdict(list)
-    for case, row, found in zip(cases, rows, checks, strict=True):
-        for rating in (check for check in found if check.assertion.type == HUMAN):
+    results = [_row_results(row) for row in rows]
+    deciding = {result.name for found in results for result in found if result.decides}
+    by_metric: dict[str, list[tuple[_AssertionResult, _ResultRow]]] = defaultdict(list)
+    for case, row, found in zip(cases, rows, results, strict=True):
+        for rating in (result for result in found if result.assertion.type == HUMAN):
             builder.add_label(case, bool(rating.recorded), source="ratings in promptfoo")
-        found = [check for check in found if check.assertion.type != HUMAN]
+        found = [result for result in found if result.assertion.type != HUMAN]
         names = (c.name if c.decides or c.name not in deciding else f"{c.name} (part)" for c in found)
-        for metric, check in zip(numbered(names), found, strict=True):
-            by_metric[metric].append((check, row))
-            builder.add_outcome(case, metric, check.outcome, recorded=check.recorded)
+        for metric, result in zip(numbered(names), found, strict=True):
+            by_metric[metric].append((result, row))
+            builder.add_outcome(case, metric, result.outcome, recorded=result.recorded)
     stated = set()
-    for metric, results in by_metric.items():
-        if _is_a_measurement(metric, [check for check, _ in results], preview):
+    for metric, pairs in by_metric.items():
+        if _is_a_measurement(metric, [result for result, _ in pairs], preview):
             builder.notes.append(
                 f"{metric} decides nothing and is not from 0 to 1, so it is left out; --scale brings it in."
             )
             continue
-        threshold = usual_threshold([check.threshold for check, _ in results], metric, builder.notes)
+        threshold = usual_threshold([result.threshold for result, _ in pairs], metric, builder.notes)
         stated |= set() if threshold is None else {metric}
-        builder.add_metric(_info(metric, DEFAULT_THRESHOLD if threshold is None else threshold, results))
-    return Draft(
+        builder.add_metric(_info(metric, DEFAULT_THRESHOLD if threshold is None else threshold, pairs))
+    return RawRun(
         builder.build(),
         place=lambda _, case: f"result {numbered_rows[cases.index(case)][0]}",
         stated_scales=frozenset(by_metric),
@@ -145,7 +261,9 @@ def _draft(name: str, numbered_rows: list[tuple[int, _Row]], preview: Preview) -
     )
 
 
-def _add_cases(numbered_rows: list[tuple[int, _Row]], builder: RunBuilder, preview: Preview) -> list[int]:
+def _add_cases(
+    numbered_rows: list[tuple[int, _ResultRow]], builder: RunBuilder, preview: Preview
+) -> list[int]:
     """Each row's case. promptfoo counts each repeat of a test, so they stay apart, in one group."""
     rows = [row for _, row in numbered_rows]
     numbers: dict[int | None, int] = {}
@@ -180,7 +298,7 @@ def _add_cases(numbered_rows: list[tuple[int, _Row]], builder: RunBuilder, previ
     return [cases.get(position, cases[first]) for position, first in enumerate(originals)]
 
 
-def _texts(row: _Row) -> dict[str, Any]:
+def _texts(row: _ResultRow) -> dict[str, Any]:
     context = row.vars.get("context")
     about = {"description": row.test_case.description, "prompt": row.prompt.raw}
     return {
@@ -193,31 +311,33 @@ def _texts(row: _Row) -> dict[str, Any]:
     }
 
 
-def _checks(row: _Row) -> list[Check]:
+def _row_results(row: _ResultRow) -> list[_AssertionResult]:
     # `error` is also filled for an assertion that merely failed.
     if row.failure_reason == _RUN_ERROR or row.grading_result is None:
         failure = Outcome(error=as_prose(row.error) or "promptfoo recorded no result.")
         return [
-            Check(one.metric or one.type, failure, one, None, one.weight != 0)
+            _AssertionResult(one.metric or one.type, failure, one, None, one.weight != 0)
             for one in row.test_case.assertions
         ]
-    checks = checks_of(row.grading_result, row.test_case.threshold)
-    named = {check.name for check in checks}
+    results = _graded_results(row.grading_result, row.test_case.threshold)
+    named = {result.name for result in results}
     extra = {name: score for name, score in row.named_scores.items() if name not in named}
-    return checks + [Check(name, Outcome(score), Assertion(), decides=False) for name, score in extra.items()]
+    return results + [
+        _AssertionResult(name, Outcome(score), _Assertion(), decides=False) for name, score in extra.items()
+    ]
 
 
-def _is_a_measurement(metric: str, checks: list[Check], preview: Preview) -> bool:
+def _is_a_measurement(metric: str, results: list[_AssertionResult], preview: Preview) -> bool:
     """Such as a latency or a word count that was only recorded."""
-    if checks[0].decides or metric in preview.options.scales or not preview.wants(metric):
+    if results[0].decides or metric in preview.options.scales or not preview.wants(metric):
         return False
-    return any(not 0 <= (check.outcome.score or 0) <= 1 for check in checks)
+    return any(not 0 <= (result.outcome.score or 0) <= 1 for result in results)
 
 
-def _info(metric: str, threshold: float, results: list[tuple[Check, _Row]]) -> MetricInfo:
-    first = results[0][0]
+def _info(metric: str, threshold: float, pairs: list[tuple[_AssertionResult, _ResultRow]]) -> MetricInfo:
+    first = pairs[0][0]
     info = MetricInfo(metric, threshold=threshold if first.decides else None)
-    judged = [(check.assertion, row) for check, row in results if check.judged]
+    judged = [(result.assertion, row) for result, row in pairs if result.judged]
     if not judged:
         return info
     judges = {

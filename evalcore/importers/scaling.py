@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalcore.importers.options import ImportOptions
-from evalcore.importers.preview import Draft, Preview, Question
+from evalcore.importers.preview import ImportOptions, ImportQuestion, Preview, RawRun
 from evalcore.run import DEFAULT_THRESHOLD, Floats, MetricScores, Run
 from evalcore.run_builder import mean_of_repeats
 from evalcore.scale import Scale
@@ -16,18 +15,18 @@ from evalcore.wording import counted
 COMMON_SCALES = (Scale(1, 5), Scale(0, 5), Scale(-1, 1), Scale(1, 10), Scale(0, 10), Scale(0, 100))
 
 
-def on_unit_scale(draft: Draft, preview: Preview) -> Run:
-    notes = list(draft.run.notes)
+def on_unit_scale(raw: RawRun, preview: Preview) -> Run:
+    notes = list(raw.run.notes)
     metrics = {}
-    for name, metric in draft.run.metrics.items():
+    for name, metric in raw.run.metrics.items():
         if preview.wants(name):
-            scale = _chosen_scale(metric, draft, preview.options)
-            if scale.lower_is_better and name in draft.lower_is_better:
+            scale = _chosen_scale(metric, raw, preview.options)
+            if scale.lower_is_better and name in raw.lower_is_better:
                 notes.append(f"{name} counts faults in this file, so it is reversed: here 1 is best.")
-            converted = metric.rescaled(scale, with_threshold=name in draft.stated_thresholds)
-            metrics[name] = _inside_scale(converted, draft, preview, notes)
-    settled = {*draft.stated_scales, *preview.options.lower_is_better}
-    return replace(draft.run, metrics=metrics, notes=tuple(notes), open_scales=frozenset(metrics) - settled)
+            converted = metric.rescaled(scale, with_threshold=name in raw.stated_thresholds)
+            metrics[name] = _inside_scale(converted, raw, preview, notes)
+    settled = {*raw.stated_scales, *preview.options.lower_is_better}
+    return replace(raw.run, metrics=metrics, notes=tuple(notes), open_scales=frozenset(metrics) - settled)
 
 
 def _by_name(scales: Mapping[str, Scale], metric: str) -> Scale | None:
@@ -35,23 +34,25 @@ def _by_name(scales: Mapping[str, Scale], metric: str) -> Scale | None:
     return scales.get(metric) or next(alike, None)
 
 
-def _chosen_scale(metric: MetricScores, draft: Draft, options: ImportOptions) -> Scale:
-    name, own = metric.info.name, metric.info.scale
+def _chosen_scale(metric: MetricScores, raw: RawRun, options: ImportOptions) -> Scale:
+    name = metric.info.name
+    own = metric.info.scale
     candidates = [options.scales.get(name)]
-    if name not in draft.stated_scales or metric.outside_scale.any():
+    if name not in raw.stated_scales or metric.outside_scale.any():
         candidates += [options.common_scale, _by_name(options.default_scales, name)]
     scales = [*filter(None, candidates), own]
-    known = name in draft.lower_is_better or any(scale.lower_is_better for scale in scales)
+    known = name in raw.lower_is_better or any(scale.lower_is_better for scale in scales)
     return replace(scales[0], lower_is_better=options.lower_is_better.get(name, known))
 
 
-def _inside_scale(metric: MetricScores, draft: Draft, preview: Preview, notes: list[str]) -> MetricScores:
-    info, scores = metric.info, metric.every_score
+def _inside_scale(metric: MetricScores, raw: RawRun, preview: Preview, notes: list[str]) -> MetricScores:
+    info = metric.info
+    scores = metric.every_score
     outside = metric.outside_scale
     if outside.any():
         row, repeat = np.argwhere(outside)[0]
         problem = (
-            f"{draft.place(info.name, int(row))} has {info.scale.to_own(scores[row, repeat]):.10g} for "
+            f"{raw.place(info.name, int(row))} has {info.scale.to_own(scores[row, repeat]):.10g} for "
             f"{info.name}, outside its scale of {info.scale} ({counted(int(outside.sum()), 'such score')})."
         )
         if preview.options.unscore_outside:
@@ -70,12 +71,13 @@ def _inside_scale(metric: MetricScores, draft: Draft, preview: Preview, notes: l
     return replace(metric, info=info, scores=mean_of_repeats(scores), repeats=repeats)
 
 
-def _scale_question(problem: str, metric: str, own: Floats) -> Question:
-    low, high = np.nanmin(own), np.nanmax(own)
+def _scale_question(problem: str, metric: str, own: Floats) -> ImportQuestion:
+    low = np.nanmin(own)
+    high = np.nanmax(own)
     likely = next((scale for scale in COMMON_SCALES if scale.low <= low and high <= scale.high), None)
     example = likely or COMMON_SCALES[0]
     flag = shlex.quote(f"{metric}={example.low:g}:{example.high:g}")
-    return Question(
+    return ImportQuestion(
         "scale",
         f"{problem} Its scores run from {low:.10g} to {high:.10g}.",
         f"State the scale, as in --scale {flag} (with no name, for every metric), "

@@ -40,6 +40,14 @@ class Upload:
         return cls(path.name, data, path)
 
 
+@dataclass(frozen=True)
+class Database:
+    """An SQLite file. Its path leads to the write-ahead log beside it."""
+
+    data: bytes
+    path: Path | None
+
+
 def run_name(preview: Preview) -> str:
     return PurePath(preview.file).stem.lstrip(".") or "run"
 

@@ -4,7 +4,7 @@ import pytest
 
 from evalcore.board import board_scores
 from evalcore.importers import load
-from evalcore.importers.recorded import difference, differing_rows
+from evalcore.importers.recorded import mismatch_at, mismatched_rows
 from evalcore.store.runs import list_runs, load_run
 from evalcore.store.workspace import Workspace
 from tests.importers.given import FIXTURES, everything, scores, upload
@@ -110,7 +110,7 @@ def test_scores_that_leave_the_slider_nothing_to_do_say_so():
 
 def test_a_verdict_that_contradicts_its_score_is_kept_beside_ours():
     metric = load(upload("id,score.a,recorded.a\nx,0.75,fail\ny,0,pass\nz,1,pass\n")).metric("a")
-    found = [difference(metric, row) for row in differing_rows(metric)]
+    found = [mismatch_at(metric, row) for row in mismatched_rows(metric)]
     assert [(one.recorded, one.recomputed) for one in found] == [("fail", "pass"), ("pass", "fail")]
     assert found[0].why.startswith("0.75 meets 0.50")
 

@@ -41,7 +41,8 @@ def test_json_deflate_and_zstandard_give_one_run():
 
 
 def test_words_and_scales_are_asked_about():
-    log, words = (FIXTURES / "inspect_mixed.eval").read_bytes(), {"polite": 1, "curt": 0}
+    log = (FIXTURES / "inspect_mixed.eval").read_bytes()
+    words = {"polite": 1, "curt": 0}
     assert "polite, curt" in refusal(log)
     assert "sample fine has 4 for form.stars" in refusal(log, words=words)
     assert scores(load(upload(log), words=words, scale={"form.stars": (1, 5)})) == {

@@ -36,14 +36,16 @@ def large_archive():
 
 
 def far_cell():
-    book, file = openpyxl.Workbook(), io.BytesIO()
+    book = openpyxl.Workbook()
+    file = io.BytesIO()
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(file)
     return file.getvalue()
 
 
 def repeated_text():
-    file, column = io.BytesIO(), pa.DictionaryArray.from_arrays([0] * 100_000, ["x" * 100_000])
+    file = io.BytesIO()
+    column = pa.DictionaryArray.from_arrays([0] * 100_000, ["x" * 100_000])
     parquet.write_table(pa.table({"input": column}), file, store_schema=False)
     return file.getvalue()
 

@@ -37,7 +37,8 @@ def with_labels(good, bad):
 
 
 def workbook(**sheets):
-    book, file = openpyxl.Workbook(), io.BytesIO()
+    book = openpyxl.Workbook()
+    file = io.BytesIO()
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
@@ -105,7 +106,8 @@ def test_each_form_gives_the_same_run(form):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("name", ["deepeval_4.3.1_run.json", "inspect_graded.json", "ragas.csv"])
 def test_other_tools_files_in_other_encodings(name, encoding):
-    clean, saved = load(FIXTURES / name), load(upload((FIXTURES / name).read_text("utf-8").encode(encoding)))
+    clean = load(FIXTURES / name)
+    saved = load(upload((FIXTURES / name).read_text("utf-8").encode(encoding)))
     assert (scores(saved), list(saved.records())) == (scores(clean), list(clean.records()))
 
 

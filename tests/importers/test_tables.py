@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evalcore.importers import load, read_runs
-from evalcore.importers.options import ImportOptions
+from evalcore.importers.preview import ImportOptions
 from tests.importers.given import FIXTURES, counts, labels, plain, refusal, scores, texts, upload
 
 RAGAS = {"faithfulness": [1, 0.5, 0, None], "context_precision": [1, 1, 0, None]}

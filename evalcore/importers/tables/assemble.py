@@ -1,5 +1,7 @@
-"""From a table whose columns have roles to a run, by whole columns."""
+"""From a table to its runs, by whole columns."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,19 +9,78 @@ import numpy as np
 import pandas as pd
 
 from evalcore import limits
-from evalcore.exporters.columns import METRIC_TEXTS
-from evalcore.importers.preview import Draft, Preview
-from evalcore.importers.prose import as_prose
-from evalcore.importers.tables.cases import Cases, asks_about_copies, find_cases
-from evalcore.importers.tables.cells import CellReader, as_names, as_text
-from evalcore.importers.tables.labels import column_labels, rating_labels
-from evalcore.importers.tables.layout import Layout
-from evalcore.importers.tables.metric_rows import MetricRows, metric_rows
+from evalcore.errors import InputError
+from evalcore.importers.preview import Preview, RawRun
+from evalcore.importers.source import run_name
+from evalcore.importers.tables.cases import CaseIndex, asks_about_copies, find_cases
+from evalcore.importers.tables.cells import CellReader, as_names, as_text, sample
+from evalcore.importers.tables.layout import Layout, assign_roles
+from evalcore.importers.tables.metric_rows import MetricRows, lowest_by_case, metric_rows
+from evalcore.importers.tables.roles import (
+    METRIC_TEXTS,
+    header_key,
+    names_ragas_metrics,
+    spelled_role,
+)
+from evalcore.importers.tables.table import Table
 from evalcore.importers.tables.texts import TableTexts, as_list, spread
-from evalcore.run import CASE_FIELDS, TAG_LIST, TAG_SEPARATOR, TEXT_FIELDS, Run
+from evalcore.importers.values import as_prose
+from evalcore.run import CASE_FIELDS, OVERALL, TAG_LIST, TAG_SEPARATOR, TEXT_FIELDS, Labels, Run
+
+_AVERAGE = re.compile(r"(.*[._])?(avg|average|mean)([._].*)?")
 
 
-def assemble(layout: Layout, name: str, preview: Preview) -> Draft:
+def read_score_columns(table: Table, preview: Preview) -> list[RawRun] | None:
+    """A table with a `score.<metric>` column is in evalcore's own layout, whatever else it resembles."""
+    roles = filter(None, map(spelled_role, table.frame.columns))
+    return (
+        read_any_table(table, preview) if any(role.kind == "score" and role.name for role in roles) else None
+    )
+
+
+def read_any_table(table: Table, preview: Preview) -> list[RawRun]:
+    return read_layout(Layout(table), preview)
+
+
+def read_layout(layout: Layout, preview: Preview) -> list[RawRun]:
+    assign_roles(layout, preview)
+    if preview.is_open("columns"):
+        return []
+    _refuse_other_tables(layout, preview)
+    column = layout.column("run")
+    if column is None:
+        return [assemble(layout, run_name(preview), preview)]
+    codes, names = pd.factorize(as_names(column).fillna("(blank)"))
+    limits.check_count(len(names), limits.MAX_RUNS, "runs")
+    return [
+        assemble(replace(layout, table=layout.table.rows(np.flatnonzero(codes == code))), name, preview)
+        for code, name in enumerate(names)
+    ]
+
+
+def _refuse_other_tables(layout: Layout, preview: Preview) -> None:
+    frame = layout.table.frame
+    scores = layout.headers("score")
+    has_texts = any(layout.headers(kind) for kind in CASE_FIELDS)
+    if has_texts or layout.exported:
+        return
+    if not scores and not preview.options.columns and (len(frame.columns) < 2 or len(frame) < 2):
+        raise InputError("it is not a results file: it has no cases or scores that evalcore can find.")
+    first_column = {cell.lower() for cell in sample(frame.iloc[:10, 0])}
+    named_otherwise = preview.is_open("mapping") or (layout.source != "Table" and bool(scores))
+    nameless = not layout.headers("id") and (
+        bool(layout.headers("metric"))
+        or (named_otherwise and (len(frame) == 1 or all(_AVERAGE.fullmatch(header_key(h)) for h in scores)))
+        or (named_otherwise and len(frame.columns) == 2 and names_ragas_metrics(first_column))
+    )
+    if nameless or {"mean", "std"} <= first_column:
+        raise InputError(
+            f"it seems to hold averages only: {layout.table.place(0)} has no case id or input. A threshold "
+            "applies to each case, so export the scores case by case (in Ragas, result.to_pandas())."
+        )
+
+
+def assemble(layout: Layout, name: str, preview: Preview) -> RawRun:
     cases = find_cases(layout)
     cells = CellReader(preview, layout.table.row_word)
     every = [rows for rows in metric_rows(layout, cases, cells) if preview.wants(rows.name)]
@@ -40,7 +101,7 @@ def assemble(layout: Layout, name: str, preview: Preview) -> Draft:
         real_ids=cases.real_ids,
         source=layout.source,
     )
-    return Draft(
+    return RawRun(
         replace(run, notes=tuple(notes)),
         place=lambda metric, case: judged[metric].place(case),
         stated_scales=frozenset(m for m, rows in judged.items() if m in layout.infos or rows.in_percent),
@@ -51,8 +112,9 @@ def assemble(layout: Layout, name: str, preview: Preview) -> Draft:
     )
 
 
-def _texts(layout: Layout, cases: Cases, metrics: list[MetricRows]) -> TableTexts:
-    size, frame = len(cases.ids), layout.table.frame
+def _texts(layout: Layout, cases: CaseIndex, metrics: list[MetricRows]) -> TableTexts:
+    size = len(cases.ids)
+    frame = layout.table.frame
     metadata = {f"metadata.{header}": header for header in layout.headers("metadata")}
     by_case = {key: layout.column(key) for key in CASE_FIELDS} | {k: frame[h] for k, h in metadata.items()}
     columns = {
@@ -74,10 +136,11 @@ def _prose(column: "pd.Series[Any]") -> "pd.Series[str]":
     return as_text(column.map(lambda cell: as_prose(cell) if isinstance(cell, list) else cell))
 
 
-def _tags(layout: Layout, cases: Cases) -> pd.DataFrame:
+def _tags(layout: Layout, cases: CaseIndex) -> pd.DataFrame:
     tags = {}
     for header in layout.headers("tag"):
-        name, column = layout.roles[header].name or header, layout.table.frame[header]
+        name = layout.roles[header].name or header
+        column = layout.table.frame[header]
         values = spread(
             as_text(column) if layout.exported else as_names(column), cases.of_row, len(cases.ids)
         )
@@ -94,3 +157,40 @@ def _tag_list(cell: str) -> str:
     if items == [cell]:
         items = cell.split(next((mark for mark in (TAG_SEPARATOR, ";") if mark in cell), ","))
     return TAG_SEPARATOR.join(filter(None, map(str.strip, items)))
+
+
+_MOST_SOURCES = 5
+
+
+def column_labels(layout: Layout, cases: CaseIndex, cells: CellReader) -> dict[str, Labels]:
+    labels = {}
+    for header in layout.headers("label"):
+        scope = layout.roles[header].name
+        size = len(cases.ids)
+        values = cells.verdicts(layout.table.frame[header], header)
+        if np.isnan(values).all():
+            continue
+        sources, draws = (
+            layout.column(kind, scope if (kind, scope) in layout.roles.values() else OVERALL)
+            for kind in ("label_source", "label_draw")
+        )
+        names = [] if sources is None else list(as_names(sources)[~np.isnan(values)].dropna().unique())
+        picked = None
+        if draws is not None and (is_picked := as_names(draws).str.lower() == "picked").any():
+            picked = lowest_by_case(np.where(is_picked, 0.0, 1.0), cases.of_row, size) == 0
+        source = ", ".join(names[:_MOST_SOURCES]) + " and others" * (len(names) > _MOST_SOURCES)
+        labels[scope] = Labels(lowest_by_case(values, cases.of_row, size), source, picked)
+    return labels
+
+
+def rating_labels(every: list[MetricRows], judged: Mapping[str, MetricRows]) -> dict[str, Labels]:
+    """A rating under a judge's name labels that metric. The others label the answer, and all must pass."""
+    labels: dict[str, Labels] = {}
+    for rows in every:
+        rated = rows.by_people()
+        if rated.size and judged.get(rows.name) is not rows:
+            scope = rows.name if rows.name in judged else OVERALL
+            values = rated.lowest(rows.cells.verdicts(rated.score_cells, f"the rating {rows.name}"))
+            earlier = labels[scope].values if scope in labels else values
+            labels[scope] = Labels(np.fmin(earlier, values), f"ratings in {rows.layout.source}")
+    return labels

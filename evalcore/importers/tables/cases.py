@@ -8,21 +8,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalcore import limits
-from evalcore.importers.preview import Preview, Question
+from evalcore.importers.preview import Preview, repeated_id_question
 from evalcore.importers.tables.cells import as_names, as_text
 from evalcore.importers.tables.layout import Layout
 from evalcore.run import TEXT_FIELDS, Rows
-from evalcore.wording import shortened
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
+class CaseIndex:
     ids: "pd.Series[str]"
     real_ids: bool
     of_row: Rows | None = None  # None where each row is a case.
 
 
-def find_cases(layout: Layout) -> Cases:
+def find_cases(layout: Layout) -> CaseIndex:
     column = layout.column("id")
     if column is None or column.isna().all():
         cases = _unnamed_cases(layout)
@@ -32,14 +31,17 @@ def find_cases(layout: Layout) -> Cases:
         if not complete:
             ids = ids.fillna(f"{layout.table.row_word} " + ids.index.to_series().astype("str"))
         codes, unique = pd.factorize(ids)
-        cases = Cases(pd.Series(unique, dtype="str"), complete, None if len(unique) == len(ids) else codes)
+        cases = CaseIndex(
+            pd.Series(unique, dtype="str"), complete, None if len(unique) == len(ids) else codes
+        )
     limits.check_count(len(cases.ids), limits.MAX_CASES, "cases")
     return cases
 
 
-def _unnamed_cases(layout: Layout) -> Cases:
+def _unnamed_cases(layout: Layout) -> CaseIndex:
     """Where a case takes several rows and has no id, its texts tell which rows are its own."""
-    size, codes = len(layout.table.frame), None
+    size = len(layout.table.frame)
+    codes = None
     several_rows = layout.headers("metric") or layout.headers("repeat")
     fields = TEXT_FIELDS if layout.headers("metric") and not layout.headers("repeat") else ("input",)
     texts = {name: as_text(column) for name in fields if (column := layout.column(name)) is not None}
@@ -49,10 +51,12 @@ def _unnamed_cases(layout: Layout) -> Cases:
         size = int(codes.max()) + 1
     limits.check_count(size, limits.MAX_CASES, "cases")
     positions = pc.cast(pa.array(np.arange(1, size + 1)), pa.large_string())
-    return Cases(positions.to_pandas(), False, codes)
+    return CaseIndex(positions.to_pandas(), False, codes)
 
 
-def asks_about_copies(layout: Layout, cases: Cases, preview: Preview, positions: Rows | None = None) -> bool:
+def asks_about_copies(
+    layout: Layout, cases: CaseIndex, preview: Preview, positions: Rows | None = None
+) -> bool:
     """Opens a question if two of these rows are the same case and the same repeat of it."""
     if cases.of_row is None or layout.repeats_expected or preview.options.merge_repeats:
         return False
@@ -68,12 +72,3 @@ def asks_about_copies(layout: Layout, cases: Cases, preview: Preview, positions:
     case_id = cases.ids.iloc[cases.of_row[second]]
     preview.ask(repeated_id_question(case_id, layout.table.place(first), layout.table.place(second)))
     return True
-
-
-def repeated_id_question(case_id: str, first: str, second: str, in_table: bool = True) -> Question:
-    other_cause = " If a column tells runs apart, name it, as in --column system=run." if in_table else ""
-    return Question(
-        "repeats",
-        f"{second} repeats the id {shortened(case_id, 60)!r} of {first}, so that case would count twice.",
-        f"Remove the copy, or average them as repeats of one case with --merge-repeats.{other_cause}",
-    )

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from evalcore.errors import InputError
 from evalcore.importers.preview import Preview
-from evalcore.importers.words import BLANK_WORDS, NUMBER, VERDICT_WORDS, plain_word, typed_number
+from evalcore.importers.values import BLANK_WORDS, NUMBER, VERDICT_WORDS, plain_word, typed_number
 from evalcore.run import Floats
 
 _NUMBER_OR_PERCENTAGE = re.compile(rf"{NUMBER}[ \xa0]?%?")
@@ -96,7 +96,8 @@ class CellReader:
         """1 for pass, 0 for fail and NaN for neither."""
         values = self._by_word(as_text(column), what, as_verdict=True)
         if (wrong := ~np.isnan(values) & (values != 0) & (values != 1)).any():
-            place, cell = self._place(column, int(wrong.argmax())), str(column.iloc[wrong.argmax()])
+            place = self._place(column, int(wrong.argmax()))
+            cell = str(column.iloc[wrong.argmax()])
             raise InputError(f"{place} has {cell!r} for {what}, which must be worth 1 (pass) or 0 (fail).")
         return values
 

@@ -16,8 +16,8 @@ from evalcore import limits
 from evalcore.errors import InputError
 from evalcore.importers.preview import Preview
 from evalcore.importers.tables.cells import is_number
-from evalcore.importers.tables.margins import is_named_like_a_total, is_remark, without_margins
 from evalcore.importers.tables.roles import is_known_header
+from evalcore.importers.tables.summary_rows import is_named_like_a_total, is_remark, without_summary_rows
 from evalcore.importers.tables.table import (
     HEADER_SEARCH_ROWS,
     Table,
@@ -32,7 +32,7 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class _Head:
+class _FileHead:
     separator: str
     headers: list[str]
     rows: int  # Down to the header, and with it.
@@ -47,21 +47,22 @@ def read_delimited(text: str, preview: Preview) -> Table:
     separators = declared[1] if declared and declared[1] not in '" ' else ",;\t|"
     head = max((_head(text[:_HEAD_CHARACTERS], one) for one in separators), key=lambda head: head.fit)
     check_size(1, len(head.headers))
-    # Arrow gives even an empty line a cell a column, and could not be stopped at the limit.
+    # Arrow gives even an empty line a cell per column, and could not be stopped at the limit.
     most_cells = max(text.count("\n"), text.count("\r")) * len(head.headers)
     stray_quotes = not _quoted_by_the_rules(text, head.separator)
     irregular = head.spaced or stray_quotes or most_cells > max(len(text), _HEAD_CHARACTERS)
     frame = None if irregular else _regular_body(text, head)
     if frame is None:
         # Programs that write tabs often quote nothing, so their quotation marks are text.
-        unquoted = stray_quotes and head.separator == "\t" and _one_row_a_line(text, head)
+        unquoted = stray_quotes and head.separator == "\t" and _one_row_per_line(text, head)
         frame = _irregular_body(text, head, preview, unquoted)
-    return without_margins(Table.of(frame, head.headers), preview)
+    return without_summary_rows(Table.of(frame, head.headers), preview)
 
 
-def _head(text: str, separator: str) -> _Head:
+def _head(text: str, separator: str) -> _FileHead:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    rows, line_ends = [], []
+    rows = []
+    line_ends = []
     for row in islice(reader, HEADER_SEARCH_ROWS):
         rows.append(row)
         line_ends.append(reader.line_num)
@@ -75,7 +76,7 @@ def _head(text: str, separator: str) -> _Head:
     below = [cell for row in rows[at + 1 :] for cell in filled(row)] if len(headers) == 1 else []
     plausible = len(headers) > 1 or (bool(below) and all(map(is_number, below)))
     known = sum(map(is_known_header, headers[: limits.MAX_COLUMNS])) if plausible else 0
-    return _Head(separator, headers, at + 1, line_ends[at], spaced, (known, regular, len(headers)))
+    return _FileHead(separator, headers, at + 1, line_ends[at], spaced, (known, regular, len(headers)))
 
 
 def _quoted_by_the_rules(text: str, separator: str) -> bool:
@@ -88,13 +89,13 @@ def _quoted_by_the_rules(text: str, separator: str) -> bool:
     return bool(pc.match_substring_regex(whole, rf"\A{cell}(?:[{ends}]{cell})*\z").as_py())
 
 
-def _one_row_a_line(text: str, head: _Head) -> bool:
+def _one_row_per_line(text: str, head: _FileHead) -> bool:
     header, *lines = islice(io.StringIO(text, newline=""), head.lines - 1, None)
     widths = {line.count(head.separator) + 1 for line in lines if line.strip()}
     return '"' not in header and widths == {len(head.headers)}
 
 
-def _regular_body(text: str, head: _Head) -> pd.DataFrame | None:
+def _regular_body(text: str, head: _FileHead) -> pd.DataFrame | None:
     names = [str(position) for position in range(len(head.headers))]
     try:
         body = arrow_csv.read_csv(
@@ -118,10 +119,11 @@ def _regular_body(text: str, head: _Head) -> pd.DataFrame | None:
     return frame.set_axis(pd.RangeIndex(head.rows + 1, head.rows + 1 + len(frame)))
 
 
-def _irregular_body(text: str, head: _Head, preview: Preview, unquoted: bool) -> pd.DataFrame:
+def _irregular_body(text: str, head: _FileHead, preview: Preview, unquoted: bool) -> pd.DataFrame:
     """Row by row, which can pad a short row and say where a broken one is."""
     lines = islice(io.StringIO(text, newline=""), head.lines, None)
-    width, named = len(head.headers), len(filled(head.headers))
+    width = len(head.headers)
+    named = len(filled(head.headers))
     rows: dict[int, list[str]] = {}
     short: list[int] = []
     number = last = head.rows

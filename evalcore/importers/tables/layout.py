@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from evalcore.errors import InputError
-from evalcore.importers.preview import Preview, Question
+from evalcore.importers.preview import ImportQuestion, Preview
 from evalcore.importers.tables.cells import as_text, holds_numbers, holds_verdicts, sample
 from evalcore.importers.tables.roles import (
     ALIASES,
@@ -21,10 +21,9 @@ from evalcore.importers.tables.roles import (
     spelled_role,
 )
 from evalcore.importers.tables.table import Table
+from evalcore.importers.values import LONGEST_TAG, MOST_TAG_VALUES
 from evalcore.run import MetricInfo
 
-LONGEST_TAG = 80
-MOST_TAG_VALUES = 1000
 _MOST_NUMERIC_TAG_VALUES = 12
 _LONG_ALIASES = {
     "score": "value metric_value",
@@ -78,7 +77,8 @@ class Layout:
 
 
 def assign_roles(layout: Layout, preview: Preview) -> None:
-    suggested, layout.roles = layout.roles, _chosen_roles(layout.table, preview)
+    suggested = layout.roles
+    layout.roles = _chosen_roles(layout.table, preview)
     for header, role in suggested.items():
         layout.offer(header, role)
     for header in layout.unassigned():
@@ -99,7 +99,8 @@ def assign_roles(layout: Layout, preview: Preview) -> None:
 
 
 def _chosen_roles(table: Table, preview: Preview) -> dict[str, Role]:
-    headers, roles = by_key(table.frame.columns), dict[str, Role]()
+    headers = by_key(table.frame.columns)
+    roles = dict[str, Role]()
     for given, text in preview.options.columns.items():
         header = given if given in table.frame else headers.get(header_key(given))
         if header is None:
@@ -111,7 +112,7 @@ def _chosen_roles(table: Table, preview: Preview) -> dict[str, Role]:
         if named and role.kind not in SHARED_KINDS and role in roles.values():
             other = next(earlier for earlier, taken in roles.items() if taken == role)
             problem = f"{other!r} and {header!r} cannot both be the {role} column."
-            preview.ask(Question("columns", problem, "Give one of them another role with --column."))
+            preview.ask(ImportQuestion("columns", problem, "Give one of them another role with --column."))
         roles[header] = role
     return roles
 
@@ -134,7 +135,7 @@ def _find_scores(layout: Layout, preview: Preview) -> None:
     if proposed:
         flags = " ".join(f"--column {shlex.quote(f'{header}=score')}" for header in proposed[:10])
         problem = f"no column is named score.<metric>. These look like scores: {', '.join(proposed)}."
-        preview.ask(Question("mapping", problem, f"Confirm those that are, with {flags}."))
+        preview.ask(ImportQuestion("mapping", problem, f"Confirm those that are, with {flags}."))
 
 
 def _name_metrics(layout: Layout) -> None:

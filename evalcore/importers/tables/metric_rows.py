@@ -9,12 +9,12 @@ import pandas as pd
 
 from evalcore import limits
 from evalcore.errors import InputError
-from evalcore.importers.tables.cases import Cases, asks_about_copies
+from evalcore.importers.recorded import usual_threshold
+from evalcore.importers.tables.cases import CaseIndex, asks_about_copies
 from evalcore.importers.tables.cells import CellReader, as_names, as_text, sample
 from evalcore.importers.tables.layout import Layout
 from evalcore.importers.tables.texts import parse_cell
-from evalcore.importers.thresholds import usual_threshold
-from evalcore.importers.words import plain_word
+from evalcore.importers.values import plain_word
 from evalcore.run import Bools, Floats, MetricInfo, MetricScores, Rows
 from evalcore.run_builder import mean_of_repeats
 
@@ -25,7 +25,7 @@ _PEOPLE = ("human", "annotation")  # As Phoenix and Langfuse mark a person's rat
 class MetricRows:
     name: str
     layout: Layout
-    all_cases: Cases
+    all_cases: CaseIndex
     cells: CellReader
     positions: Rows | None = None  # In the table; None for all of its rows.
 
@@ -82,7 +82,7 @@ class MetricRows:
         )
 
     def lowest(self, values: Floats) -> Floats:
-        """A value a case: where its rows disagree, a fail outweighs a pass."""
+        """A value per case: where its rows disagree, a fail outweighs a pass."""
         return lowest_by_case(values, self.cases, len(self.all_cases.ids))
 
     def scores(self, notes: list[str]) -> MetricScores:
@@ -123,7 +123,7 @@ class MetricRows:
         return replace(info, threshold=usual_threshold(stated, self.name, notes))
 
     def _repeats(self, values: Floats, cases: Rows) -> Floats:
-        """A column a repeat. Unless repeats are expected, a case's second row is a mistake."""
+        """A column per repeat. Unless repeats are expected, a case's second row is a mistake."""
         turn = pd.Series(cases).groupby(cases).cumcount().to_numpy()
         if turn.any() and asks_about_copies(self.layout, self.all_cases, self.cells.preview, self.positions):
             turn = np.zeros_like(turn)
@@ -162,7 +162,7 @@ def lowest_by_case(values: Floats, cases: Rows | None, size: int) -> Floats:
     return lowest
 
 
-def metric_rows(layout: Layout, cases: Cases, cells: CellReader) -> list[MetricRows]:
+def metric_rows(layout: Layout, cases: CaseIndex, cells: CellReader) -> list[MetricRows]:
     column = layout.column("metric")
     if column is None:
         headers = layout.headers("score")

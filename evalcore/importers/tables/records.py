@@ -1,4 +1,4 @@
-"""Tables in JSON: a list of objects, a line an object, or any layout that pandas writes."""
+"""Tables in JSON: a list of objects, one object per line, or any layout that pandas writes."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -71,7 +71,7 @@ def _rows(document: Any) -> Iterable[Any]:
 
 
 def _keyed_rows(document: dict[str, dict[str, Any]]) -> Iterable[dict[str, Any]]:
-    """An object of objects has a key a column, as pandas writes by default, or else a key a case."""
+    """An object of objects has a key per column, as pandas writes by default, or else a key per case."""
     inner = list(dict.fromkeys(key for cells in document.values() for key in cells))
     numbered = all(key.isdecimal() for key in inner)
     if not numbered and sum(map(is_known_header, document)) <= sum(map(is_known_header, inner)):

@@ -8,6 +8,13 @@ from typing import NamedTuple
 from evalcore.errors import InputError
 from evalcore.run import CASE_FIELDS
 
+# What marks evalcore's own exports.
+FORMAT = "evalcore-results"
+VERSION = 1
+SETTINGS_COLUMN = "evalcore_settings"
+FORMULA_START = r"'*[=+\-@\t\r]"  # With the quotes, so that text which opens with one comes back whole.
+METRIC_TEXTS = ("reason", "error", "strict_reason", "claims")
+
 # These may name a metric after a dot.
 METRIC_KINDS = (
     "score",
@@ -42,6 +49,10 @@ ALIASES = {
 }
 _KNOWN = {"id", *CASE_FIELDS, "group", "system", "tags", "label", "metric", "score", "value", "name"}
 _KNOWN |= {alias for aliases in ALIASES.values() for alias in aliases.split()}
+_RAGAS_METRIC = re.compile(
+    r"faithfulness|answer_(relevancy|correctness|similarity)|semantic_similarity|factual_correctness.*"
+    r"|(.*_)?context_(precision|recall|relevancy|entity_recall|utilization)(_with.*)?|noise_sensitivity.*"
+)
 _SCORE_HEADER = re.compile(r"(scores?|feedback)[._ :]", re.IGNORECASE)
 
 
@@ -89,3 +100,7 @@ def parse_role(text: str) -> Role:
         common = ", ".join((*CASE_KINDS, *METRIC_KINDS[:6]))
         raise InputError(f"{text!r} is not a column role. The roles are: {common}.")
     return role
+
+
+def names_ragas_metrics(names: Iterable[str]) -> bool:
+    return any(_RAGAS_METRIC.fullmatch(header_key(name)) for name in names)

@@ -37,7 +37,8 @@ class TableTexts(FrameTexts):
             elif key.startswith("claims."):
                 record[key] = _claims(parse_cell(record[key]))
             elif key in self.metadata:
-                header, cell = self.metadata[key], record.pop(key)
+                header = self.metadata[key]
+                cell = record.pop(key)
                 whole = parse_cell(cell) if header.lower().endswith("metadata") else None
                 record.setdefault("metadata", {}).update(whole if isinstance(whole, dict) else {header: cell})
         return record
@@ -79,7 +80,7 @@ def _claims(items: Any) -> list[dict[str, Any]]:
 
 
 def spread(text: "pd.Series[str]", cases: Rows | None, size: int) -> "pd.Series[str]":
-    """A cell a case: the first that the case's rows have."""
+    """A cell per case: the first that the case's rows have."""
     if cases is None:
         return text.reset_index(drop=True)
     present = text.set_axis(pd.Index(cases)).dropna()

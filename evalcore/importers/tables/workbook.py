@@ -9,10 +9,10 @@ import pandas as pd
 from evalcore import limits
 from evalcore.errors import InputError
 from evalcore.importers.archive import Archive
-from evalcore.importers.preview import Preview, Question
+from evalcore.importers.preview import ImportQuestion, Preview
 from evalcore.importers.tables.cells import cell_text
-from evalcore.importers.tables.margins import without_margins
 from evalcore.importers.tables.roles import is_known_header
+from evalcore.importers.tables.summary_rows import without_summary_rows
 from evalcore.importers.tables.table import Table, header_position
 
 _CELL_WITH_VALUE = re.compile(rb"""<(?:\w+:)?c [^>]*?r=["']([A-Za-z]{1,7})(\d{1,12})["'][^>]*(?<!/)>""")
@@ -35,7 +35,7 @@ def read_workbook(data: bytes, archive: Archive | None, preview: Preview) -> Tab
     candidates = [chosen] if chosen else likely or list(sheets)
     if len(candidates) > 1:
         problem = f"several sheets could hold the cases: {', '.join(candidates)}."
-        preview.ask(Question("sheet", problem, "Choose one with --sheet."))
+        preview.ask(ImportQuestion("sheet", problem, "Choose one with --sheet."))
         return None
     if len(sheets) > 1 and not chosen:
         preview.notes.append(f"Of {len(sheets)} sheets, {candidates[0]!r} was read.")
@@ -44,7 +44,7 @@ def read_workbook(data: bytes, archive: Archive | None, preview: Preview) -> Tab
     at = header_position(rows)
     body = [[cell_text(cell) or None for cell in row] for row in rows[at + 1 :]]
     frame = pd.DataFrame(body, range(at + 2, len(rows) + 1), range(len(rows[at])), dtype="str")
-    return without_margins(Table.of(frame, rows[at]), preview)
+    return without_summary_rows(Table.of(frame, rows[at]), preview)
 
 
 def _known_headers(rows: list[list[Any]]) -> int:
@@ -68,7 +68,9 @@ def _check_extent(archive: Archive) -> None:
     """The reader fills in every gap, so one stray cell far from the table would take all memory."""
     cells = 0
     for name in archive.names:
-        last_row, columns, tail = 0, {b""}, b""
+        last_row = 0
+        columns = {b""}
+        tail = b""
         for chunk in archive.chunks(name):
             found = _CELL_WITH_VALUE.findall(tail + chunk)
             columns.update(column for column, _ in found)

@@ -3,10 +3,9 @@
 import streamlit as st
 
 from evalcore.ui import session
-from evalcore.ui.data.intake import show_uploader, waiting
-from evalcore.ui.data.open_run import show_export, show_recorded
+from evalcore.ui.data.pending import show_uploader, waiting
 from evalcore.ui.data.preview import show_preview, show_receipt
-from evalcore.ui.data.run_list import show_runs
+from evalcore.ui.data.saved_runs import show_export, show_recorded, show_runs
 
 
 def show() -> None:
@@ -20,8 +19,8 @@ def show() -> None:
     with st.container():
         show_receipt()
     with st.container():
-        if intakes := waiting():
-            show_preview(intakes[0])
+        if queue := waiting():
+            show_preview(queue[0])
     if session.runs():
         show_runs()
     if session.entry():

@@ -4,7 +4,7 @@ import streamlit as st
 
 from evalcore.importers import Preview
 from evalcore.importers.tables.roles import SHARED_KINDS
-from evalcore.ui.data.intake import Intake
+from evalcore.ui.data.pending import PendingFile
 from evalcore.ui.elements import plain
 
 MOST_SHOWN = 150
@@ -31,19 +31,19 @@ def confirmed_scores(preview: Preview) -> dict[str, str]:
     return {header: role for header, role in preview.columns.items() if role.partition(".")[0] == "score"}
 
 
-def show_sheets(intake: Intake, preview: Preview) -> None:
+def show_sheets(pending: PendingFile, preview: Preview) -> None:
     if len(preview.sheets) > 1:
-        key = intake.widget("sheet", preview.sheet)
+        key = pending.widget("sheet", preview.sheet)
         st.selectbox(
             "Sheet",
             preview.sheets,
             key=key,
-            on_change=lambda: intake.rearrange(sheet=st.session_state[key], columns={}),
+            on_change=lambda: pending.rearrange(sheet=st.session_state[key], columns={}),
             width=320,
         )
 
 
-def show_columns(intake: Intake, preview: Preview) -> None:
+def show_columns(pending: PendingFile, preview: Preview) -> None:
     if not preview.columns:
         return
     metrics = dict.fromkeys(name for run in preview.runs for name in run.metrics)
@@ -52,20 +52,21 @@ def show_columns(intake: Intake, preview: Preview) -> None:
         asked.topic in ("mapping", "columns", "repeats") for asked in preview.questions
     )
     with st.expander(
-        f"What each of the {len(preview.columns)} columns is", expanded=needed or bool(intake.options.columns)
+        f"What each of the {len(preview.columns)} columns is",
+        expanded=needed or bool(pending.options.columns),
     ):
         with st.container(horizontal=True):
             for header, role in list(preview.columns.items())[:MOST_SHOWN]:
                 kind = role.partition(".")[0]
                 shown = kind if kind in ("score", "tag") else role
-                key = intake.widget(f"role {header}", shown)
+                key = pending.widget(f"role {header}", shown)
                 st.selectbox(
                     plain(header),
                     dict.fromkeys([*roles, shown]),
                     format_func=_described,
                     key=key,
                     on_change=_set_role,
-                    args=(intake, preview, header, key),
+                    args=(pending, preview, header, key),
                     width=230,
                 )
         if len(preview.columns) > MOST_SHOWN:
@@ -77,9 +78,9 @@ def _described(role: str) -> str:
     return ROLES.get(role) or kind.replace("_", " ") + (f" for {metric}" if metric else "")
 
 
-def _set_role(intake: Intake, preview: Preview, header: str, key: str) -> None:
+def _set_role(pending: PendingFile, preview: Preview, header: str, key: str) -> None:
     """The scores on show stay scores, and a role that only one column can have moves to this one."""
     role = st.session_state[key]
     shared = role in (*SHARED_KINDS, "score")
-    kept = {other: had for other, had in intake.options.columns.items() if shared or had != role}
-    intake.rearrange(columns=confirmed_scores(preview) | kept | {header: role})
+    kept = {other: had for other, had in pending.options.columns.items() if shared or had != role}
+    pending.rearrange(columns=confirmed_scores(preview) | kept | {header: role})

@@ -11,21 +11,22 @@ from evalcore.importers.scaling import COMMON_SCALES
 from evalcore.policy.rules import Rule
 from evalcore.run import MetricInfo, MetricScores
 from evalcore.scale import Scale
-from evalcore.ui.data.intake import Intake
+from evalcore.ui.data.pending import PendingFile
 from evalcore.ui.elements import plain
 
-HIGHER, LOWER = "Higher is better", "Lower is better"
+HIGHER = "Higher is better"
+LOWER = "Lower is better"
 _WIDTHS = [2.7, 1.7, 2, 2.5, 2.9]
 _BOUNDS = re.compile(r"\s*(-?\d*\.?\d+)\s*(?:to|:|-|–)\s*(-?\d*\.?\d+)\s*")
 
 
-def show_metrics(intake: Intake, preview: Preview) -> None:
+def show_metrics(pending: PendingFile, preview: Preview) -> None:
     found: dict[str, list[MetricScores]] = {}
     for run in preview.runs:
         for name, metric in run.metrics.items():
             found.setdefault(name, []).append(metric)
     # The order is remembered, so that a metric that is left out keeps its place.
-    order = st.session_state.setdefault(f"{intake.key} metrics", {})
+    order = st.session_state.setdefault(f"{pending.key} metrics", {})
     order |= dict.fromkeys([*found, *sorted(preview.ignored)])
     names = [name for name in order if name in found or name in preview.ignored]
     if not names:
@@ -36,22 +37,22 @@ def show_metrics(intake: Intake, preview: Preview) -> None:
         ):
             column.caption(heading)
         for name in names:
-            _show_metric(intake, preview, name, found.get(name, []))
+            _show_metric(pending, preview, name, found.get(name, []))
 
 
-def _show_metric(intake: Intake, preview: Preview, name: str, in_runs: list[MetricScores]) -> None:
+def _show_metric(pending: PendingFile, preview: Preview, name: str, in_runs: list[MetricScores]) -> None:
     used, scale, direction, threshold, gaps = st.columns(_WIDTHS, vertical_alignment="center")
     used.checkbox(
         plain(name),
-        key=intake.widget(f"use {name}", bool(in_runs)),
-        on_change=lambda: intake.answer(ignored=intake.options.ignored ^ {name}),
+        key=pending.widget(f"use {name}", bool(in_runs)),
+        on_change=lambda: pending.answer(ignored=pending.options.ignored ^ {name}),
     )
     if not in_runs:
         scale.caption("Left out")
         return
     info = in_runs[0].info
     bounds = None if preview.is_open("scale", name) else str(Scale(info.scale.low, info.scale.high))
-    scale_key = intake.widget(f"scale {name}", bounds)
+    scale_key = pending.widget(f"scale {name}", bounds)
     scale.selectbox(
         f"Scale of {plain(name)}",
         dict.fromkeys([str(Scale()), *map(str, COMMON_SCALES), bounds or str(Scale())]),
@@ -59,17 +60,17 @@ def _show_metric(intake: Intake, preview: Preview, name: str, in_runs: list[Metr
         placeholder="Choose or type",
         accept_new_options=True,
         on_change=_set_scale,
-        args=(intake, name, scale_key),
+        args=(pending, name, scale_key),
         label_visibility="collapsed",
     )
     way = None if preview.is_open("direction", name) else LOWER if info.scale.lower_is_better else HIGHER
-    way_key = intake.widget(f"direction {name}", way)
+    way_key = pending.widget(f"direction {name}", way)
     direction.selectbox(
         f"Direction of {plain(name)}",
         [HIGHER, LOWER],
         key=way_key,
-        on_change=lambda: intake.answer(
-            lower_is_better={**intake.options.lower_is_better, name: st.session_state[way_key] == LOWER}
+        on_change=lambda: pending.answer(
+            lower_is_better={**pending.options.lower_is_better, name: st.session_state[way_key] == LOWER}
         ),
         label_visibility="collapsed",
     )
@@ -80,14 +81,14 @@ def _show_metric(intake: Intake, preview: Preview, name: str, in_runs: list[Metr
         gaps.markdown(_gaps(in_runs))
 
 
-def _set_scale(intake: Intake, name: str, key: str) -> None:
+def _set_scale(pending: PendingFile, name: str, key: str) -> None:
     bounds = _BOUNDS.fullmatch(st.session_state[key] or "")
     try:
         if bounds is None:
             raise InputError("Type a scale as its lowest and highest score, as in 0 to 20.")
-        intake.answer(scales={**intake.options.scales, name: Scale(float(bounds[1]), float(bounds[2]))})
+        pending.answer(scales={**pending.options.scales, name: Scale(float(bounds[1]), float(bounds[2]))})
     except InputError as error:
-        intake.error = str(error)
+        pending.error = str(error)
 
 
 def _threshold(info: MetricInfo) -> str:

@@ -15,8 +15,8 @@ from evalcore.run import TAG_LIST, TEXT_FIELDS, Run
 from evalcore.store.runs import save_runs
 from evalcore.ui import navigation, session
 from evalcore.ui.data.columns import show_columns, show_sheets
-from evalcore.ui.data.intake import Intake, dismiss, waiting
 from evalcore.ui.data.metrics import show_metrics
+from evalcore.ui.data.pending import PendingFile, dismiss, waiting
 from evalcore.ui.data.questions import show_questions
 from evalcore.ui.elements import plain
 from evalcore.wording import counted, listed, shortened
@@ -26,31 +26,31 @@ _RECEIPT = "import receipt"
 _ENCODINGS = (*CODE_PAGES, "cp1254", "mac-roman")
 
 
-def show_preview(intake: Intake) -> None:
-    if intake.preview is None and not intake.error:
-        with st.spinner(f"Reading {plain(intake.source.name)}"):
-            intake.answer()
-    preview = intake.preview
+def show_preview(pending: PendingFile) -> None:
+    if pending.preview is None and not pending.error:
+        with st.spinner(f"Reading {plain(pending.source.name)}"):
+            pending.answer()
+    preview = pending.preview
     if preview is None:
-        st.error(f"{plain(intake.error)} Nothing was saved.", icon=":material/error:")
-        st.button("Dismiss", on_click=dismiss, args=[intake])
+        st.error(f"{plain(pending.error)} Nothing was saved.", icon=":material/error:")
+        st.button("Dismiss", on_click=dismiss, args=[pending])
         return
     with st.container(border=True):
-        st.subheader(plain(intake.source.name), anchor=False)
+        st.subheader(plain(pending.source.name), anchor=False)
         st.markdown(_summary(preview))
         with st.container():
-            if intake.error:
-                st.error(plain(intake.error), icon=":material/error:")
-            show_questions(intake, preview)
+            if pending.error:
+                st.error(plain(pending.error), icon=":material/error:")
+            show_questions(pending, preview)
         with st.container():
-            _show_notes(intake, preview)
+            _show_notes(pending, preview)
         with st.container():
-            _show_saving(intake, preview)
+            _show_saving(pending, preview)
         with st.container():
-            show_sheets(intake, preview)
-            show_metrics(intake, preview)
+            show_sheets(pending, preview)
+            show_metrics(pending, preview)
         with st.container():
-            show_columns(intake, preview)
+            show_columns(pending, preview)
             if preview.runs:
                 with st.expander("The first cases, as read"):
                     st.dataframe(_first_cases(preview.runs[0]), hide_index=True, placeholder="")
@@ -74,16 +74,16 @@ def _summary(preview: Preview) -> str:
     return " · ".join([f"**{plain(runs[0].source or 'evalcore results')}**", *parts])
 
 
-def _show_notes(intake: Intake, preview: Preview) -> None:
+def _show_notes(pending: PendingFile, preview: Preview) -> None:
     if notes := remarks_on(preview.runs):
         st.caption("  \n".join(f":material/info: {plain(note)}" for note in notes))
-    if encoding := intake.options.encoding or preview.guessed_encoding:
-        key = intake.widget("encoding", encoding)
+    if encoding := pending.options.encoding or preview.guessed_encoding:
+        key = pending.widget("encoding", encoding)
         st.selectbox(
             "Encoding",
             dict.fromkeys([encoding, *_ENCODINGS]),
             key=key,
-            on_change=lambda: intake.rearrange(encoding=st.session_state[key], columns={}),
+            on_change=lambda: pending.rearrange(encoding=st.session_state[key], columns={}),
             width=230,
         )
 
@@ -100,10 +100,10 @@ def _first_cases(run: Run) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _show_saving(intake: Intake, preview: Preview) -> None:
+def _show_saving(pending: PendingFile, preview: Preview) -> None:
     chosen = []
     for number, run in enumerate(preview.runs):
-        key = f"{intake.key} run {number} {run.name}"
+        key = f"{pending.key} run {number} {run.name}"
         with st.container(horizontal=True, vertical_alignment="center"):
             wanted = len(preview.runs) == 1 or st.checkbox(f"Run {number + 1}", True, key=f"{key} wanted")
             name = st.text_input(
@@ -124,21 +124,21 @@ def _show_saving(intake: Intake, preview: Preview) -> None:
             chosen.append(replace(run, name=name.strip() or run.name))
     with st.container(horizontal=True, vertical_alignment="center"):
         saving = st.button("Save and open", type="primary", disabled=bool(preview.questions) or not chosen)
-        st.button("Discard", on_click=dismiss, args=[intake])
+        st.button("Discard", on_click=dismiss, args=[pending])
         if preview.questions:
             st.caption("Answer the question above first.")
         elif others := len(waiting()) - 1:
             st.caption(f"{counted(others, 'more file')} waiting.")
     if saving:
-        _save(intake, chosen)
+        _save(pending, chosen)
 
 
-def _save(intake: Intake, runs: list[Run]) -> None:
+def _save(pending: PendingFile, runs: list[Run]) -> None:
     session.require_owner()
     known = {entry.id for entry in session.runs()}
     with st.spinner("Saving"):
         saved = save_runs(session.workspace(), runs)
-    dismiss(intake)
+    dismiss(pending)
     session.open_run(saved[0])
     again = known >= set(saved)
     if not (again or waiting()):

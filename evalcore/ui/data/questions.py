@@ -5,10 +5,10 @@ from collections import defaultdict
 
 import streamlit as st
 
-from evalcore.importers import Preview, Question
+from evalcore.importers import ImportQuestion, Preview
 from evalcore.scale import Scale
 from evalcore.ui.data.columns import confirmed_scores
-from evalcore.ui.data.intake import Intake
+from evalcore.ui.data.pending import PendingFile
 from evalcore.ui.elements import plain
 from evalcore.wording import listed
 
@@ -16,8 +16,8 @@ UNSCORED = "unscored"
 _ICON = ":material/help:"
 
 
-def show_questions(intake: Intake, preview: Preview) -> None:
-    by_topic: dict[str, list[Question]] = defaultdict(list)
+def show_questions(pending: PendingFile, preview: Preview) -> None:
+    by_topic: dict[str, list[ImportQuestion]] = defaultdict(list)
     for question in preview.questions:
         by_topic[question.topic].append(question)
     if by_topic["mapping"]:
@@ -25,8 +25,8 @@ def show_questions(intake: Intake, preview: Preview) -> None:
         st.button(
             "These are the scores",
             type="primary",
-            on_click=lambda: intake.rearrange(
-                columns={**intake.options.columns, **confirmed_scores(preview)}
+            on_click=lambda: pending.rearrange(
+                columns={**pending.options.columns, **confirmed_scores(preview)}
             ),
         )
         return  # Scales and words can wait until it is known which columns count.
@@ -35,21 +35,21 @@ def show_questions(intake: Intake, preview: Preview) -> None:
     for question in by_topic["repeats"]:
         other_way = " If a column tells runs apart, give it the role “run” below." if preview.columns else ""
         _ask(question, f"Remove the copy from the file, or average the two.{other_way}")
-        st.button("Average them as repeats", on_click=lambda: intake.answer(merge_repeats=True))
+        st.button("Average them as repeats", on_click=lambda: pending.answer(merge_repeats=True))
     if by_topic["direction"]:
-        _ask_version(intake, [question.metric for question in by_topic["direction"]])
+        _ask_version(pending, [question.metric for question in by_topic["direction"]])
     if by_topic["scale"]:
-        _ask_scales(intake, by_topic["scale"])
+        _ask_scales(pending, by_topic["scale"])
     for question in by_topic["words"][:1]:
         _ask(question, "Say what each word is worth.")
-    _show_words(intake, preview)
+    _show_words(pending, preview)
 
 
-def _ask(question: Question, then: str) -> None:
+def _ask(question: ImportQuestion, then: str) -> None:
     st.warning(f"{plain(question.problem[0].upper() + question.problem[1:])} {then}", icon=_ICON)
 
 
-def _ask_version(intake: Intake, metrics: list[str]) -> None:
+def _ask_version(pending: PendingFile, metrics: list[str]) -> None:
     st.warning(
         f"Which DeepEval wrote this file? {plain(listed(metrics))} counted faults up to 4.1 and clean "
         "answers since, and these rows fit both.",
@@ -60,11 +60,11 @@ def _ask_version(intake: Intake, metrics: list[str]) -> None:
             ("4.2 or later: higher is better", False),
             ("4.1 or earlier: lower is better", True),
         ):
-            directions = {**intake.options.lower_is_better, **dict.fromkeys(metrics, low)}
-            st.button(label, on_click=intake.answer, kwargs={"lower_is_better": directions})
+            directions = {**pending.options.lower_is_better, **dict.fromkeys(metrics, low)}
+            st.button(label, on_click=pending.answer, kwargs={"lower_is_better": directions})
 
 
-def _ask_scales(intake: Intake, questions: list[Question]) -> None:
+def _ask_scales(pending: PendingFile, questions: list[ImportQuestion]) -> None:
     others = [question.metric for question in questions[1:]]
     also = f"The same goes for {plain(listed(others))}. " if others else ""
     _ask(questions[0], f"{also}Confirm the scale, or choose one below.")
@@ -75,22 +75,22 @@ def _ask_scales(intake: Intake, questions: list[Question]) -> None:
     with st.container(horizontal=True):
         for scale, metrics in by_scale.items():
             which = plain(metrics[0]) if len(metrics) == 1 else f"these {len(metrics)} metrics"
-            scales = {**intake.options.scales, **dict.fromkeys(metrics, scale)}
+            scales = {**pending.options.scales, **dict.fromkeys(metrics, scale)}
             st.button(
-                f"Use {scale} for {which}", type="primary", on_click=intake.answer, kwargs={"scales": scales}
+                f"Use {scale} for {which}", type="primary", on_click=pending.answer, kwargs={"scales": scales}
             )
-        st.button("Leave such scores unscored", on_click=lambda: intake.answer(unscore_outside=True))
+        st.button("Leave such scores unscored", on_click=lambda: pending.answer(unscore_outside=True))
 
 
-def _show_words(intake: Intake, preview: Preview) -> None:
+def _show_words(pending: PendingFile, preview: Preview) -> None:
     words = dict.fromkeys(word for met in preview.words.values() for word in met)
     if not words:
         return
     with st.container(horizontal=True):
         for word in words:
-            worth = intake.options.words.get(word)
-            shown = None if word not in intake.options.words else UNSCORED if worth is None else f"{worth:g}"
-            key = intake.widget(f"word {word}", shown)
+            worth = pending.options.words.get(word)
+            shown = None if word not in pending.options.words else UNSCORED if worth is None else f"{worth:g}"
+            key = pending.widget(f"word {word}", shown)
             st.selectbox(
                 f"“{plain(word)}” is worth",
                 dict.fromkeys(["1", "0.5", "0", UNSCORED, shown or "1"]),
@@ -98,14 +98,14 @@ def _show_words(intake: Intake, preview: Preview) -> None:
                 placeholder="Choose or type",
                 accept_new_options=True,
                 on_change=_set_word,
-                args=(intake, word, key),
+                args=(pending, word, key),
                 width=190,
             )
 
 
-def _set_word(intake: Intake, word: str, key: str) -> None:
+def _set_word(pending: PendingFile, word: str, key: str) -> None:
     entered = (st.session_state[key] or "").strip().replace(",", ".")
     if entered == UNSCORED or re.fullmatch(r"-?\d*\.?\d+", entered):
-        intake.answer(words={**intake.options.words, word: None if entered == UNSCORED else float(entered)})
+        pending.answer(words={**pending.options.words, word: None if entered == UNSCORED else float(entered)})
     else:
-        intake.error = f"A word is worth a number, or is unscored; {entered!r} is neither."
+        pending.error = f"A word is worth a number, or is unscored; {entered!r} is neither."

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from evalcore.importers.preview import Preview, RawRun
+from evalcore.importers.tables.assemble import read_layout
 from evalcore.importers.tables.cells import as_text
 from evalcore.importers.tables.layout import Layout
 from evalcore.importers.tables.roles import Role, by_key, header_key
@@ -18,12 +20,12 @@ _ANNOTATION = re.compile(
 )
 
 
-def layout(table: Table) -> Layout | None:
+def read_phoenix(table: Table, preview: Preview) -> list[RawRun] | None:
     keys = by_key(table.frame.columns)
     if "example_id" not in keys:
         return None
     if "annotations" in keys:
-        return _from_json(table, keys)
+        return _from_json(table, keys, preview)
     matches = filter(None, map(_ANNOTATION.fullmatch, keys.values()))
     parts = {(found[1], header_key(found[2])): found[0] for found in matches}
     if not parts:
@@ -37,7 +39,7 @@ def layout(table: Table) -> Layout | None:
             frame[score] = as_text(frame[score]).fillna(as_text(frame[header]))
         elif part == "label":
             roles[header] = Role("score", name)
-    return Layout(replace(table, frame=frame), "Phoenix", roles)
+    return read_layout(Layout(replace(table, frame=frame), "Phoenix", roles), preview)
 
 
 def _case_roles(keys: dict[str, str]) -> dict[str, Role]:
@@ -46,8 +48,8 @@ def _case_roles(keys: dict[str, str]) -> dict[str, Role]:
     return {keys[key]: Role(kind) for key, kind in kinds.items() if key in keys}
 
 
-def _from_json(table: Table, keys: dict[str, str]) -> Layout | None:
-    """A row an annotation. A run that failed has none, and stays as an unscored case."""
+def _from_json(table: Table, keys: dict[str, str], preview: Preview) -> list[RawRun] | None:
+    """A row per annotation. A run that failed has none, and stays as an unscored case."""
     lists = [cell if isinstance(cell, list) else [] for cell in table.frame[keys["annotations"]]]
     lists = [[item for item in cell if isinstance(item, dict) and "name" in item] for cell in lists]
     first = next((cell[0] for cell in lists if cell), None)
@@ -67,4 +69,4 @@ def _from_json(table: Table, keys: dict[str, str]) -> Layout | None:
     for part, kind in {"name": "metric", **_PARTS}.items():
         frame[f"annotations.{part}"] = items[part].to_numpy()
         roles[f"annotations.{part}"] = Role(kind)
-    return Layout(replace(table, frame=frame), "Phoenix", roles)
+    return read_layout(Layout(replace(table, frame=frame), "Phoenix", roles), preview)

@@ -1,5 +1,7 @@
 """LangSmith's experiment frames: `feedback.<name>` columns beside `inputs.*` and `outputs.*`."""
 
+from evalcore.importers.preview import Preview, RawRun
+from evalcore.importers.tables.assemble import read_layout
 from evalcore.importers.tables.layout import Layout
 from evalcore.importers.tables.roles import ALIASES, Role, by_key, header_key
 from evalcore.importers.tables.table import Table
@@ -11,7 +13,7 @@ _FIELDS = {
 }
 
 
-def layout(table: Table) -> Layout | None:
+def read_langsmith(table: Table, preview: Preview) -> list[RawRun] | None:
     headers = list(table.frame.columns)
     scores = {h: Role("score", h.partition(".")[2]) for h in headers if h.lower().startswith("feedback.")}
     if not scores:
@@ -28,4 +30,4 @@ def layout(table: Table) -> Layout | None:
         for header in sorted(parts, key=lambda header: header_key(header.partition(".")[2]) not in usual):
             found.offer(header, Role(kind))
             found.offer(header, Role("metadata"))
-    return found
+    return read_layout(found, preview)

@@ -13,7 +13,7 @@ from evalcore.ui import session
 
 
 @dataclass(eq=False)
-class Intake:
+class PendingFile:
     source: Path | Upload
     options: ImportOptions = field(default_factory=ImportOptions)
     preview: Preview | None = None
@@ -24,7 +24,9 @@ class Intake:
         """Read the file again with these options. If that fails, the last good reading stays."""
         options = replace(self.options, **changes)
         try:
-            self.preview, self.options, self.error = read(self.source, options), options, ""
+            self.preview = read(self.source, options)
+            self.options = options
+            self.error = ""
         except InputError as error:
             self.error = str(error)
 
@@ -47,18 +49,22 @@ class Intake:
         return key
 
 
-def waiting() -> list[Intake]:
-    intakes: list[Intake] = st.session_state.setdefault("intakes", [])
-    pending = session.server().pending_files
-    intakes[:] = [one for one in intakes if isinstance(one.source, Upload) or one.source in pending]
-    intakes += [Intake(path, pending[path]) for path in pending if all(one.source != path for one in intakes)]
-    return intakes
+def waiting() -> list[PendingFile]:
+    queue: list[PendingFile] = st.session_state.setdefault("pending files", [])
+    files_given = session.server().pending_files
+    queue[:] = [one for one in queue if isinstance(one.source, Upload) or one.source in files_given]
+    queue += [
+        PendingFile(path, files_given[path])
+        for path in files_given
+        if all(one.source != path for one in queue)
+    ]
+    return queue
 
 
-def dismiss(intake: Intake) -> None:
-    st.session_state["intakes"] = [one for one in waiting() if one is not intake]
-    if isinstance(intake.source, Path):
-        session.server().pending_files.pop(intake.source, None)
+def dismiss(pending: PendingFile) -> None:
+    st.session_state["pending files"] = [one for one in waiting() if one is not pending]
+    if isinstance(pending.source, Path):
+        session.server().pending_files.pop(pending.source, None)
 
 
 def show_uploader() -> None:
@@ -67,9 +73,9 @@ def show_uploader() -> None:
 
     def take() -> None:
         session.require_owner()
-        intakes = waiting()
-        dropped = [Intake(Upload(file.name, file.getvalue())) for file in st.session_state[key]]
-        intakes[:] = dropped + [one for one in intakes if one.preview or not one.error]
+        queue = waiting()
+        dropped = [PendingFile(Upload(file.name, file.getvalue())) for file in st.session_state[key]]
+        queue[:] = dropped + [one for one in queue if one.preview or not one.error]
         st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
 
     st.file_uploader(

@@ -1,7 +1,9 @@
-"""Langfuse's scores, from its bulk export or its API: one row a trace and metric."""
+"""Langfuse's scores, from its bulk export or its API: one row per trace and metric."""
 
 from dataclasses import replace
 
+from evalcore.importers.preview import Preview, RawRun
+from evalcore.importers.tables.assemble import read_layout
 from evalcore.importers.tables.cells import as_names, as_text
 from evalcore.importers.tables.layout import Layout
 from evalcore.importers.tables.roles import Role, by_key
@@ -11,12 +13,13 @@ _ROLES = {"trace_id": "id", "name": "metric", "value": "score", "comment": "reas
 _CASE_COLUMNS = ("input", "output", "environment", "trace_name")  # The rest describe a score, not a case.
 
 
-def layout(table: Table) -> Layout | None:
+def read_langfuse(table: Table, preview: Preview) -> list[RawRun] | None:
     keys = by_key(table.frame.columns)
     if not keys.keys() >= {"trace_id", "name", "value"}:
         return None
     frame = table.frame.copy()
-    trace, value = keys["trace_id"], keys["value"]
+    trace = keys["trace_id"]
+    value = keys["value"]
     frame[trace] = as_names(frame[trace])
     if "session_id" in keys:
         frame[trace] = frame[trace].fillna(as_names(frame[keys["session_id"]]))
@@ -31,4 +34,4 @@ def layout(table: Table) -> Layout | None:
     roles = {
         header: Role(_ROLES.get(key, "ignore")) for key, header in keys.items() if key not in _CASE_COLUMNS
     }
-    return Layout(replace(table, frame=frame), "Langfuse", roles)
+    return read_layout(Layout(replace(table, frame=frame), "Langfuse", roles), preview)

@@ -11,7 +11,7 @@ import pandas as pd
 from evalcore.importers.preview import Preview
 from evalcore.importers.tables.cells import as_text, cell_text, is_number
 from evalcore.importers.tables.table import Table, filled
-from evalcore.importers.words import plain_word, typed_number
+from evalcore.importers.values import plain_word, typed_number
 from evalcore.wording import counted
 
 MOST_FOOTER_ROWS = 10
@@ -31,7 +31,7 @@ _STATISTICS: dict[str, Statistic] = {
 _UNIT = re.compile(r"[(\[].*[)\]]|%|-|units?|text|\d+ ?(-|–|to) ?\d+")
 
 
-def without_margins(table: Table, preview: Preview) -> Table:
+def without_summary_rows(table: Table, preview: Preview) -> Table:
     table = _without_footer(_without_blanks(table, preview), preview)
     if len(table.frame) > 1 and _holds_units(table.frame):
         preview.notes.append(f"{table.place(0).capitalize()} holds units, and is left out.")
@@ -123,7 +123,8 @@ def _claim(frame: pd.DataFrame, at: int) -> Statistic | None:
 
 def _sums_up(frame: pd.DataFrame, at: int) -> bool:
     """Unless each of its numbers differs from that statistic of the numbers above it."""
-    statistic, agreements = _claim(frame, at), []
+    statistic = _claim(frame, at)
+    agreements = []
     for position, cell in enumerate(map(cell_text, frame.iloc[at])):
         if statistic and cell and is_number(cell):
             above = _numbers(as_text(frame.iloc[:at, position])).dropna()
