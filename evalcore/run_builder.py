@@ -1,5 +1,6 @@
 """Building a run case by case."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
@@ -21,6 +22,16 @@ from evalcore.run import (
     MetricInfo,
     MetricScores,
     Run,
+)
+
+SCORING_STOPPED = (
+    "Scoring stopped early."  # Opens the remark on a run that has all cases, and not all scores.
+)
+# Warnings that new scores put an end to. Any other may be about missing cases, so it stays with the cases.
+_ABOUT_SCORES = re.compile(
+    r"The file's (own verdict|threshold)|The threshold of |Left unscored: |Not read as scores: "
+    r"|promptfoo's CSV |The policy that this was exported under|This export has lost the column"
+    r"|.* (its scores and thresholds pass|ran in strict mode with|mixes scoring methods|of its epochs on) "
 )
 
 
@@ -73,7 +84,10 @@ class RunBuilder:
 
     @classmethod
     def from_cases(cls, cases: Run, *, name: str | None = None, source: str = "") -> "RunBuilder":
-        """The same cases in the same rows, with their tags, groups and labels and none of their scores."""
+        """The same cases in the same rows, with their tags, groups and labels and none of their scores.
+
+        What the run says about cases that are missing stays true of these, so it is kept.
+        """
         builder = cls(name or cases.name, source=source, real_ids=cases.real_ids)
         tags = cases.tags.to_dict("records") or [{}] * len(cases)
         groups = [None] * len(cases) if cases.groups is None else cases.groups.tolist()
@@ -85,6 +99,8 @@ class RunBuilder:
                 group=group if isinstance(group, str) else None,
             )
         builder._kept_labels = cases.labels
+        builder.warnings = [warning for warning in cases.warnings if not _ABOUT_SCORES.match(warning)]
+        builder.incomplete = "" if cases.incomplete.startswith(SCORING_STOPPED) else cases.incomplete
         return builder
 
     def add_metric(self, info: MetricInfo) -> None:

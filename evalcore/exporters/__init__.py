@@ -6,6 +6,8 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from itertools import repeat
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -15,10 +17,12 @@ from evalcore.exporters.columns import Export
 from evalcore.files import write_file
 from evalcore.importers.tables.roles import FORMULA_START, SETTINGS_COLUMN
 from evalcore.policy.rules import Policy
-from evalcore.run import Run
+from evalcore.run import MetricInfo, Run
 
 EXCEL_ROWS = 1_048_576
 EXCEL_CELL_CHARACTERS = 32_767
+_ROWS_WITH_SETTINGS = 1000
+_SWITCHES = ("strict", "flaky", "recorded_strict")
 _FORMULA = re.compile(FORMULA_START)
 
 
@@ -60,43 +64,54 @@ def write_excel(run: Run, policy: Policy | None, file: IO[bytes]) -> None:
 
 
 def _rows(run: Run, policy: Policy | None, quoted_formulas: bool) -> Iterator[list[Any]]:
-    """The header, then the cases. The first case carries the settings, in the last column."""
+    """The header, then the cases, with the settings in the last column."""
     export = Export(run, policy, thresholds=True)
     yield [*export.headers, SETTINGS_COLUMN]
-    settings = export.settings() | {"quoted_formulas": quoted_formulas}
-    cell: dict[str, Any] | str | None = settings
-    spare = _spare_settings(settings)
-    for row in export.rows():
-        yield [
-            json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | dict) else value
-            for value in (*row, cell)
-        ]
-        cell = spare
+    cells = _settings_cells(export.settings() | {"quoted_formulas": quoted_formulas})
+    for row, cell in zip(export.rows(), cells, strict=False):
+        yield [*(_json(value) if isinstance(value, list | dict) else value for value in row), cell]
 
 
-def _spare_settings(settings: dict[str, Any]) -> str | None:
-    """For every other row: what decides verdicts and has no column, in case the first row is deleted."""
-    switches = ("strict", "flaky", "recorded_strict")
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _settings_cells(settings: dict[str, Any]) -> Iterator[str]:
+    """The first row has all settings. The others repeat what decides verdicts, in case it is deleted."""
+    yield _json(settings)
+    defaults = asdict(MetricInfo(""))
     metrics = [
-        {key: info[key] for key in ("name", "threshold", *switches) if key == "threshold" or info[key]}
+        {key: info[key] for key in ("name", "scale", "threshold", *_SWITCHES) if info[key] != defaults[key]}
         for info in settings["metrics"]
     ]
-    if not any(key in metric for metric in metrics for key in switches):
-        return None
-    kept = {key: settings[key] for key in ("version", "name", "real_ids", "quoted_formulas")}
-    return json.dumps(kept | {"metrics": metrics}, ensure_ascii=False)
+    kept = (
+        "version",
+        "name",
+        "cases",
+        "real_ids",
+        "quoted_formulas",
+        "warnings",
+        "incomplete",
+        "open_scales",
+    )
+    spare = _json({key: settings[key] for key in kept} | {"metrics": metrics})
+    if settings["incomplete"] or any(key in metric for metric in metrics for key in _SWITCHES):
+        yield from repeat(spare)
+    else:  # On a million rows the settings would outweigh the scores, and their loss is noticed on reading.
+        yield from repeat(spare, _ROWS_WITH_SETTINGS)
+        yield from repeat(_json({"cases": settings["cases"]}))
 
 
 def write_json_lines(run: Run, policy: Policy | None, file: IO[bytes]) -> None:
     export = Export(run, policy)
-    file.write(_line(export.settings() | {"cases": len(run), "columns": export.headers}))
+    file.write(_line(export.settings()))
     for row in export.rows():
         cells = zip(export.headers, row, strict=True)
         file.write(_line({header: cell for header, cell in cells if cell is not None}))
 
 
 def _line(record: dict[str, Any]) -> bytes:
-    return (json.dumps(record, ensure_ascii=False, default=str) + "\n").encode(errors="replace")
+    return (_json(record) + "\n").encode(errors="replace")
 
 
 Writer = Callable[[Run, Policy | None, IO[bytes]], None]

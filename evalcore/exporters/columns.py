@@ -9,8 +9,10 @@ import pandas as pd
 
 from evalcore.importers.tables.roles import FORMAT, METRIC_TEXTS, VERSION, spelled_role
 from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import Verdict, VerdictCodes, apply_policy
+from evalcore.policy.verdicts import Verdict, VerdictCodes, Verdicts, apply_policy
 from evalcore.run import CASE_FIELDS, Floats, MetricScores, Run
+from evalcore.store.columns import remarks_of
+from evalcore.wording import listed
 
 _PAGE = 5000
 
@@ -19,8 +21,8 @@ class Export:
     """With a policy, the run takes its rules as its own and each case gets its verdicts."""
 
     def __init__(self, run: Run, policy: Policy | None, thresholds: bool = False) -> None:
-        self.run = run if policy is None else _under(run, policy)
         verdicts = None if policy is None else apply_policy(run, policy)
+        self.run = run = run if verdicts is None else _as_enforced(verdicts)
         columns: dict[str, Any] = {"id": run.ids}
         if verdicts:
             columns["verdict"] = _verdict_words(verdicts.cases)
@@ -30,10 +32,10 @@ class Export:
         columns |= dict.fromkeys(CASE_FIELDS)
         for name, metric in run.metrics.items():
             columns[f"score.{name}"] = metric.scores
-            if policy and verdicts:
+            if verdicts:
                 if thresholds:
                     columns[f"threshold.{name}"] = np.full(
-                        len(run), policy.rule(name).effective_threshold, dtype=float
+                        len(run), verdicts.policy.rule(name).effective_threshold, dtype=float
                     )
                 columns[f"verdict.{name}"] = _verdict_words(verdicts.by_metric[name])
             columns |= {f"{kind}.{name}": cells for kind, cells in _metric_columns(metric)}
@@ -53,9 +55,11 @@ class Export:
             "name": run.name,
             "source": run.source,
             "real_ids": run.real_ids,
-            "notes": list(run.notes),
+            **remarks_of(run),
             "metrics": [asdict(metric.info) for metric in run.metrics.values()],
             "growing_labels": [scope for scope, labels in run.labels.items() if labels.growing],
+            "cases": len(run),
+            "columns": self.headers,
         }
 
     def rows(self) -> Iterator[list[Any]]:
@@ -72,18 +76,26 @@ class Export:
             yield from map(list, zip(*page, strict=True))
 
 
-def _under(run: Run, policy: Policy) -> Run:
+def _as_enforced(verdicts: Verdicts) -> Run:
+    """The run on the policy's scales, with the policy's rules as its own."""
+    run = verdicts.run
     metrics = {
-        name: replace(metric, info=replace(metric.info, **asdict(policy.rule(name))))
+        name: replace(metric, info=replace(metric.info, **asdict(verdicts.policy.rule(name))))
         for name, metric in run.metrics.items()
     }
-    return replace(run, metrics=metrics)
+    warnings = list(run.warnings)
+    if missing := verdicts.missing_metrics:
+        warnings.append(
+            f"The policy that this was exported under also gates on {listed(missing)}, which the run lacks. "
+            "No case passed under that policy."
+        )
+    return replace(run, metrics=metrics, warnings=tuple(dict.fromkeys(warnings)))
 
 
 def _cells(values: Any) -> list[Any]:
     cells = np.asarray(values, dtype=object)
-    listed: list[Any] = np.where(pd.isna(cells), np.array(None), cells).tolist()
-    return listed
+    plain: list[Any] = np.where(pd.isna(cells), np.array(None), cells).tolist()
+    return plain
 
 
 def _tag_header(tag: str) -> str:

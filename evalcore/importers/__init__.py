@@ -111,9 +111,10 @@ def read(source: Source, options: ImportOptions = _AS_FOUND) -> Preview:
                 raise InputError("it holds no cases.")
             run = on_unit_scale(raw, preview)
             mismatches = () if preview.questions else mismatch_warnings(run, raw, preview)
-            preview.runs.append(
-                replace(run, notes=tuple(dict.fromkeys((*preview.notes, *run.notes, *mismatches))))
-            )
+            notes = tuple(dict.fromkeys((*preview.notes, *run.notes)))
+            warnings = tuple(dict.fromkeys((*preview.warnings, *run.warnings, *mismatches)))
+            incomplete = run.incomplete or preview.incomplete
+            preview.runs.append(replace(run, notes=notes, warnings=warnings, incomplete=incomplete))
         _check_metric_names(preview)
     except InputError as error:
         raise InputError(f"{preview.file}: {error}") from error

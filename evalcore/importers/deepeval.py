@@ -56,12 +56,12 @@ def _outcome(data: _MetricResult) -> Outcome:
 
 
 def _metric_info(
-    name: str, results: list[_MetricResult], lower_is_better: bool, notes: list[str]
+    name: str, results: list[_MetricResult], lower_is_better: bool, warnings: list[str]
 ) -> MetricInfo:
     strict = results[0].strict_mode
-    threshold = usual_threshold([data.threshold for data in results], name, notes)
+    threshold = usual_threshold([data.threshold for data in results], name, warnings)
     if strict and threshold == 0 and not lower_is_better:
-        notes.append(
+        warnings.append(
             f"{name} ran in strict mode with a threshold of 0, a gate that could not fail. Here it needs 1."
         )
     return MetricInfo(
@@ -188,7 +188,7 @@ def _raw_run(cases: list[_TestCase], name: str, preview: Preview) -> RawRun:
             builder.add_outcome(row, metric, _outcome(data), recorded=data.success)
     lower_is_better = _reversed_metrics(by_metric, preview)
     for metric, data_list in by_metric.items():
-        builder.add_metric(_metric_info(metric, data_list, metric in lower_is_better, builder.notes))
+        builder.add_metric(_metric_info(metric, data_list, metric in lower_is_better, builder.warnings))
     verdicts = [case.success for case in cases]
     return RawRun(
         builder.build(),
@@ -283,7 +283,7 @@ def read_deepeval_cache(document: JsonDocument, preview: Preview) -> list[RawRun
         case = shaped(_TestCase, parse_cell(key), f"the key of entry {number}")
         case.metrics_data = [cached.metric_data for cached in entry.cached_metrics_data]
         cases.append(case)
-    preview.notes.append(
+    preview.warnings.append(
         "DeepEval's cache can hold cases from several runs, and leaves out the results that were errors."
     )
     return [_raw_run(cases, run_name(preview), preview)]

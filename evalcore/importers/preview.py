@@ -61,6 +61,8 @@ class Preview:
     runs: list[Run] = field(default_factory=list)
     questions: list[ImportQuestion] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # About the whole file; each run gets a copy.
+    warnings: list[str] = field(default_factory=list)  # Likewise, for whatever could change a verdict.
+    incomplete: str = ""  # Why the file lacks results that it should have.
     columns: dict[str, str] = field(default_factory=dict)  # A table's headers, with the role each was given.
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None

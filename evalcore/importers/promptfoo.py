@@ -249,7 +249,7 @@ def _raw_run(name: str, numbered_rows: list[tuple[int, _ResultRow]], preview: Pr
                 f"{metric} decides nothing and is not from 0 to 1, so it is left out; --scale brings it in."
             )
             continue
-        threshold = usual_threshold([result.threshold for result, _ in pairs], metric, builder.notes)
+        threshold = usual_threshold([result.threshold for result, _ in pairs], metric, builder.warnings)
         stated |= set() if threshold is None else {metric}
         builder.add_metric(_info(metric, DEFAULT_THRESHOLD if threshold is None else threshold, pairs))
     return RawRun(

@@ -111,7 +111,7 @@ def _raw_run(
 ) -> RawRun:
     builder = RunBuilder(name, source="promptfoo", real_ids=False, absent_applies=False)
     builder.add_metric(MetricInfo(OVERALL_SCORE))
-    builder.notes.append(
+    builder.warnings.append(
         "promptfoo's CSV has no thresholds and rounds scores to two places; its JSON has both in full."
     )
 

@@ -13,7 +13,9 @@ from evalcore.scale import show_number
 from evalcore.wording import counted
 
 
-def usual_threshold(stated: Floats | Sequence[float | None], metric: str, notes: list[str]) -> float | None:
+def usual_threshold(
+    stated: Floats | Sequence[float | None], metric: str, warnings: list[str]
+) -> float | None:
     """The commonest of the stated thresholds, or None if there is none."""
     given = np.asarray(stated, dtype=float)
     values, counts = np.unique(given[~np.isnan(given)], return_counts=True)
@@ -21,7 +23,7 @@ def usual_threshold(stated: Floats | Sequence[float | None], metric: str, notes:
         return None
     usual = float(values[counts.argmax()])
     if len(values) > 1:
-        notes.append(
+        warnings.append(
             f"The threshold of {metric} varies by case, from {values[0]:g} to {values[-1]:g}. "
             f"The commonest, {usual:g}, is used for all."
         )

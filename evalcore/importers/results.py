@@ -11,7 +11,7 @@ from evalcore.errors import InputError
 from evalcore.importers.documents import JsonDocument, JsonLines, parse_json, shaped
 from evalcore.importers.preview import Preview, RawRun
 from evalcore.importers.tables.assemble import read_layout
-from evalcore.importers.tables.cells import as_text
+from evalcore.importers.tables.cells import as_names, sample
 from evalcore.importers.tables.layout import Layout
 from evalcore.importers.tables.records import read_records
 from evalcore.importers.tables.roles import (
@@ -21,20 +21,30 @@ from evalcore.importers.tables.roles import (
     VERSION,
     Role,
     by_key,
+    column_key,
     header_key,
     spelled_role,
 )
 from evalcore.importers.tables.table import Table, check_size
+from evalcore.policy.verdicts import Verdict
 from evalcore.run import MetricInfo
+from evalcore.store.columns import with_remarks
+from evalcore.wording import counted, listed
 
 
-class _ExportSettings(BaseModel):
+class _CaseCount(BaseModel):
+    cases: int | None = None  # Release 0.1.0 only wrote it in JSON Lines.
+
+
+class _ExportSettings(_CaseCount):
     name: str
     metrics: list[MetricInfo]
     source: str = ""
-    cases: int | None = None
     real_ids: bool = True
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] | None = None
+    incomplete: str = ""
+    open_scales: tuple[str, ...] = ()
     growing_labels: list[str] = []
     columns: list[str] = []
 
@@ -77,21 +87,68 @@ def _read_records(header: dict[str, Any], table: Table, preview: Preview) -> lis
 def read_exported_table(table: Table, preview: Preview) -> list[RawRun] | None:
     settings_header = by_key(table.frame.columns).get(SETTINGS_COLUMN)
     if settings_header is None:
-        return None
-    cells = as_text(table.frame[settings_header]).dropna()
+        return _without_settings(table, preview) if _has_our_verdicts(table.frame) else None
+    cells = as_names(table.frame[settings_header]).dropna()
     frame = table.frame.drop(columns=settings_header)
+    table = replace(table, frame=frame)
     if cells.empty:
-        preview.notes.append(f"The {SETTINGS_COLUMN} cell is gone, and with it the names of the judges.")
-        raw_runs = read_layout(Layout(replace(table, frame=frame), roles=_verdict_roles(frame)), preview)
-        return [replace(raw, stated_scales=frozenset(raw.run.metrics)) for raw in raw_runs]
+        return _without_settings(table, preview)
     fullest = int(cells.str.len().argmax())
     written = parse_json(cells.iloc[fullest], first_line=int(cells.index[fullest]))
+    if isinstance(written, dict) and written.keys() == {"cases"}:
+        _warn_of_lost_cases(shaped(_CaseCount, written, "its settings").cases, table, preview)
+        return _without_settings(table, preview)
     settings = _settings(written)
+    _warn_of_lost_cases(settings.cases, table, preview)
+    if settings.cases is None and not _is_header(written):
+        preview.warnings.append("This export has lost its first case, and the notes that were kept with it.")
     if written.get("quoted_formulas"):
         for header, column in frame.items():
             if column.dtype == "str" and column.str.startswith("'").any():
                 frame[header] = column.str.replace(f"^'({FORMULA_START})", r"\1", regex=True)
-    return _raw_runs(replace(table, frame=frame), settings, preview)
+    return _raw_runs(table, settings, preview)
+
+
+def _warn_of_lost_cases(written: int | None, table: Table, preview: Preview) -> None:
+    if written is not None and (lost := written - len(table.frame)) > 0:
+        preview.warnings.append(
+            f"This export was written with {counted(written, 'case')}, and {lost:,} of them "
+            f"{'is' if lost == 1 else 'are'} gone. Unless rows were deleted on purpose, export it again."
+        )
+
+
+def _warn_of_lost_columns(settings: _ExportSettings, table: Table, preview: Preview) -> None:
+    needed = [f"score.{info.name}" for info in settings.metrics]
+    needed += [header for header in settings.columns if header.startswith(("strict_score.", "repeats."))]
+    present = set(map(column_key, table.frame.columns))
+    if lost := [header for header in needed if column_key(header) not in present]:
+        preview.warnings.append(
+            f"This export has lost the column{'s' * (len(lost) > 1)} {listed(lost)}, so verdicts may differ."
+        )
+
+
+def _has_our_verdicts(frame: pd.DataFrame) -> bool:
+    """Whether the columns are those of an export: a metric's score and verdict, in evalcore's words."""
+    keys = by_key(frame.columns)
+    names = [key.removeprefix("verdict.") for key in keys if key.startswith("verdict.")]
+    words = {verdict.word for verdict in Verdict}
+    return any(
+        f"score.{name}" in keys
+        and ("verdict" in keys or f"threshold.{name}" in keys)
+        and {cell.lower() for cell in sample(frame[keys[f"verdict.{name}"]])} <= words
+        for name in names
+    )
+
+
+def _without_settings(table: Table, preview: Preview) -> list[RawRun]:
+    """The scores may have been converted already, so a policy's scales must not be applied to them."""
+    preview.warnings.append(
+        f"This looks like an evalcore export that has lost its {SETTINGS_COLUMN}. Its scores are taken as 0 "
+        "to 1 with 1 best, whatever scale or direction a policy gives. Its strict and flaky settings and its "
+        "warnings are lost, and cases may be missing. Export it again."
+    )
+    raw_runs = read_layout(Layout(table, roles=_verdict_roles(table.frame)), preview)
+    return [replace(raw, stated_scales=frozenset(raw.run.metrics)) for raw in raw_runs]
 
 
 def _settings(written: Any) -> _ExportSettings:
@@ -107,6 +164,7 @@ def _verdict_roles(frame: pd.DataFrame) -> dict[str, Role]:
 
 
 def _raw_runs(table: Table, settings: _ExportSettings, preview: Preview) -> list[RawRun]:
+    _warn_of_lost_columns(settings, table, preview)
     infos = {info.name: info for info in settings.metrics}
     roles = _verdict_roles(table.frame)
     names = by_key(infos) | {name.strip(): name for name in infos}
@@ -128,7 +186,6 @@ def _raw_runs(table: Table, settings: _ExportSettings, preview: Preview) -> list
             name=run.name if layout.headers("run") else settings.name,
             real_ids=run.real_ids and settings.real_ids,
             labels=labels,
-            notes=(*settings.notes, *run.notes),
         )
-        raw_runs.append(replace(raw, run=run))
+        raw_runs.append(replace(raw, run=with_remarks(run, dict(settings))))
     return raw_runs

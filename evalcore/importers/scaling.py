@@ -17,6 +17,7 @@ COMMON_SCALES = (Scale(1, 5), Scale(0, 5), Scale(-1, 1), Scale(1, 10), Scale(0, 
 
 def on_unit_scale(raw: RawRun, preview: Preview) -> Run:
     notes = list(raw.run.notes)
+    warnings = list(raw.run.warnings)
     metrics = {}
     for name, metric in raw.run.metrics.items():
         if preview.wants(name):
@@ -24,9 +25,16 @@ def on_unit_scale(raw: RawRun, preview: Preview) -> Run:
             if scale.lower_is_better and name in raw.lower_is_better:
                 notes.append(f"{name} counts faults in this file, so it is reversed: here 1 is best.")
             converted = metric.rescaled(scale, with_threshold=name in raw.stated_thresholds)
-            metrics[name] = _inside_scale(converted, raw, preview, notes)
-    settled = {*raw.stated_scales, *preview.options.lower_is_better}
-    return replace(raw.run, metrics=metrics, notes=tuple(notes), open_scales=frozenset(metrics) - settled)
+            metrics[name] = _inside_scale(converted, raw, preview, warnings)
+    # An export states how its scores were converted so far, and also which scales a policy may still give.
+    settled = (raw.stated_scales - raw.run.open_scales) | set(preview.options.lower_is_better)
+    return replace(
+        raw.run,
+        metrics=metrics,
+        notes=tuple(notes),
+        warnings=tuple(warnings),
+        open_scales=frozenset(metrics) - settled,
+    )
 
 
 def _by_name(scales: Mapping[str, Scale], metric: str) -> Scale | None:
@@ -45,7 +53,7 @@ def _chosen_scale(metric: MetricScores, raw: RawRun, options: ImportOptions) -> 
     return replace(scales[0], lower_is_better=options.lower_is_better.get(name, known))
 
 
-def _inside_scale(metric: MetricScores, raw: RawRun, preview: Preview, notes: list[str]) -> MetricScores:
+def _inside_scale(metric: MetricScores, raw: RawRun, preview: Preview, warnings: list[str]) -> MetricScores:
     info = metric.info
     scores = metric.every_score
     outside = metric.outside_scale
@@ -56,13 +64,13 @@ def _inside_scale(metric: MetricScores, raw: RawRun, preview: Preview, notes: li
             f"{info.name}, outside its scale of {info.scale} ({counted(int(outside.sum()), 'such score')})."
         )
         if preview.options.unscore_outside:
-            notes.append(f"Left unscored: {problem}")
+            warnings.append(f"Left unscored: {problem}")
         else:
             preview.ask(_scale_question(problem, info.name, info.scale.to_own(scores)))
     if info.threshold is not None and not 0 <= info.threshold <= 1:
         if not outside.any():
             own = info.scale.to_own(info.threshold)
-            notes.append(f"The file's threshold for {info.name}, {own:g}, is off its scale; 0.5 is used.")
+            warnings.append(f"The file's threshold for {info.name}, {own:g}, is off its scale; 0.5 is used.")
         info = replace(info, threshold=DEFAULT_THRESHOLD)
     if not ((scores < 0) | (scores > 1)).any():
         return replace(metric, info=info)

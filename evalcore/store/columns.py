@@ -1,8 +1,9 @@
 """How a run is laid out in the workspace: a JSON header, Parquet columns, and texts read a page at a time."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from io import BytesIO
 from typing import Any
 
@@ -11,21 +12,77 @@ import pandas as pd
 
 from evalcore.errors import WorkspaceError
 from evalcore.run import Labels, MetricInfo, MetricScores, Rows, Run, Texts, record_contains
+from evalcore.run_builder import SCORING_STOPPED
 from evalcore.scale import Scale
 from evalcore.store.workspace import Workspace
 
 METRIC_ARRAYS = ("scores", "not_applicable", "strict_answers", "recorded")
 
+# Release 0.1.0 kept every remark as a note, and did not say which scales were open.
+_OLD_UNFINISHED = ("The evaluation ended as ", SCORING_STOPPED)
+_OLD_HARMLESS = re.compile(
+    r"The file is not Unicode|Different cases share |Hyperparameters: |The threshold is set to "
+    r"|.* (counts faults in this file|decides nothing and is not|was graded by steps|come from \S+ tests?\.)"
+)
+_OLD_NOW_DERIVED = re.compile(r"Answers labelled good score worse on |.* is read as higher is better\.")
+_SOURCES_WITHOUT_SCALES = ("Table", "Ragas", "Langfuse", "LangSmith", "Phoenix", "Inspect")
+
+
+def remarks_of(run: Run) -> dict[str, Any]:
+    """What was concluded about a run while it was read, as the workspace and the exports store it."""
+    return {
+        "notes": list(run.notes),
+        "warnings": list(run.warnings),
+        "incomplete": run.incomplete,
+        "open_scales": [name for name in run.metrics if name in run.open_scales],
+    }
+
+
+def with_remarks(run: Run, stored: Mapping[str, Any]) -> Run:
+    """The run with what `remarks_of` stored, in this release or an earlier one, ahead of its own."""
+    if stored.get("warnings") is None:
+        stored = _upgraded(run, stored["notes"])
+    return replace(
+        run,
+        notes=(*stored["notes"], *run.notes),
+        warnings=(*stored["warnings"], *run.warnings),
+        incomplete=stored["incomplete"],
+        open_scales=frozenset(stored["open_scales"]).intersection(run.metrics),
+    )
+
+
+def _upgraded(run: Run, notes: Sequence[str]) -> dict[str, Any]:
+    unfinished = [note for note in notes if note.startswith(_OLD_UNFINISHED)]
+    rest = [note for note in notes if note not in unfinished and not _OLD_NOW_DERIVED.match(note)]
+    warnings = [note for note in rest if not _OLD_HARMLESS.match(note)]
+    if run.source == "Inspect" and any(metric.repeats is not None for metric in run.metrics.values()):
+        warnings.append(
+            "An earlier evalcore took the mean of its epochs on every sample, whatever reducer the "
+            "Inspect log names. Import the log again."
+        )
+    return {
+        "notes": [note for note in rest if note not in warnings],
+        "warnings": warnings,
+        "incomplete": " ".join(unfinished),
+        # A metric's scale says how it was converted, so a policy cannot convert it twice.
+        "open_scales": list(run.metrics) if run.source in _SOURCES_WITHOUT_SCALES else [],
+    }
+
 
 def header_of(run: Run) -> dict[str, Any]:
+    return content_header(run) | {"source": run.source} | remarks_of(run)
+
+
+def content_header(run: Run) -> dict[str, Any]:
+    """The part of the header that a fingerprint covers. Links hold fingerprints, so it must never change."""
     return {
         "metrics": [asdict(metric.info) for metric in run.metrics.values()],
         "tags": list(run.tags.columns),
         "labels": [[scope, labels.source, labels.growing] for scope, labels in run.labels.items()],
         "real_ids": run.real_ids,
         "has_texts": not run.texts.empty,
-        "source": run.source,
-        "notes": list(run.notes),
+        "source": "",
+        "notes": [],
     }
 
 
@@ -57,7 +114,7 @@ def run_from(name: str, header_json: str, columns: pd.DataFrame, texts: Texts) -
             info, repeats=np.column_stack(repeats) if repeats else None, **arrays
         )
     tags = {tag: columns[f"tag {number}"].astype("category") for number, tag in enumerate(header["tags"])}
-    return Run(
+    run = Run(
         name=name,
         ids=columns["id"],
         metrics=metrics,
@@ -70,8 +127,8 @@ def run_from(name: str, header_json: str, columns: pd.DataFrame, texts: Texts) -
         },
         real_ids=header["real_ids"],
         source=header["source"],
-        notes=tuple(header["notes"]),
     )
+    return with_remarks(run, header)
 
 
 def to_parquet(frame: pd.DataFrame) -> bytes:

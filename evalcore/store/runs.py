@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
+from zlib import crc32
 
 import pandas as pd
 
@@ -27,6 +28,7 @@ class RunEntry:
     created: str  # UTC.
     metrics: tuple[str, ...]
     source: str
+    revision: int = 0  # Changes when the same content is saved again with other warnings or open scales.
 
 
 def save_run(workspace: Workspace, run: Run) -> int:
@@ -34,7 +36,10 @@ def save_run(workspace: Workspace, run: Run) -> int:
 
 
 def save_runs(workspace: Workspace, runs: Sequence[Run]) -> list[int]:
-    """Save all of the runs or none, and give their ids. A run that is there already keeps its id and name."""
+    """Save all of the runs or none, and give their ids.
+
+    A run that is there already keeps its id and name, and takes the notes and warnings of this reading.
+    """
     packed = []
     twins: Counter[str] = Counter()
     for run in runs:
@@ -48,7 +53,7 @@ def save_runs(workspace: Workspace, runs: Sequence[Run]) -> list[int]:
 
 
 def _digest(run: Run, table: pd.DataFrame, records: list[str]) -> str:
-    digest = sha256(record_json(columns.header_of(run) | {"notes": [], "source": ""}).encode())
+    digest = sha256(record_json(columns.content_header(run)).encode())
     for name, cells in table.items():
         if pd.api.types.is_numeric_dtype(cells):
             content = cells.astype(float).fillna(-1).to_numpy().tobytes()
@@ -63,14 +68,16 @@ def _digest(run: Run, table: pd.DataFrame, records: list[str]) -> str:
 def _insert(
     db: sqlite3.Connection, run: Run, fingerprint: str, table: pd.DataFrame, records: list[str]
 ) -> int:
-    if known := db.execute("SELECT id FROM runs WHERE fingerprint = ?", (fingerprint,)).fetchone():
+    header = json.dumps(columns.header_of(run), default=str)
+    renew = "UPDATE runs SET header = ? WHERE fingerprint = ? RETURNING id"
+    if known := db.execute(renew, (header, fingerprint)).fetchone():
         return int(known[0])
     taken = {name for (name,) in db.execute("SELECT name FROM runs")}
     numbered = (run.name if number == 1 else f"{run.name} ({number})" for number in count(1))
     name = next(name for name in numbered if name not in taken)
     (run_id,) = db.execute(
         "INSERT INTO runs (fingerprint, name, cases, header) VALUES (?, ?, ?, ?) RETURNING id",
-        (fingerprint, name, len(run), json.dumps(columns.header_of(run), default=str)),
+        (fingerprint, name, len(run), header),
     ).fetchone()
     parts = {"scores": table, "keys": keys_of_records(map(json.loads, records))}
     db.executemany(
@@ -91,7 +98,10 @@ def list_runs(workspace: Workspace) -> list[RunEntry]:
     for header_json, run_id, fingerprint, name, cases, created in rows:
         header = json.loads(header_json)
         metrics = tuple(metric["name"] for metric in header["metrics"])
-        entries.append(RunEntry(run_id, fingerprint, name, cases, created, metrics, header["source"]))
+        revision = crc32(header_json.encode())
+        entries.append(
+            RunEntry(run_id, fingerprint, name, cases, created, metrics, header["source"], revision)
+        )
     return entries
 
 

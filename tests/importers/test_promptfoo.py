@@ -62,7 +62,7 @@ def test_a_check_that_broke_is_an_error_and_not_a_zero():
 def test_a_count_unlike_promptfoos_own_is_announced():
     run = load(FIXTURES / NEW, run=1)
     assert counts(run) == (4, 0, 1)
-    assert "promptfoo passed 3 cases; its scores and thresholds pass 4." in run.notes
+    assert "promptfoo passed 3 cases; its scores and thresholds pass 4." in run.warnings
 
 
 def test_the_bare_summary_and_json_lines_read_like_the_whole_file():

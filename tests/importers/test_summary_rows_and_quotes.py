@@ -19,10 +19,10 @@ CASES = "id,score.a\nq1,0.9\nq2,0.8\nq3,0.4\n"
         "Average,0.7\n,\nExported in January by QA,",
     ],
 )
-def test_a_footer_is_left_out_with_a_note(footer):
+def test_a_footer_is_left_out_with_a_warning(footer):
     run = load(upload(CASES + footer))
     assert (scores(run), run.real_ids) == ({"a": [0.9, 0.8, 0.4]}, True)
-    assert "is left out" in run.notes[0]
+    assert "is left out" in run.warnings[0]
 
 
 @pytest.mark.parametrize("last", ["median,0.1", "max,0.1", ",0.1", "q4,0.7", "what is it,"])
@@ -35,9 +35,9 @@ def test_ids_that_look_like_ranges_are_not_units():
     assert counts(load(upload("id,score.a\n,0-1\n1-2,0.9\n1-3,0.8"))) == (2, 0, 0)
 
 
-def test_empty_rows_that_may_be_unscored_cases_get_a_note():
-    assert "first row 3" in load(upload("score.a,score.b\n1,1\n,\n1,1")).notes[0]
-    assert not load(upload("id,score.b\n1,1\n,\n2,1")).notes
+def test_empty_rows_that_may_be_unscored_cases_get_a_warning():
+    assert "first row 3" in load(upload("score.a,score.b\n1,1\n,\n1,1")).warnings[0]
+    assert not load(upload("id,score.b\n1,1\n,\n2,1")).warnings
 
 
 def test_stray_quotation_marks_swallow_no_row():

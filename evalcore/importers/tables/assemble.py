@@ -88,12 +88,12 @@ def assemble(layout: Layout, name: str, preview: Preview) -> RawRun:
     judged = {metric: rows for metric, rows in judged.items() if rows.size} or {r.name: r for r in every}
     if not layout.headers("score"):
         asks_about_copies(layout, cases, preview)
-    notes: list[str] = []
+    warnings: list[str] = []
     groups = layout.column("group")
     run = Run(
         name=name,
         ids=cases.ids,
-        metrics={metric: rows.scores(notes) for metric, rows in judged.items()},
+        metrics={metric: rows.scores(warnings) for metric, rows in judged.items()},
         texts=_texts(layout, cases, list(judged.values())),
         tags=_tags(layout, cases),
         groups=None if groups is None else spread(as_names(groups), cases.of_row, len(cases.ids)),
@@ -102,7 +102,7 @@ def assemble(layout: Layout, name: str, preview: Preview) -> RawRun:
         source=layout.source,
     )
     return RawRun(
-        replace(run, notes=tuple(notes)),
+        replace(run, warnings=tuple(warnings)),
         place=lambda metric, case: judged[metric].place(case),
         stated_scales=frozenset(m for m, rows in judged.items() if m in layout.infos or rows.in_percent),
         stated_thresholds=frozenset(

@@ -158,7 +158,7 @@ def _irregular_body(text: str, head: _FileHead, preview: Preview, unquoted: bool
             "Export it again, or complete or remove that row."
         )
     if short:
-        preview.notes.append(
+        preview.warnings.append(
             f"{counted(len(short), 'row')} ended early, first row {short[0]}; missing cells count as empty."
         )
     padded = [row + [""] * (width - len(row)) for row in rows.values()]

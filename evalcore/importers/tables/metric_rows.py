@@ -85,7 +85,7 @@ class MetricRows:
         """A value per case: where its rows disagree, a fail outweighs a pass."""
         return lowest_by_case(values, self.cases, len(self.all_cases.ids))
 
-    def scores(self, notes: list[str]) -> MetricScores:
+    def scores(self, warnings: list[str]) -> MetricScores:
         values = self.cells.numbers(self.score_cells, self.name)
         if (errors := self.column("error")) is not None and not self.layout.exported:
             said = as_names(errors).str.lower()
@@ -99,7 +99,7 @@ class MetricRows:
         strict, recorded, applies = (self.column(kind) for kind in ("strict_score", "recorded", "applicable"))
         what = f"the verdict of {self.name}"
         return MetricScores(
-            self._info(notes),
+            self._info(warnings),
             values if self.cases is None or repeats is None else mean_of_repeats(repeats),
             not_applicable=None if applies is None else self.lowest(self.cells.verdicts(applies, what)) == 0,
             strict_answers=None if strict is None else self.lowest(self._strict_answers(strict)),
@@ -114,13 +114,13 @@ class MetricRows:
             raise InputError(f"{place} has a strict score for {self.name} that is outside 0 to 1.")
         return answers
 
-    def _info(self, notes: list[str]) -> MetricInfo:
+    def _info(self, warnings: list[str]) -> MetricInfo:
         info = self.layout.infos.get(self.name) or MetricInfo(self.name)
         column = self.column("threshold")
         if column is None or info.strict:
             return info
         stated = self.cells.numbers(column, f"the threshold of {self.name}")
-        return replace(info, threshold=usual_threshold(stated, self.name, notes))
+        return replace(info, threshold=usual_threshold(stated, self.name, warnings))
 
     def _repeats(self, values: Floats, cases: Rows) -> Floats:
         """A column per repeat. Unless repeats are expected, a case's second row is a mistake."""

@@ -53,6 +53,7 @@ _RAGAS_METRIC = re.compile(
     r"faithfulness|answer_(relevancy|correctness|similarity)|semantic_similarity|factual_correctness.*"
     r"|(.*_)?context_(precision|recall|relevancy|entity_recall|utilization)(_with.*)?|noise_sensitivity.*"
 )
+_SPACED_KIND = re.compile(r"^(score|reason|label|error|threshold)[\s:]+(?![\s:.])", re.IGNORECASE)
 _SCORE_HEADER = re.compile(r"(scores?|feedback)[._ :]", re.IGNORECASE)
 
 
@@ -92,6 +93,12 @@ def spelled_role(header: str) -> Role | None:
     if not dot:
         return Role(kind) if kind in (*METRIC_KINDS, *CASE_KINDS) and header_key(first) == kind else None
     return Role(kind, name.strip()) if kind in (*METRIC_KINDS, "tag") and name.strip() else None
+
+
+def column_key(header: str) -> Role:
+    """The same for headers that name one thing, such as `score.My Metric` and `Score mymetric`."""
+    kind, name = spelled_role(_SPACED_KIND.sub(r"\1.", header)) or Role("tag", header)
+    return Role(kind, re.sub(r"[\s_]", "", header_key(name)))
 
 
 def parse_role(text: str) -> Role:

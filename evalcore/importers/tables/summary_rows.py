@@ -34,7 +34,7 @@ _UNIT = re.compile(r"[(\[].*[)\]]|%|-|units?|text|\d+ ?(-|–|to) ?\d+")
 def without_summary_rows(table: Table, preview: Preview) -> Table:
     table = _without_footer(_without_blanks(table, preview), preview)
     if len(table.frame) > 1 and _holds_units(table.frame):
-        preview.notes.append(f"{table.place(0).capitalize()} holds units, and is left out.")
+        preview.warnings.append(f"{table.place(0).capitalize()} holds units, and is left out.")
         table = table.rows(slice(1, None))
     return table
 
@@ -51,7 +51,7 @@ def _without_blanks(table: Table, preview: Preview) -> Table:
     if not blank.any():
         return table
     if not blank.all() and all(str(header).lower().startswith("score") for header in table.frame):
-        preview.notes.append(
+        preview.warnings.append(
             f"Left out: {counted(int(blank.sum()), 'empty row')}, first {table.place(int(blank.argmax()))}. "
             "If such rows are cases with no score, add an id column, so that they count as unscored."
         )
@@ -91,7 +91,7 @@ def _without_footer(table: Table, preview: Preview) -> Table:
     if len(frame) > 2 and len(frame.columns) > 1 and is_remark(filled(frame.iloc[-1].tolist())):
         *_, above, last = np.diff(frame.index[-3:])
         if above < last:  # An empty row sets it apart.
-            preview.notes.append(
+            preview.warnings.append(
                 f"{table.place(-1).capitalize()} is a remark under the table, and is left out."
             )
             table = table.rows(slice(-1))
@@ -102,10 +102,10 @@ def _without_footer(table: Table, preview: Preview) -> Table:
     for at in range(start, len(table.frame)):
         if _sums_up(table.frame, at):
             for row in range(at, len(table.frame)):
-                preview.notes.append(f"{table.place(row).capitalize()} holds totals, and is left out.")
+                preview.warnings.append(f"{table.place(row).capitalize()} holds totals, and is left out.")
             return table.rows(slice(at))
         if is_named_like_a_total(filled(table.frame.iloc[at].tolist())):
-            preview.notes.append(
+            preview.warnings.append(
                 f"{table.place(at).capitalize()} is named like a total, but its numbers are not those of the "
                 "rows above, so it counts as a case. Remove it if it is none."
             )
