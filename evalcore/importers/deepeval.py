@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
@@ -154,6 +155,9 @@ class _TestRun(Shape):
     test_cases: list[_TestCase] = Field(default_factory=list)
     conversational_test_cases: list[_TestCase] = Field(default_factory=list)
     identifier: str = ""
+    test_passed: int | None = None
+    test_failed: int = 0
+    run_duration: float | None = None
 
 
 def read_deepeval_run(document: JsonDocument, preview: Preview) -> list[RawRun] | None:
@@ -172,7 +176,17 @@ def _test_run(document: dict[str, Any], preview: Preview, name: str | None = Non
     name = name or run_name(preview)
     if name.startswith("latest_") and run.identifier:
         name = run.identifier
-    return [_raw_run(run.test_cases + run.conversational_test_cases, name, preview)]
+    raw = _raw_run(run.test_cases + run.conversational_test_cases, name, preview)
+    return [replace(raw, run=replace(raw.run, incomplete=_why_incomplete(run)))]
+
+
+def _why_incomplete(run: _TestRun) -> str:
+    present = len(run.test_cases) + len(run.conversational_test_cases)
+    if run.test_passed is None and run.run_duration == 0:  # DeepEval fills in both when a run ends.
+        return f"DeepEval did not finish this run: it has {counted(present, 'case')}, and no totals."
+    if present < (total := (run.test_passed or 0) + run.test_failed):
+        return f"The file has {present:,} of the {counted(total, 'case')} that DeepEval counted."
+    return ""
 
 
 def _raw_run(cases: list[_TestCase], name: str, preview: Preview) -> RawRun:

@@ -25,6 +25,7 @@ HUMAN = "human"
 WEIGHTED_SCORE = "weighted score"
 
 _RUN_ERROR = 2
+_OUT_OF_TIME = "Evaluation exceeded max duration"  # The error of each test that was never run.
 _OWN_UNITS = ("cost", "latency", "levenshtein", "perplexity")  # Their threshold is not on the score.
 _DEFAULT_THRESHOLDS = {
     "similar": 0.75,
@@ -165,15 +166,38 @@ class _ResultRow(Shape):
     error: Any = None
     failure_reason: int | None = None
 
+    @property
+    def broke(self) -> bool:
+        # `error` does not tell, since it is also filled for an assertion that merely failed.
+        return self.failure_reason == _RUN_ERROR or self.grading_result is None
+
+    @property
+    def failure(self) -> Outcome:
+        return Outcome(error=as_prose(self.error) or "promptfoo recorded no result.")
+
+
+class _Stats(Shape):
+    successes: int = 0
+    failures: int = 0
+    errors: int = 0
+
 
 class _Summary(Shape):
     results: list[_ResultRow]
+    stats: _Stats = Field(default_factory=_Stats)
+
+
+def _find(document: Any, key: str) -> Any:
+    """The innermost value of this key: each version nests `results` to another depth."""
+    found = None
+    while isinstance(document, dict):
+        found = document.get(key, found)
+        document = document.get("results")
+    return found
 
 
 def _rows_in(document: Any) -> Any:
-    while has_keys(document, ["results"]):
-        document = document["results"]
-    return document
+    return _find(document, "results") if has_keys(document, ["results"]) else document
 
 
 def read_promptfoo_json(document: JsonDocument, preview: Preview) -> list[RawRun] | None:
@@ -194,11 +218,12 @@ def _recognises(document: Any) -> bool:
 
 def _read(document: Any, preview: Preview) -> list[RawRun]:
     found = _rows_in(document)
-    rows = shaped(
-        _Summary, {"results": [found] if has_keys(found, ["success"]) else found}, "this promptfoo file"
-    ).results
+    parts = {"results": [found] if has_keys(found, ["success"]) else found, "stats": _find(document, "stats")}
+    summary = shaped(_Summary, parts, "this promptfoo file")
+    rows = summary.results
     if not rows:
         raise InputError("it holds no cases.")
+    preview.incomplete = _why_incomplete(summary)
     runs: dict[tuple[Any, ...], list[tuple[int, _ResultRow]]] = defaultdict(list)
     for number, row in enumerate(rows, 1):
         runs[
@@ -213,7 +238,29 @@ def _read(document: Any, preview: Preview) -> list[RawRun]:
         " · ".join(filter(None, [shortened(_label(run[0][1]), 80), _provider(run[0][1].provider)]))
         for run in ordered
     )
-    return [_raw_run(name or "run", run, preview) for name, run in zip(numbered(names), ordered, strict=True)]
+    planned = max(_configured_tests(document), *map(len, ordered))
+    return [
+        _raw_run(name or "run", run, planned, preview)
+        for name, run in zip(numbered(names), ordered, strict=True)
+    ]
+
+
+def _why_incomplete(summary: _Summary) -> str:
+    rows = summary.results
+    total = summary.stats.successes + summary.stats.failures + summary.stats.errors
+    if len(rows) < total:
+        return f"The file has {len(rows):,} of the {counted(total, 'result')} that promptfoo counted."
+    if late := sum(as_prose(row.error).startswith(_OUT_OF_TIME) for row in rows):
+        return f"promptfoo ran out of time with {late:,} of its {counted(len(rows), 'test')} still to do."
+    return ""
+
+
+def _configured_tests(document: Any) -> int:
+    """The fewest results that each prompt should have. A test that names a file can stand for any number."""
+    tests = _find(_find(document, "config"), "tests")
+    repeat = _find(_find(document, "runtimeOptions"), "repeat")
+    inline = sum(isinstance(test, dict) for test in tests) if isinstance(tests, list) else 0
+    return inline * (repeat if isinstance(repeat, int) else 1)
 
 
 def _label(row: _ResultRow) -> str:
@@ -227,13 +274,22 @@ def _provider(given: Any) -> str:
     return given if isinstance(given, str) else ""
 
 
-def _raw_run(name: str, numbered_rows: list[tuple[int, _ResultRow]], preview: Preview) -> RawRun:
+def _raw_run(
+    name: str, numbered_rows: list[tuple[int, _ResultRow]], planned: int, preview: Preview
+) -> RawRun:
     builder = RunBuilder(name, source="promptfoo", absent_applies=False)
     rows = [row for _, row in numbered_rows]
+    if len(rows) < planned and not preview.incomplete:
+        # The file does not tell an interrupted evaluation from one that was filtered on purpose.
+        builder.warnings.append(
+            f"There are results for {len(rows):,} of the {counted(planned, 'test')} in the file. "
+            "The evaluation was interrupted, or the other tests were filtered out."
+        )
     cases = _add_cases(numbered_rows, builder, preview)
     results = [_row_results(row) for row in rows]
     deciding = {result.name for found in results for result in found if result.decides}
     by_metric: dict[str, list[tuple[_AssertionResult, _ResultRow]]] = defaultdict(list)
+    metrics_of_case: dict[int, set[str]] = defaultdict(set)
     for case, row, found in zip(cases, rows, results, strict=True):
         for rating in (result for result in found if result.assertion.type == HUMAN):
             builder.add_label(case, bool(rating.recorded), source="ratings in promptfoo")
@@ -241,7 +297,13 @@ def _raw_run(name: str, numbered_rows: list[tuple[int, _ResultRow]], preview: Pr
         names = (c.name if c.decides or c.name not in deciding else f"{c.name} (part)" for c in found)
         for metric, result in zip(numbered(names), found, strict=True):
             by_metric[metric].append((result, row))
+            metrics_of_case[case].add(metric)
             builder.add_outcome(case, metric, result.outcome, recorded=result.recorded)
+    # A row that broke may not list its assertions, and is a repeat without a score for each of them.
+    for case, row, found in zip(cases, rows, results, strict=True):
+        if not found and row.broke:
+            for metric in metrics_of_case[case]:
+                builder.add_outcome(case, metric, row.failure)
     stated = set()
     for metric, pairs in by_metric.items():
         if _is_a_measurement(metric, [result for result, _ in pairs], preview):
@@ -312,12 +374,14 @@ def _texts(row: _ResultRow) -> dict[str, Any]:
 
 
 def _row_results(row: _ResultRow) -> list[_AssertionResult]:
-    # `error` is also filled for an assertion that merely failed.
-    if row.failure_reason == _RUN_ERROR or row.grading_result is None:
-        failure = Outcome(error=as_prose(row.error) or "promptfoo recorded no result.")
+    if row.broke or row.grading_result is None:
+        threshold = row.test_case.threshold
+        whole = [] if threshold is None else [_Assertion(type=WEIGHTED_SCORE, threshold=threshold)]
         return [
-            _AssertionResult(one.metric or one.type, failure, one, None, one.weight != 0)
-            for one in row.test_case.assertions
+            _AssertionResult(
+                one.metric or one.type, row.failure, one, None, one in whole if whole else one.weight != 0
+            )
+            for one in whole + row.test_case.assertions
         ]
     results = _graded_results(row.grading_result, row.test_case.threshold)
     named = {result.name for result in results}

@@ -106,3 +106,12 @@ def test_a_cloud_link_says_where_the_scores_are():
 
 def test_a_metric_needs_a_name():
     assert "metricsData[0].name" in refusal({"testCases": [{"metricsData": [{"name": " ", "score": 1}]}]})
+
+
+def test_a_run_with_fewer_cases_than_its_totals_or_with_no_totals_is_incomplete():
+    whole = document("deepeval_4.3.1_run.json")
+    run = whole.get("testRunData", whole)
+    assert load(upload(run)).incomplete == ""
+    assert "1 of the 4 cases" in load(upload(run | {"testCases": run["testCases"][:1]})).incomplete
+    unfinished = run | {"testPassed": None, "testFailed": None, "runDuration": 0.0}
+    assert "did not finish" in load(upload(unfinished)).incomplete

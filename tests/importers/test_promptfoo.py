@@ -9,6 +9,7 @@ from tests.importers.given import (
     document,
     everything,
     labels,
+    plain,
     refusal,
     scores,
     texts,
@@ -124,3 +125,40 @@ def test_a_providers_key_is_not_kept():
     )
     assert run.metric("llm-rubric").info.judge == "openai:gpt"
     assert "secret-key" not in str(everything(run))
+
+
+@pytest.mark.parametrize("version, total", [("0.126.0", 10), ("0.43.1", 6)])
+def test_fewer_results_than_promptfoo_counted_is_incomplete(version, total):
+    file = document(f"promptfoo_{version}.json")
+    assert {run.incomplete for run in read_runs(upload(file))} == {""}
+    del file["results"]["results"][-1]
+    assert {run.incomplete for run in read_runs(upload(file))} == {
+        f"The file has {total - 1} of the {total} results that promptfoo counted."
+    }
+
+
+def test_an_evaluation_that_was_interrupted_or_ran_out_of_time_says_so():
+    file = document("promptfoo_0.126.0.json")
+    file["results"] = {"results": [row for row in file["results"]["results"] if row["testIdx"] < 2]}
+    assert "results for 2 of the 5 tests" in load(upload(file), run=1).warnings[0]
+    file["results"]["results"][0] |= {"failureReason": 2, "error": "Evaluation exceeded max duration of 9ms"}
+    assert "ran out of time with 1 of its 4 tests" in load(upload(file), run=1).incomplete
+
+
+@pytest.mark.parametrize(
+    "test, metric",
+    [
+        ({}, "equals"),
+        ({"assert": [{"type": "equals"}]}, "equals"),
+        ({"assert": [{"type": "equals"}], "threshold": 0.5}, "weighted score"),
+    ],
+)
+def test_a_repeat_that_broke_is_a_gap_among_the_repeats(test, metric):
+    graded = {"pass": True, "score": 1, "assertion": {"type": "equals"}}
+    rows = [
+        {"testIdx": 0, "success": True, "testCase": test, "gradingResult": graded},
+        {"testIdx": 1, "success": False, "testCase": test, "failureReason": 2, "error": "Timed out."},
+    ]
+    (run,) = read_runs(upload({"results": rows}), ImportOptions(merge_repeats=True))
+    assert plain(run.metric(metric).repeats) == [[1, None]]
+    assert [name for name, got in run.metrics.items() if got.info.threshold is not None] == [metric]
