@@ -48,6 +48,8 @@ _IN_PYTHON = {
     "words": "Correct it, or say what each word is worth, as in words={'good': 1, 'unsure': None}.",
     "mapping": "Name the score columns, as in columns={'accuracy': 'score'}.",
     "columns": "Give each its role, as in columns={'notes': 'ignore'}.",
+    "twins": "Leave out all but one, as in columns={header: 'ignore'}, or give the later ones other roles.",
+    "summary": "Pass summary_rows=True to leave it out, or summary_rows=False to count it as a case.",
     "repeats": "Remove the copy, or name the column that tells them apart, as in columns={'try': 'repeat'}.",
     "sheet": "Choose one, as in sheet='Results'.",
 }
@@ -62,6 +64,7 @@ def load(
     words: Mapping[str, float | None] | None = None,
     sheet: str | None = None,
     run: str | int | None = None,
+    summary_rows: bool | None = None,
 ) -> Run:
     """Read a results file, in any format that evalcore knows, or a pandas DataFrame.
 
@@ -73,6 +76,8 @@ def load(
         words: The score that each category word stands for. None leaves the case unscored.
         sheet: The sheet to read, if a workbook has several with cases.
         run: The run to read, if the file has several: its name, a part of its name, or its number from 1.
+        summary_rows: For a row at the foot of a table that could be a summary or a case: True leaves it out,
+            and False counts it as a case.
 
     Returns:
         The run, with every score converted to 0 to 1, where 1 is best.
@@ -95,6 +100,7 @@ def load(
         words=words or {},
         sheet=sheet,
         run=None if run is None else str(run),
+        summary_rows=summary_rows,
     )
     preview = read(source, options)
     questions = [replace(question, advice=_IN_PYTHON[question.topic]) for question in preview.questions]
@@ -148,7 +154,7 @@ def _name(source: Source) -> str:
 def _raise_first(questions: list[ImportQuestion], preview: Preview) -> None:
     if questions:
         first = questions[0]
-        others = [asked.metric for asked in questions[1:] if asked.topic == first.topic]
+        others = [asked.metric for asked in questions[1:] if asked.topic == first.topic and asked.metric]
         also = f" The same goes for {', '.join(others)}." if others else ""
         met = preview.words.get(first.metric, []) if first.topic == "words" else []
         listed = f" Its words are: {', '.join(met)}." if len(met) > 1 else ""

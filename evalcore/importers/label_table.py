@@ -15,12 +15,13 @@ from evalcore.importers.tables.cells import as_names
 from evalcore.importers.tables.delimited import read_delimited
 from evalcore.importers.tables.roles import FORMULA_START, by_key, spelled_role
 from evalcore.importers.tables.table import Table
+from evalcore.importers.tables.twins import are_identical, find_twins
 from evalcore.importers.tables.workbook import read_workbook
 from evalcore.importers.values import BLANK_WORDS, VERDICT_WORDS, plain_word
 from evalcore.run import OVERALL, TEXT_FIELDS, Run
 from evalcore.store.keys import content_keys, first_rows
 from evalcore.store.labels import Draw, Label, LabelValue
-from evalcore.wording import counted
+from evalcore.wording import counted, listed
 
 HEADERS = ["id", "metric", "label", "labeller", "draw", "note", "created", *TEXT_FIELDS, "key"]
 DRAWS: dict[str, Draw] = {"queue": "queue", "random": "random", "picked": "picked"}
@@ -80,7 +81,7 @@ def read_labels(upload: Upload, run: Run, latest: pd.DataFrame, labeller: str, d
 
 
 def _table(upload: Upload) -> Table:
-    preview = Preview(upload.name, ImportOptions())
+    preview = Preview(upload.name, ImportOptions(summary_rows=False))
     if not upload.data.strip():
         raise InputError("it is empty.")
     if not upload.data.startswith(b"PK"):
@@ -100,6 +101,9 @@ def _given(table: Table, run: Run, labeller: str, draw: Draw) -> list[Label | st
         raise InputError(
             "it needs a column id, and a column label or label.<metric>. Save it as CSV or Excel."
         )
+    for twins in find_twins(list(roles), ()):
+        if twins[0] in scopes and not are_identical(twins, table):
+            raise InputError(f"its columns {listed(list(map(repr, twins)))} differ. Remove or rename one.")
 
     def column(*names: str) -> list[str]:
         header = next((headers.get(name, name) for name in names if name in headers or name in roles), None)

@@ -26,9 +26,10 @@ class ImportOptions:
     encoding: str | None = None
     merge_repeats: bool = False  # Rows with one id are repeats of one case.
     unscore_outside: bool = False  # A score outside its scale becomes an error on that case.
+    summary_rows: bool | None = None  # Whether rows at the foot that could be either are summaries or cases.
 
 
-Topic = Literal["scale", "direction", "words", "mapping", "columns", "repeats", "sheet"]
+Topic = Literal["scale", "direction", "words", "mapping", "columns", "twins", "repeats", "sheet", "summary"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class ImportQuestion:
     advice: str  # How to answer on the command line.
     metric: str = ""
     likely_scale: Scale | None = None
+    columns: tuple[str, ...] = ()  # The twin columns to choose among.
 
 
 @dataclass(frozen=True)

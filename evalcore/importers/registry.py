@@ -112,7 +112,7 @@ def _as_table(content: Content, preview: Preview) -> Table | None:
     if isinstance(content, JsonLines):
         return read_records(content, "line")
     assert isinstance(content, JsonDocument), "The last importer of any other kind takes all that is left."
-    return read_document(content.value)
+    return read_document(content.value, preview)
 
 
 def _unpacked(upload: Upload, preview: Preview) -> Content | None:

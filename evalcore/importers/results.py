@@ -173,7 +173,15 @@ def _raw_runs(table: Table, settings: _ExportSettings, preview: Preview) -> list
         if (role := spelled_role(header)) and role.kind == "score":
             name = names.get(role.name) or names.get(header_key(role.name), role.name)
             roles[header] = Role("score", name)
-    layout = Layout(table, settings.source, roles, infos, exported=True)
+    written = {*settings.columns, *(h for h in table.frame.columns if h.partition(".")[2] in infos)}
+    layout = Layout(
+        table,
+        settings.source,
+        roles,
+        infos,
+        exported=True,
+        written_headers=written | set(map(str.strip, written)),
+    )
     raw_runs = []
     for raw in read_layout(layout, preview):
         run = raw.run

@@ -44,7 +44,7 @@ def read_any_table(table: Table, preview: Preview) -> list[RawRun]:
 
 def read_layout(layout: Layout, preview: Preview) -> list[RawRun]:
     assign_roles(layout, preview)
-    if preview.is_open("columns"):
+    if preview.is_open("columns") or preview.is_open("twins"):
         return []
     _refuse_other_tables(layout, preview)
     column = layout.column("run")

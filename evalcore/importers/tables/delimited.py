@@ -24,6 +24,7 @@ from evalcore.importers.tables.table import (
     check_size,
     filled,
     header_position,
+    warnings_above_header,
 )
 from evalcore.wording import counted
 
@@ -39,6 +40,7 @@ class _FileHead:
     lines: int
     spaced: bool  # A space follows each separator.
     fit: tuple[int, bool, int]
+    above: list[list[str]]
 
 
 def read_delimited(text: str, preview: Preview) -> Table:
@@ -47,6 +49,7 @@ def read_delimited(text: str, preview: Preview) -> Table:
     separators = declared[1] if declared and declared[1] not in '" ' else ",;\t|"
     head = max((_head(text[:_HEAD_CHARACTERS], one) for one in separators), key=lambda head: head.fit)
     check_size(1, len(head.headers))
+    preview.warnings += warnings_above_header(head.above)
     # Arrow gives even an empty line a cell per column, and could not be stopped at the limit.
     most_cells = max(text.count("\n"), text.count("\r")) * len(head.headers)
     stray_quotes = not _quoted_by_the_rules(text, head.separator)
@@ -76,7 +79,9 @@ def _head(text: str, separator: str) -> _FileHead:
     below = [cell for row in rows[at + 1 :] for cell in filled(row)] if len(headers) == 1 else []
     plausible = len(headers) > 1 or (bool(below) and all(map(is_number, below)))
     known = sum(map(is_known_header, headers[: limits.MAX_COLUMNS])) if plausible else 0
-    return _FileHead(separator, headers, at + 1, line_ends[at], spaced, (known, regular, len(headers)))
+    return _FileHead(
+        separator, headers, at + 1, line_ends[at], spaced, (known, regular, len(headers)), rows[:at]
+    )
 
 
 def _quoted_by_the_rules(text: str, separator: str) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -21,10 +22,13 @@ from evalcore.importers.tables.roles import (
     spelled_role,
 )
 from evalcore.importers.tables.table import Table
-from evalcore.importers.values import LONGEST_TAG, MOST_TAG_VALUES
+from evalcore.importers.tables.twins import are_identical, find_twins, twin_question
+from evalcore.importers.values import LONGEST_TAG, MOST_TAG_VALUES, typed_number
 from evalcore.run import MetricInfo
+from evalcore.wording import listed
 
 _MOST_NUMERIC_TAG_VALUES = 12
+_ROWS_STUDIED = 1000
 _LONG_ALIASES = {
     "score": "value metric_value",
     "reason": "explanation comment reasoning rationale",
@@ -53,6 +57,8 @@ class Layout:
     repeats_expected: bool = False
     piped_lists: bool = False
     exported: bool = False  # evalcore wrote it, so nothing needs tidying or guessing.
+    written_headers: Collection[str] = ()  # Those that evalcore gave it, no two of which are twins.
+    swapped: dict[str, str] = field(default_factory=dict)  # Headers of twins, to what the file calls them.
 
     def headers(self, kind: str) -> list[str]:
         return [header for header, role in self.roles.items() if role.kind == kind]
@@ -69,6 +75,13 @@ class Layout:
         if header is not None and (role.kind in SHARED_KINDS or role not in self.roles.values()):
             self.roles.setdefault(header, role)
 
+    def swap(self, ignored: str, kept: str) -> None:
+        self.swapped |= {ignored: kept, kept: ignored}
+        self.table = replace(
+            self.table, frame=self.table.frame.rename(columns={ignored: kept, kept: ignored})
+        )
+        self.roles[kept] = self.roles.pop(ignored)
+
     def offer_aliases(self, aliases: dict[str, str]) -> None:
         keys = by_key(self.table.frame.columns)
         for kind, names in aliases.items():
@@ -79,6 +92,8 @@ class Layout:
 def assign_roles(layout: Layout, preview: Preview) -> None:
     suggested = layout.roles
     layout.roles = _chosen_roles(layout.table, preview)
+    twins = find_twins(list(layout.table.frame.columns), layout.written_headers)
+    open_twins = [group for group in twins if not _settle_twins(group, layout, preview)]
     for header, role in suggested.items():
         layout.offer(header, role)
     for header in layout.unassigned():
@@ -92,10 +107,64 @@ def assign_roles(layout: Layout, preview: Preview) -> None:
         if not layout.headers("score"):
             _find_scores(layout, preview)
     _name_metrics(layout)
-    for header in layout.unassigned():
+    left_over = layout.unassigned()
+    for header in left_over:
         layout.roles[header] = Role("tag") if layout.exported else _by_content(header, layout.table)
+    if layout.headers("score") and not layout.exported:
+        _name_unread_scores(left_over, layout.table, preview)
+    for group in open_twins:
+        if any(layout.roles[header].kind not in ("metadata", "ignore") for header in group):
+            preview.questions.insert(0, twin_question(group))
     layout.roles = {header: layout.roles[header] for header in layout.table.frame.columns}
-    preview.columns |= {header: str(role) for header, role in layout.roles.items()}
+    preview.columns |= {
+        layout.swapped.get(header, header): str(role) for header, role in layout.roles.items()
+    }
+
+
+def _settle_twins(group: list[str], layout: Layout, preview: Preview) -> bool:
+    """Whether the user's roles, or cells that are all the same, leave no doubt about these twins."""
+    first, *later = group
+    undecided = [header for header in later if header not in layout.roles]
+    if not undecided:
+        return True
+    if layout.roles.get(first) == Role("ignore") and len(undecided) == 1:
+        # The twin that is kept goes under the first one's header, so that it gets the same role.
+        layout.swap(first, undecided[0])
+        return True
+    if not are_identical([first, *undecided], layout.table):
+        return False
+    # A name such as score.gpt-4.1 may be another metric's, and reading it loses nothing.
+    copies = [header for header in undecided if not re.search(r"\.\d+$", header)]
+    layout.roles |= dict.fromkeys(copies, Role("ignore"))
+    preview.notes += [f"The column {header!r} is a copy of {first!r}, and is left out." for header in copies]
+    return True
+
+
+def _name_unread_scores(headers: list[str], table: Table, preview: Preview) -> None:
+    """With a warning if its name or its fractions make it a likely score; other numbers get a note."""
+    likely = []
+    possible = []
+    for header in headers:
+        column = table.frame[header].dropna().head(_ROWS_STUDIED)
+        if not (holds_numbers(column) or holds_verdicts(column)):
+            continue
+        key = header_key(header)
+        numbers = [
+            number for cell in sample(column) if (number := typed_number(cell.rstrip("% "))) is not None
+        ]
+        percent = any(cell.endswith("%") for cell in sample(column))
+        within_unit = all(0 <= number <= 1 for number in numbers)
+        fractions = percent or (within_unit and any(number % 1 for number in numbers))
+        measured = NOT_A_SCORE.fullmatch(key) and not header.startswith("Unnamed: ")
+        if "score" in key or (fractions and not measured):
+            likely.append(header)
+        elif within_unit or not NOT_A_SCORE.fullmatch(key):
+            possible.append(header)
+    for remarks, unread in ((preview.warnings, likely), (preview.notes, possible)):
+        if unread:
+            remarks.append(
+                f"Not read as scores: {listed(unread)}. Settle each with --column HEADER=score, =tag or =ignore."
+            )
 
 
 def _chosen_roles(table: Table, preview: Preview) -> dict[str, Role]:

@@ -6,15 +6,17 @@ from typing import Any
 import pandas as pd
 
 from evalcore.errors import InputError
+from evalcore.importers.preview import Preview
 from evalcore.importers.tables.roles import is_known_header, keeps_its_object
 from evalcore.importers.tables.table import Table, check_size
+from evalcore.wording import listed
 
 _NOT_RESULTS = "it is JSON, but not a list of cases or the results of a tool that evalcore knows."
 _ROWS_BETWEEN_CHECKS = 1000
 
 
-def read_document(document: Any) -> Table:
-    return read_records(enumerate(_rows(document), 1), "item")
+def read_document(document: Any, preview: Preview) -> Table:
+    return read_records(enumerate(_rows(document, preview), 1), "item")
 
 
 def read_records(records: Iterable[tuple[int, Any]], row_word: str, flatten: bool = True) -> Table:
@@ -51,7 +53,7 @@ def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
             yield prefix + key, value
 
 
-def _rows(document: Any) -> Iterable[Any]:
+def _rows(document: Any, preview: Preview) -> Iterable[Any]:
     if isinstance(document, list):
         if not all(isinstance(row, dict) for row in document[:1]):
             raise InputError(_NOT_RESULTS)
@@ -61,8 +63,11 @@ def _rows(document: Any) -> Iterable[Any]:
     values = list(document.values())
     if _all_are(list, values) and len(set(map(len, values))) == 1 and not _all_are(dict, values[0]):
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    if lists := [value for value in values if _all_are(dict, value)]:
-        return list(max(lists, key=len))
+    if lists := {key: value for key, value in document.items() if _all_are(dict, value)}:
+        longest = max(lists, key=lambda key: len(lists[key]))
+        if others := [repr(key) for key in lists if key != longest]:
+            preview.warnings.append(f"The cases under {longest!r} were read. Left out: {listed(others)}.")
+        return list(lists[longest])
     if _all_are(dict, values):
         return _keyed_rows(document)
     if not document:

@@ -3,20 +3,22 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from evalcore.importers.preview import Preview
-from evalcore.importers.tables.cells import as_text, cell_text, is_number
-from evalcore.importers.tables.table import Table, filled
-from evalcore.importers.values import plain_word, typed_number
+from evalcore.importers.preview import ImportQuestion, Preview
+from evalcore.importers.tables.cells import as_text, cell_text, holds_numbers, holds_verdicts, is_number
+from evalcore.importers.tables.table import HEADER_SEARCH_ROWS, Table, filled
+from evalcore.importers.values import VERDICT_WORDS, plain_word, typed_number
+from evalcore.run import Bools
 from evalcore.wording import counted
 
 MOST_FOOTER_ROWS = 10
 Statistic = Callable[["pd.Series[float]"], list[Any]]
 _SUM_OR_MEAN = "total|sum|overall|summe|gesamt|somme|suma|totale|totaal"
+_PICKS_A_VALUE = "median|min|minimum|max|maximum"
 _STATISTICS: dict[str, Statistic] = {
     _SUM_OR_MEAN: lambda values: [values.sum(), values.mean(), values.count()],
     "average|avg|mean|mittelwert|durchschnitt|moyenne|promedio|media|média|gemiddelde": lambda values: [
@@ -32,7 +34,7 @@ _UNIT = re.compile(r"[(\[].*[)\]]|%|-|units?|text|\d+ ?(-|–|to) ?\d+")
 
 
 def without_summary_rows(table: Table, preview: Preview) -> Table:
-    table = _without_footer(_without_blanks(table, preview), preview)
+    table = _without_totals(_without_remark(_without_blanks(table, preview), preview), preview)
     if len(table.frame) > 1 and _holds_units(table.frame):
         preview.warnings.append(f"{table.place(0).capitalize()} holds units, and is left out.")
         table = table.rows(slice(1, None))
@@ -59,10 +61,12 @@ def _without_blanks(table: Table, preview: Preview) -> Table:
 
 
 def _holds_units(frame: pd.DataFrame) -> bool:
-    """A column of ids such as 1-1 and 1-2 has none."""
-    first, second = ([(cell_text(cell) or "").strip() for cell in frame.iloc[row]] for row in (0, 1))
-    below = [under for cell, under in zip(first, second, strict=True) if cell and cell != "-"]
-    return all(map(_UNIT.fullmatch, filled(first))) and not any(map(_UNIT.fullmatch, set(below) - {"-"}))
+    """Only if a unit stands over scores: an unscored case may have an id such as 1-1 or [draft]."""
+    first = [(cell_text(cell) or "").strip() for cell in frame.iloc[0]]
+    if not all(map(_UNIT.fullmatch, filled(first))):
+        return False
+    below = (frame.iloc[1:HEADER_SEARCH_ROWS, at] for at, cell in enumerate(first) if cell not in ("", "-"))
+    return any(holds_numbers(column) or holds_verdicts(column) for column in below)
 
 
 def _statistic(cells: list[str]) -> Statistic | None:
@@ -86,7 +90,7 @@ def is_named_like_a_total(cells: list[str]) -> bool:
     return _statistic(cells) is not None
 
 
-def _without_footer(table: Table, preview: Preview) -> Table:
+def _without_remark(table: Table, preview: Preview) -> Table:
     frame = table.frame
     if len(frame) > 2 and len(frame.columns) > 1 and is_remark(filled(frame.iloc[-1].tolist())):
         *_, above, last = np.diff(frame.index[-3:])
@@ -94,22 +98,41 @@ def _without_footer(table: Table, preview: Preview) -> Table:
             preview.warnings.append(
                 f"{table.place(-1).capitalize()} is a remark under the table, and is left out."
             )
-            table = table.rows(slice(-1))
-    start = len(table.frame)
-    while start > max(2, len(table.frame) - MOST_FOOTER_ROWS) and _claim(table.frame, start - 1):
-        start -= 1
-    # The rows above the first true total are cases, whatever their names.
-    for at in range(start, len(table.frame)):
-        if _sums_up(table.frame, at):
-            for row in range(at, len(table.frame)):
-                preview.warnings.append(f"{table.place(row).capitalize()} holds totals, and is left out.")
-            return table.rows(slice(at))
-        if is_named_like_a_total(filled(table.frame.iloc[at].tolist())):
-            preview.warnings.append(
-                f"{table.place(at).capitalize()} is named like a total, but its numbers are not those of the "
-                "rows above, so it counts as a case. Remove it if it is none."
-            )
+            return table.rows(slice(-1))
     return table
+
+
+def _without_totals(table: Table, preview: Preview) -> Table:
+    """Each row at the foot is held against the cases above it."""
+    frame = table.frame
+    answer = preview.options.summary_rows
+    start = len(frame)
+    while answer is not False and start > max(2, len(frame) - MOST_FOOTER_ROWS) and _claim(frame, start - 1):
+        start -= 1
+    if start == len(frame):
+        return table
+    is_case = np.arange(len(frame)) < start
+    kinds = {}
+    for at in range(start, len(frame)):
+        kinds[at] = _row_kind(frame, at, is_case)
+        is_case[at] = kinds[at] == "case"
+    for at, kind in kinds.items():
+        place = table.place(at)
+        named = is_named_like_a_total(filled(frame.iloc[at].tolist()))
+        if kind == "case":
+            if named:
+                preview.warnings.append(
+                    f"{place.capitalize()} is named like a summary, but not all of its numbers agree with the "
+                    "rows above, so it counts as a case. Remove it if it is none."
+                )
+        elif kind == "summary" or answer or (named and "summary" in kinds.values()):
+            preview.warnings.append(f"{place.capitalize()} sums up the rows above, and is left out.")
+        else:
+            is_case[at] = True
+            problem = f"{place} could be a summary of the rows above, or a case."
+            advice = "Pass --summary-rows to leave it out, or --no-summary-rows to count it as a case."
+            preview.ask(ImportQuestion("summary", problem, advice))
+    return table.rows(is_case)
 
 
 def _claim(frame: pd.DataFrame, at: int) -> Statistic | None:
@@ -121,20 +144,26 @@ def _claim(frame: pd.DataFrame, at: int) -> Statistic | None:
     return _statistic(cells)
 
 
-def _sums_up(frame: pd.DataFrame, at: int) -> bool:
-    """Unless each of its numbers differs from that statistic of the numbers above it."""
+def _row_kind(frame: pd.DataFrame, at: int, is_case: Bools) -> Literal["summary", "case", "either"]:
+    """A summary is named as one, and has numbers that all agree with the cases above."""
     statistic = _claim(frame, at)
-    agreements = []
+    assert statistic is not None
+    checked = False
     for position, cell in enumerate(map(cell_text, frame.iloc[at])):
-        if statistic and cell and is_number(cell):
-            above = _numbers(as_text(frame.iloc[:at, position])).dropna()
-            if len(above):
-                agreements.append(any(_shows(cell, value) for value in statistic(above)))
-    return any(agreements) or not agreements
+        if cell and is_number(cell):
+            above = _numbers(as_text(frame.iloc[:, position][is_case])).dropna()
+            if above.empty or not any(_shows(cell, value) for value in statistic(above)):
+                return "case"
+            checked = True
+    cells = filled(frame.iloc[at].tolist())
+    # The lowest or highest score agrees by chance all too easily, and a case can be named min or max.
+    telling = is_named_like_a_total(cells) and not re.fullmatch(_titled(_PICKS_A_VALUE), plain_word(cells[0]))
+    return "summary" if checked and telling else "either"
 
 
 def _numbers(text: "pd.Series[str]") -> "pd.Series[float]":
     values = pd.to_numeric(text.str.rstrip("% \xa0").str.replace(",", "."), errors="coerce")
+    values = values.fillna(text[values.isna()].str.lower().map(VERDICT_WORDS).astype(float))
     return values.mask(text.str.contains("%", regex=False), values / 100)
 
 
@@ -142,4 +171,6 @@ def _shows(cell: str, value: float) -> bool:
     """Whether the cell is this value, rounded."""
     digits = cell.strip().rstrip("% \xa0")
     decimals = min(6, len(digits.replace(",", ".").partition(".")[2]))
+    if decimals == 0 and "%" not in cell and abs(value) <= 1:
+        decimals = 2  # Nobody rounds a mean of 0.4 to 0, but a case can score 0.
     return bool(abs((typed_number(digits) or 0) - value * (100 if "%" in cell else 1)) <= 0.51 / 10**decimals)

@@ -1,6 +1,6 @@
 """A table, whatever it was saved as, and finding its header under a sheet's titles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 from evalcore import limits
 from evalcore.importers.tables.cells import cell_text, is_number
 from evalcore.importers.tables.roles import is_known_header
+from evalcore.importers.values import VERDICT_WORDS, plain_word
 from evalcore.run_builder import numbered
 
 HEADER_SEARCH_ROWS = 40
@@ -50,3 +51,15 @@ def header_position(rows: Sequence[Sequence[Any]]) -> int:
     first_data = next((at for at in spanning[1:] if any(map(is_number, cells[at]))), len(cells))
     above_data = [at for at in spanning if at < first_data]
     return max(above_data, key=lambda at: (sum(map(is_known_header, cells[at])), len(cells[at])), default=0)
+
+
+def warnings_above_header(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
+    """A title holds no score, but sorting a sheet can move cases above its header."""
+    for number, row in enumerate(rows, 1):
+        if any(map(could_be_a_score, filled(row))):
+            yield f"The header is row {len(rows) + 1}. The rows above are left out, but row {number} may be a case."
+            return
+
+
+def could_be_a_score(cell: str) -> bool:
+    return is_number(cell) or plain_word(cell) in VERDICT_WORDS

@@ -13,7 +13,14 @@ from evalcore.importers.preview import ImportQuestion, Preview
 from evalcore.importers.tables.cells import cell_text
 from evalcore.importers.tables.roles import is_known_header
 from evalcore.importers.tables.summary_rows import without_summary_rows
-from evalcore.importers.tables.table import Table, header_position
+from evalcore.importers.tables.table import (
+    Table,
+    could_be_a_score,
+    filled,
+    header_position,
+    warnings_above_header,
+)
+from evalcore.wording import listed
 
 _CELL_WITH_VALUE = re.compile(rb"""<(?:\w+:)?c [^>]*?r=["']([A-Za-z]{1,7})(\d{1,12})["'][^>]*(?<!/)>""")
 
@@ -38,10 +45,16 @@ def read_workbook(data: bytes, archive: Archive | None, preview: Preview) -> Tab
         preview.ask(ImportQuestion("sheet", problem, "Choose one with --sheet."))
         return None
     if len(sheets) > 1 and not chosen:
-        preview.notes.append(f"Of {len(sheets)} sheets, {candidates[0]!r} was read.")
+        others = [name for name in sheets if name != candidates[0]]
+        cells = (cell for name in others for row in sheets[name] for cell in filled(row))
+        remarks = preview.warnings if any(map(could_be_a_score, cells)) else preview.notes
+        remarks.append(
+            f"The sheet {candidates[0]!r} was read, and not {listed(list(map(repr, others)))}. --sheet chooses."
+        )
     preview.sheet = candidates[0]
     rows = sheets[preview.sheet]
     at = header_position(rows)
+    preview.warnings += warnings_above_header(rows[:at])
     body = [[cell_text(cell) or None for cell in row] for row in rows[at + 1 :]]
     frame = pd.DataFrame(body, range(at + 2, len(rows) + 1), range(len(rows[at])), dtype="str")
     return without_summary_rows(Table.of(frame, rows[at]), preview)

@@ -28,7 +28,12 @@ ROLES = {
 
 
 def confirmed_scores(preview: Preview) -> dict[str, str]:
-    return {header: role for header, role in preview.columns.items() if role.partition(".")[0] == "score"}
+    """Without the twins that are in question, since a role for them would pass for an answer."""
+    twins = {header for question in preview.questions for header in question.columns}
+    roles = preview.columns.items()
+    return {
+        header: role for header, role in roles if role.partition(".")[0] == "score" and header not in twins
+    }
 
 
 def show_sheets(pending: PendingFile, preview: Preview) -> None:

@@ -75,7 +75,9 @@ def _summary(preview: Preview) -> str:
 
 
 def _show_notes(pending: PendingFile, preview: Preview) -> None:
-    if notes := remarks_on(preview.runs):
+    if not preview.questions and (warnings := remarks_on(preview.runs, notes=False)):
+        st.warning("  \n".join(map(plain, warnings)), icon=":material/warning:")
+    if notes := remarks_on(preview.runs, warnings=False):
         st.caption("  \n".join(f":material/info: {plain(note)}" for note in notes))
     if encoding := pending.options.encoding or preview.guessed_encoding:
         key = pending.widget("encoding", encoding)

@@ -20,6 +20,9 @@ def show_questions(pending: PendingFile, preview: Preview) -> None:
     by_topic: dict[str, list[ImportQuestion]] = defaultdict(list)
     for question in preview.questions:
         by_topic[question.topic].append(question)
+    if by_topic["twins"]:
+        _ask_twins(pending, preview, by_topic["twins"][0])
+        return
     if by_topic["mapping"]:
         _ask(by_topic["mapping"][0], "Confirm that, or change their roles below.")
         st.button(
@@ -32,6 +35,11 @@ def show_questions(pending: PendingFile, preview: Preview) -> None:
         return  # Scales and words can wait until it is known which columns count.
     for question in by_topic["sheet"][:1] + by_topic["columns"][:1]:
         _ask(question, "Choose below.")
+    for question in by_topic["summary"]:
+        _ask(question, "Which is it?")
+        with st.container(horizontal=True):
+            for label, summary in (("Count it as a case", False), ("Leave it out as a summary", True)):
+                st.button(label, on_click=pending.answer, kwargs={"summary_rows": summary})
     for question in by_topic["repeats"]:
         other_way = " If a column tells runs apart, give it the role “run” below." if preview.columns else ""
         _ask(question, f"Remove the copy from the file, or average the two.{other_way}")
@@ -47,6 +55,19 @@ def show_questions(pending: PendingFile, preview: Preview) -> None:
 
 def _ask(question: ImportQuestion, then: str) -> None:
     st.warning(f"{plain(question.problem[0].upper() + question.problem[1:])} {then}", icon=_ICON)
+
+
+def _ask_twins(pending: PendingFile, preview: Preview, question: ImportQuestion) -> None:
+    _ask(question, "Choose the one to keep, or keep each with the role that it has below.")
+    twins = question.columns
+    answers = {
+        f"Keep only “{plain(kept)}”": {other: "ignore" for other in twins if other != kept} for kept in twins
+    }
+    answers["Keep each"] = {header: preview.columns[header] for header in twins[1:]}
+    earlier = {header: role for header, role in pending.options.columns.items() if header not in twins[1:]}
+    with st.container(horizontal=True):
+        for label, roles in answers.items():
+            st.button(label, on_click=pending.rearrange, kwargs={"columns": earlier | roles})
 
 
 def _ask_version(pending: PendingFile, metrics: list[str]) -> None:
