@@ -18,7 +18,7 @@ import evalcore
 from evalcore.judge.entailment import DEFAULT_MODEL
 from evalcore.metrics import ContextSupportMetric, ExpectedFactsMetric
 from evalcore.run import OVERALL
-from evalcore.scoring.cases import cases_of
+from evalcore.scoring.runs import cases_of
 from evalcore.stats.agreement import auroc
 
 RESAMPLES = 2000
@@ -37,13 +37,15 @@ def scored(run, rows, metric):
 
 def table(title, run, rows, judges):
     """Print how far the first judge is ahead of each other, over resampled groups; return the AUROCs."""
-    good, groups = run.labels[OVERALL].values[rows] == 1, run.group_codes[rows]
+    good = run.labels[OVERALL].values[rows] == 1
+    groups = run.group_codes[rows]
     members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
     picks = np.random.default_rng(0).integers(len(members), size=(RESAMPLES, len(members)))
     draws = [np.concatenate([members[group] for group in pick]) for pick in picks]
     print(f"\n### {title}: {len(rows)} answers in {len(members)} groups, {(~good).sum()} bad\n")
     print("| Judge | AUROC | 95% interval | First row minus this | 95% interval |\n|---|---|---|---|---|")
-    areas, first = {}, None
+    areas = {}
+    first = None
     for name, scores in judges.items():
         areas[name] = auroc(scores, good).value
         resampled = np.array([auroc(scores[draw], good[draw]).value for draw in draws])

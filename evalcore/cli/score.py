@@ -20,9 +20,10 @@ INTERRUPTED = 130
 def score(
     reading: Reading,
     cases: Annotated[Path, typer.Argument(help="A file of cases: CSV, JSON, JSONL or a spreadsheet.")],
-    suite: Annotated[Path, typer.Option(help="A TOML file with one [[metric]] table a metric.")],
+    suite: Annotated[Path, typer.Option(help="A TOML file with one [[metric]] table per metric.")],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the results here: .jsonl, .csv or .xlsx.")
+        Path | None,
+        typer.Option("--output", "-o", help="Write the results here: .jsonl, .csv or .xlsx."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="The run's name. By default, that of the cases.")] = None,
     concurrency: Annotated[int, typer.Option(help="The most judge calls at a time.")] = 20,
@@ -38,16 +39,17 @@ def score(
     import numpy as np
 
     from evalcore.exporters import write_results
-    from evalcore.judge.spending import Spending
-    from evalcore.scoring.console import gaps, run_with_progress, summary
+    from evalcore.judge.budget import CallBudget
     from evalcore.scoring.job import Job
+    from evalcore.scoring.runners import run_with_progress
     from evalcore.scoring.suite import read_suite
+    from evalcore.scoring.summary import gaps, summary
     from evalcore.store.runs import save_run
 
     metrics = read_suite(suite)
     given = reading.cases(cases)
     given = replace(given, name=(name or "").strip() or given.name)
-    job = Job(given, metrics, concurrency=concurrency, repeats=repeats, spending=Spending(max_calls))
+    job = Job(given, metrics, concurrency=concurrency, repeats=repeats, budget=CallBudget(max_calls))
     protect_inputs([output], cases, suite)
     if dry_run:
         return _print_estimate(job)
@@ -56,7 +58,7 @@ def score(
     except KeyboardInterrupt:
         typer.echo("Stopped. The answers so far are cached; run the same command to go on.", err=True)
         raise typer.Exit(INTERRUPTED) from None
-    stopped = job.spending.stopped
+    stopped = job.budget.stopped
     if not job.has_results:
         raise EvalcoreError(stopped)
     save_run(job.workspace, run)
@@ -74,12 +76,13 @@ def score(
 
 
 def _print_estimate(job: "Job") -> None:
-    from evalcore.judge.loop import wait_for
-    from evalcore.scoring.estimate import estimate
+    from evalcore.judge.client import run_sync
+    from evalcore.scoring.preflight import estimate
     from evalcore.wording import counted, printable
 
-    estimates = wait_for(estimate(job))
-    needed, cached = sum(each.needed for each in estimates), sum(each.cached for each in estimates)
+    estimates = run_sync(estimate(job))
+    needed = sum(each.needed for each in estimates)
+    cached = sum(each.cached for each in estimates)
     typer.echo(
         f"{counted(len(job.cases), 'case')}: {counted(needed, 'judge call')} needed, {cached:,} cached."
     )

@@ -1,20 +1,22 @@
 """A judge with no key: does a text entail a statement? Its answers are cached like any other."""
 
+import re
 from dataclasses import dataclass
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 
-from evalcore.errors import InputError
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
+from evalcore.judge.entailment_model import from_extra, load
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 METHOD = 1  # Part of every key. It goes up with any change to how texts are windowed or shown to the model.
+FEWEST_WORDS = 3
+LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
+# "2 p.m. Eastern" is one sentence. Two sentences read as one do less harm than one cut in two.
+OPEN_ENDED = re.compile(r"\b[a-z]\.[a-z]\.$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Finding:
+class Entailment:
     """The model's probabilities for one statement, where the passages come nearest to entailing it."""
 
     entailed: float
@@ -26,22 +28,8 @@ class Finding:
         return max(0.0, 1 - self.entailed - self.contradicted)
 
     @property
-    def holds(self) -> bool:
+    def is_entailed(self) -> bool:
         return self.entailed > 0.5
-
-
-def extra_is_installed() -> bool:
-    return all(map(find_spec, ("sentencex", "torch", "transformers")))
-
-
-def from_extra(module: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise InputError(
-            f"The entailment judge needs {error.name or module}, which is not installed; add evalcore's "
-            "entailment extra, or run: pip install torch transformers sentencex"
-        ) from None
 
 
 def well_formed(text: str) -> str:
@@ -54,19 +42,19 @@ def judge_name(model: str) -> str:
     return folder.name if (folder := _folder(model)) else model
 
 
-async def weigh(
-    asker: Asker, model: str, passages: list[str], statements: list[str], question: str | None
-) -> list[Finding]:
-    """A finding for each statement. With a question, passages and statements are read as answers to it."""
+async def check_entailment(
+    client: JudgeClient, model: str, passages: list[str], statements: list[str], question: str | None
+) -> list[Entailment]:
+    """One result per statement. With a question, passages and statements are read as answers to it."""
     source = _source(model)
 
     def work() -> list[tuple[float, float, int | None]]:
-        from evalcore.judge.entailment_model import load
+        return load(*source).check_entailment(
+            [*map(well_formed, passages)], statements, well_formed(question or "")
+        )
 
-        return load(*source).weigh([*map(well_formed, passages)], statements, well_formed(question or ""))
-
-    rows = await asker.compute(judge_name(model), [METHOD, source, passages, statements, question], work)
-    return [Finding(*row) for row in rows]
+    rows = await client.compute(judge_name(model), [METHOD, source, passages, statements, question], work)
+    return [Entailment(*row) for row in rows]
 
 
 def _folder(model: str) -> Path | None:
@@ -83,3 +71,25 @@ def _source(model: str) -> tuple[str, tuple[tuple[str, int, int], ...]]:
         return model, ()
     files = ((file.name, file.stat()) for file in sorted(folder.iterdir()) if file.is_file())
     return str(folder), tuple((name, stat.st_size, stat.st_mtime_ns) for name, stat in files)
+
+
+def is_fragment(text: str) -> bool:
+    """A bare "No." or "$45" says nothing without its neighbour or its question."""
+    return len(text.split()) < FEWEST_WORDS
+
+
+def sentences(text: str) -> list[str]:
+    """Sentences and list items. A fragment joins the sentence after it, or at the end the one before."""
+    segment = from_extra("sentencex").segment
+    found: list[str] = []
+    fragment = ""
+    for block in LIST_ITEM.split(well_formed(text)):
+        for part in segment("en", block):
+            fragment = " ".join([*fragment.split(), *part.split()])
+            if not (is_fragment(fragment) or OPEN_ENDED.search(fragment)):
+                found.append(fragment)
+                fragment = ""
+    if fragment:
+        before = [found.pop()] if found and is_fragment(fragment) else []
+        found.append(" ".join([*before, fragment]))
+    return found

@@ -3,17 +3,33 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from importlib import import_module
+from importlib.util import find_spec
 from itertools import product
+from types import ModuleType
 
 from evalcore.errors import InputError
-from evalcore.judge.entailment import from_extra
 
 MAX_TOKENS = 512  # What such models are trained on, even those that accept more.
 BATCH_TOKENS = 1024
 SLACK_TOKENS = 16  # For special tokens, and for words that are tokenised otherwise at a window's edge.
 ANSWER_FRAME = 'The answer to "{question}" is: '
 
-Odds = tuple[float, float]  # The probabilities of entailment and of contradiction.
+Probabilities = tuple[float, float]  # The probabilities of entailment and of contradiction.
+
+
+def extra_is_installed() -> bool:
+    return all(map(find_spec, ("sentencex", "torch", "transformers")))
+
+
+def from_extra(module: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"The entailment judge needs {error.name or module}, which is not installed; add evalcore's "
+            "entailment extra, or run: pip install torch transformers sentencex"
+        ) from None
 
 
 class EntailmentModel:
@@ -38,10 +54,10 @@ class EntailmentModel:
             ) from None
         self._limit = min(MAX_TOKENS, self._tokenizer.model_max_length)
 
-    def weigh(
+    def check_entailment(
         self, passages: list[str], statements: list[str], question: str
     ) -> list[tuple[float, float, int | None]]:
-        """For each statement, its odds and the passage that gave them; None for all passages together."""
+        """For each statement, its probabilities and the passage that gave them; None for all together."""
         frame = self._frame(question)
         found: list[tuple[float, float, int | None]] = list(self._search(passages, statements, frame))
         # A statement may rest on several passages at once.
@@ -67,10 +83,10 @@ class EntailmentModel:
             for window in self._windows(passage, size, overlap=size // 4)
         ]
         pairs = product((window for _, window in windows), (piece for each in pieces for piece in each))
-        odds = self._classify({(frame + window, frame + piece) for window, piece in pairs})
+        probabilities = self._classify({(frame + window, frame + piece) for window, piece in pairs})
         return [
             min(
-                max((*odds[frame + window, frame + piece], number) for number, window in windows)
+                max((*probabilities[frame + window, frame + piece], number) for number, window in windows)
                 for piece in each
             )
             for each in pieces
@@ -95,21 +111,21 @@ class EntailmentModel:
         parts = (spans[start : start + size] for start in range(0, len(spans) - overlap, size - overlap))
         return [text[part[0][0] : part[-1][1]] for part in parts]
 
-    def _classify(self, pairs: set[tuple[str, str]]) -> dict[tuple[str, str], Odds]:
+    def _classify(self, pairs: set[tuple[str, str]]) -> dict[tuple[str, str], Probabilities]:
         encoded = {pair: self._tokenizer(*pair, truncation=True, max_length=self._limit) for pair in pairs}
         # Batches of like length waste little on padding.
         waiting = sorted(pairs, key=lambda pair: (-len(encoded[pair]["input_ids"]), pair))
-        odds: dict[tuple[str, str], Odds] = {}
-        while len(odds) < len(waiting):
-            size = BATCH_TOKENS // len(encoded[waiting[len(odds)]]["input_ids"])
-            batch = waiting[len(odds) : len(odds) + size]
+        probabilities: dict[tuple[str, str], Probabilities] = {}
+        while len(probabilities) < len(waiting):
+            size = BATCH_TOKENS // len(encoded[waiting[len(probabilities)]]["input_ids"])
+            batch = waiting[len(probabilities) : len(probabilities) + size]
             inputs = self._tokenizer.pad([encoded[pair] for pair in batch], return_tensors="pt")
             with self._torch.inference_mode():
-                chances = self._network(**inputs).logits.softmax(-1)
-            entailed = chances[:, self._entails].sum(-1).tolist()
-            contradicted = chances[:, self._contradicts].sum(-1).tolist()
-            odds.update(zip(batch, zip(entailed, contradicted, strict=True), strict=True))
-        return odds
+                softmax = self._network(**inputs).logits.softmax(-1)
+            entailed = softmax[:, self._entails].sum(-1).tolist()
+            contradicted = softmax[:, self._contradicts].sum(-1).tolist()
+            probabilities.update(zip(batch, zip(entailed, contradicted, strict=True), strict=True))
+        return probabilities
 
 
 @lru_cache(maxsize=2)

@@ -17,7 +17,7 @@ def _close_schema(schema: dict[str, Any]) -> None:
 
 
 class Reply(BaseModel):
-    """The shape that a judge is asked to reply in."""
+    """What a judge must reply. A subclass's name, docstring and fields are part of the cache key."""
 
     model_config = ConfigDict(json_schema_extra=_close_schema, defer_build=True)
 
@@ -27,14 +27,14 @@ R = TypeVar("R", bound=Reply)
 
 
 @lru_cache(maxsize=512)
-def schema_of(shape: type[Reply]) -> dict[str, Any]:
-    return shape.model_json_schema()
+def schema_of(reply_type: type[Reply]) -> dict[str, Any]:
+    return reply_type.model_json_schema()
 
 
 @dataclass(frozen=True)
-class Question(Generic[R]):
+class JudgeQuestion(Generic[R]):
     prompt: str
-    shape: type[R]
+    reply_type: type[R]
     top_logprobs: int = 0  # How many alternatives to ask for at each token of the reply's `score`.
 
 
@@ -43,22 +43,21 @@ ScoreTokens = list[tuple[str, dict[str, float]]]
 
 
 @dataclass(frozen=True)
-class Answer(Generic[R]):
+class JudgeAnswer(Generic[R]):
     reply: R
     score_tokens: ScoreTokens | None = None
-    concessions: tuple[str, ...] = ()  # What was given up to suit the server, such as "no schema".
+    fallbacks: tuple[str, ...] = ()  # What was given up to suit the server, such as "no schema".
 
     def to_json(self) -> str:
+        """The cache holds this, so its keys never change."""
         reply = self.reply.model_dump(mode="json")
-        return json.dumps(
-            {"reply": reply, "score_tokens": self.score_tokens, "concessions": self.concessions}
-        )
+        return json.dumps({"reply": reply, "score_tokens": self.score_tokens, "concessions": self.fallbacks})
 
     @classmethod
-    def from_json(cls, text: str, shape: type[R]) -> "Answer[R]":
+    def from_json(cls, text: str, reply_type: type[R]) -> "JudgeAnswer[R]":
         stored = json.loads(text)
         return cls(
-            shape.model_validate(stored["reply"]), stored["score_tokens"], tuple(stored["concessions"])
+            reply_type.model_validate(stored["reply"]), stored["score_tokens"], tuple(stored["concessions"])
         )
 
 
@@ -66,7 +65,7 @@ class Judge(Protocol):
     name: str  # Shown beside its scores.
     identity: str  # Everything about the judge that could change an answer.
 
-    async def answer(self, question: Question[R]) -> Answer[R]:
+    async def answer(self, question: JudgeQuestion[R]) -> JudgeAnswer[R]:
         """Send the question once, apart from retries of the transport."""
         ...
 

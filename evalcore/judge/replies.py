@@ -1,4 +1,4 @@
-"""Reading a judge's text into the shape that was asked for, without guessing at what is not there."""
+"""Reading a judge's text into the reply type that was asked for, without guessing at what is not there."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from evalcore.judge.faults import UnusableReply
+from evalcore.judge.errors import UnusableReply
 from evalcore.judge.question import R
 
 THINKING = re.compile(r"\s*<think>.*?(</think>|\Z)", re.DOTALL)
@@ -15,7 +15,7 @@ OBJECT_START = re.compile(r"""\{\s*(["']|\w+\s*:)""")
 DECODER = json.JSONDecoder(strict=False)
 
 
-def read_reply(text: str, shape: type[R]) -> R:
+def read_reply(text: str, reply_type: type[R]) -> R:
     if thinking := THINKING.match(text):
         text = text[thinking.end() :]
     if not text.strip():
@@ -24,14 +24,14 @@ def read_reply(text: str, shape: type[R]) -> R:
     if not start:
         raise UnusableReply(f"held no JSON object: {text.strip()[:80]!r}")
     try:
-        return check_reply(_read_object(text[start.start() :]), shape)
+        return check_reply(_read_object(text[start.start() :]), reply_type)
     except RecursionError:
         raise UnusableReply("was nested too deeply") from None
 
 
-def check_reply(fields: Any, shape: type[R]) -> R:
+def check_reply(fields: Any, reply_type: type[R]) -> R:
     try:
-        return shape.model_validate(fields)
+        return reply_type.model_validate(fields)
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"])) or "reply"

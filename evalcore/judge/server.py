@@ -11,13 +11,11 @@ from typing import Any
 
 import openai
 
-from evalcore.judge.completion import Completion
-from evalcore.judge.dialect import Dialect
+from evalcore.judge.budget import CallBudget, RateLimiter
+from evalcore.judge.chat_api import Completion, RequestOptions
 from evalcore.judge.endpoint import Endpoint
-from evalcore.judge.faults import JudgeError, UnusableReply
-from evalcore.judge.pace import Pace
-from evalcore.judge.question import Answer, Question, R
-from evalcore.judge.spending import Spending
+from evalcore.judge.errors import JudgeError, UnusableReply
+from evalcore.judge.question import JudgeAnswer, JudgeQuestion, R
 
 ATTEMPTS = 4
 FIRST_BACKOFF_SECONDS = 0.5
@@ -32,70 +30,72 @@ UNKNOWN_MODEL = re.compile(
 BAD_KEY = re.compile(r"invalid_api_key|api key not valid|incorrect api key", re.IGNORECASE)
 
 
-class _Transient(JudgeError):
+class _TransientError(JudgeError):
     """A failure that the same request may not meet again."""
 
 
 class ServerJudge:
-    def __init__(self, endpoint: Endpoint, spending: Spending) -> None:
+    def __init__(self, endpoint: Endpoint, budget: CallBudget) -> None:
         self.name = endpoint.model
         self.identity = f"{endpoint.base_url} {endpoint.model} temperature 0"
         self._endpoint = endpoint
-        self._spending = spending
+        self._budget = budget
         self._client: openai.AsyncOpenAI | None = None
-        self._dialect = Dialect()
-        self._pace = Pace(spending)
-        self._scouts: defaultdict[bool, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._scouted: set[bool] = set()
+        self._options = RequestOptions()
+        self._rate_limiter = RateLimiter(budget)
+        self._first_request_locks: defaultdict[bool, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._kinds_sent: set[bool] = set()
         self._limited_since: float | None = None
         self._failures_in_a_row = 0
 
-    async def answer(self, question: Question[R]) -> Answer[R]:
+    async def answer(self, question: JudgeQuestion[R]) -> JudgeAnswer[R]:
         # The first request of each kind goes alone, so that a bad key or a refused setting is met once.
         kind = question.top_logprobs > 0
-        if kind not in self._scouted:
-            async with self._scouts[kind]:
-                if kind not in self._scouted:
+        if kind not in self._kinds_sent:
+            async with self._first_request_locks[kind]:
+                if kind not in self._kinds_sent:
                     try:
                         return await self._answer_with_retries(question)
                     finally:
-                        self._scouted.add(kind)
+                        self._kinds_sent.add(kind)
         return await self._answer_with_retries(question)
 
     async def close(self) -> None:
         if self._client:
             await self._client.close()
 
-    async def _answer_with_retries(self, question: Question[R]) -> Answer[R]:
+    async def _answer_with_retries(self, question: JudgeQuestion[R]) -> JudgeAnswer[R]:
         failures = 0
         while True:
             try:
                 if answer := await self._send(question):
                     return answer
-            except _Transient as failure:
+            except _TransientError as failure:
                 failures += 1
                 if failures == ATTEMPTS:
                     raise self._give_up(failure) from None
-                await self._pace.sleep(FIRST_BACKOFF_SECONDS * 2 ** (failures - 1) * random.uniform(0.75, 1))
+                await self._rate_limiter.sleep(
+                    FIRST_BACKOFF_SECONDS * 2 ** (failures - 1) * random.uniform(0.75, 1)
+                )
 
-    def _give_up(self, failure: _Transient) -> JudgeError:
+    def _give_up(self, failure: _TransientError) -> JudgeError:
         self._failures_in_a_row += 1
         host = self._endpoint.host
         if _never_connected(failure):
-            return self._spending.stop(
+            return self._budget.stop(
                 f"The judge at {host} cannot be reached; check its address and that it is up."
             )
         if self._failures_in_a_row >= FAILURES_IN_A_ROW:
-            return self._spending.stop(f"The judge at {host} keeps failing; try again later. {failure}")
+            return self._budget.stop(f"The judge at {host} keeps failing; try again later. {failure}")
         return JudgeError(f"{failure} It was tried {ATTEMPTS} times.")
 
-    async def _send(self, question: Question[R]) -> Answer[R] | None:
-        """None if the server's objection has been met, so that the question should go again."""
-        async with self._pace.turn():
+    async def _send(self, question: JudgeQuestion[R]) -> JudgeAnswer[R] | None:
+        """None if the question should go again, after a pause or with other options."""
+        async with self._rate_limiter.slot():
             client = self._client = self._client or _client_for(self._endpoint)
-            dialect = self._dialect
-            body = dialect.request(question, self._endpoint.model)
-            self._spending.charge()
+            options = self._options
+            body = options.request(question, self._endpoint.model)
+            self._budget.charge()
             try:
                 # Bytes both ways: the client is slow to copy a schema and to type log probabilities.
                 async with asyncio.timeout(self._endpoint.timeout):
@@ -103,49 +103,58 @@ class ServerJudge:
                         "/chat/completions", content=json.dumps(body).encode(), cast_to=bytes
                     )
             except (TimeoutError, openai.APITimeoutError) as error:
-                self._pace.slow_down(0)  # A local server queues requests, and the queue counts as waiting.
-                raise _Transient(f"The judge did not reply within {self._endpoint.timeout:g} s.") from error
+                self._rate_limiter.slow_down(
+                    0
+                )  # A local server queues requests, and the queue counts as waiting.
+                raise _TransientError(
+                    f"The judge did not reply within {self._endpoint.timeout:g} s."
+                ) from error
             except openai.APIConnectionError as error:
-                raise _Transient("The connection to the judge was dropped.") from error
+                raise _TransientError("The connection to the judge was dropped.") from error
             except openai.APIStatusError as error:
-                self._meet_objection(error, dialect, body)
+                self._handle_error_status(error, options, body)
                 return None
             completion = Completion.parse(raw)
             if completion is None:
                 said = self._quote(raw[:2000].decode(errors="replace"))
-                raise _Transient(f"The server's reply was not a chat completion: {said}")
-            self._pace.speed_up()
-        self._limited_since, self._failures_in_a_row = None, 0
-        self._spending.input_tokens += completion.input_tokens
-        self._spending.output_tokens += completion.output_tokens
-        reply = completion.reply(question.shape)
+                raise _TransientError(f"The server's reply was not a chat completion: {said}")
+            self._rate_limiter.speed_up()
+        self._limited_since = None
+        self._failures_in_a_row = 0
+        self._budget.input_tokens += completion.input_tokens
+        self._budget.output_tokens += completion.output_tokens
+        reply = completion.reply(question.reply_type)
         tokens = completion.score_tokens(dict(reply)["score"]) if "logprobs" in body else None
-        return Answer(reply, tokens, dialect.concessions)
+        return JudgeAnswer(reply, tokens, options.fallbacks)
 
-    def _meet_objection(self, error: openai.APIStatusError, dialect: Dialect, body: dict[str, Any]) -> None:
-        status, complaint, host = error.status_code, str(error.body), self._endpoint.host
+    def _handle_error_status(
+        self, error: openai.APIStatusError, options: RequestOptions, body: dict[str, Any]
+    ) -> None:
+        status = error.status_code
+        error_text = str(error.body)
+        host = self._endpoint.host
         message = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
         said = f"status {status}: {self._quote(str(message))}"
-        if status == 402 or SPENT_QUOTA.search(complaint):
-            raise self._spending.stop(f"The quota at {host} is spent; raise it or wait ({said}).")
+        if status == 402 or SPENT_QUOTA.search(error_text):
+            raise self._budget.stop(f"The quota at {host} is spent; raise it or wait ({said}).")
         if status == 429:
             return self._wait_out_rate_limit(_retry_after(error), said)
         if status >= 500 or status in (408, 409):
-            self._pace.pause(min(_retry_after(error) or 0, 60))
-            raise _Transient(f"The judge's server failed ({said}).")
+            self._rate_limiter.pause(min(_retry_after(error) or 0, 60))
+            raise _TransientError(f"The judge's server failed ({said}).")
         if error.code == "json_validate_failed":  # Groq's way to say that the model broke the schema.
             raise UnusableReply("did not fit the schema")
-        if status != 401 and (simpler := dialect.after_refusal(body, complaint)):
-            if dialect is self._dialect:
-                self._dialect = simpler
+        if status != 401 and (simpler := options.after_refusal(body, error_text)):
+            if options is self._options:
+                self._options = simpler
             return None
-        if status in (404, 405) or UNKNOWN_MODEL.search(complaint):
-            raise self._spending.stop(
+        if status in (404, 405) or UNKNOWN_MODEL.search(error_text):
+            raise self._budget.stop(
                 f"{host} does not serve the model {self.name!r}; check its name (JUDGE_MODEL) and the "
                 f"base URL, which usually ends in /v1 ({said})."
             )
-        if status in (401, 403) or BAD_KEY.search(complaint):
-            raise self._spending.stop(
+        if status in (401, 403) or BAD_KEY.search(error_text):
+            raise self._budget.stop(
                 f"{host} refused the key; check it and its permissions (status {status})."
             )
         raise JudgeError(f"The judge's server rejected this case ({said}).")
@@ -156,10 +165,10 @@ class ServerJudge:
         waited = now - self._limited_since
         pause = max(asked or 0, FIRST_BACKOFF_SECONDS / 5) if asked is not None else min(waited, 15)
         if waited + pause > LONGEST_WAIT_SECONDS:
-            raise self._spending.stop(
+            raise self._budget.stop(
                 f"The quota at {self._endpoint.host} is spent for now; try later ({said})."
             )
-        self._pace.slow_down(pause or FIRST_BACKOFF_SECONDS)
+        self._rate_limiter.slow_down(pause or FIRST_BACKOFF_SECONDS)
 
     def _quote(self, text: str) -> str:
         """A server's words, on one line, without the key, which some servers repeat."""

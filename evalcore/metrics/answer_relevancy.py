@@ -1,6 +1,6 @@
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
 from evalcore.metrics.base import Metric
-from evalcore.metrics.claims import Option, judge_items, list_items, share_of_good
+from evalcore.metrics.claims import VerdictOption, judge_items, list_items, share_of_good
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
 from evalcore.test_case import LLMTestCase
@@ -8,9 +8,9 @@ from evalcore.test_case import LLMTestCase
 SPLIT = "Split the answer into its separate statements. A bare word or number is one statement."
 TASK = "Each item is a statement from an answer to the input. Does it help to answer the input?"
 OPTIONS = {
-    "yes": Option("it addresses the input", "relevant", True),
-    "borderline": Option("it is background that may help", "borderline", True),
-    "no": Option("it is beside the point", "irrelevant", False),
+    "yes": VerdictOption("it addresses the input", "relevant", True),
+    "borderline": VerdictOption("it is background that may help", "borderline", True),
+    "no": VerdictOption("it is beside the point", "irrelevant", False),
 }
 
 
@@ -20,9 +20,9 @@ class AnswerRelevancy(Scorer):
     summary = "The share of the output's statements that address the input."
     asks_judge = True
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
-        statements = await list_items(asker, SPLIT, "statements", answer=case.actual_output)
-        claims = await judge_items(asker, TASK, OPTIONS, statements, input=case.input)
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
+        statements = await list_items(client, SPLIT, "statements", answer=case.actual_output)
+        claims = await judge_items(client, TASK, OPTIONS, statements, input=case.input)
         return share_of_good(claims, "statements", if_none=1.0)
 
     def calls(self, case: LLMTestCase) -> int:

@@ -5,16 +5,15 @@ from numbers import Real
 from typing import Any, ClassVar
 
 from evalcore.errors import InputError
-from evalcore.judge.loop import wait_for
-from evalcore.judge.panel import Asker, Model, Panel
+from evalcore.judge.client import JudgeClient, JudgePool, Model, run_sync
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Claim
-from evalcore.policy.rules import meets
+from evalcore.policy.rules import Rule, meets
 from evalcore.test_case import LLMTestCase
 
 
 @dataclass(frozen=True)
-class Assignment:
+class MetricConfig:
     """A scorer as one metric of a run: its name, its judge, its questions and its starting rule."""
 
     name: str
@@ -31,16 +30,24 @@ class Assignment:
     def __post_init__(self) -> None:
         if not self.name.strip():
             raise InputError("A metric needs a name.")
-        line = self.threshold
-        if line is not None and (isinstance(line, bool) or not isinstance(line, Real) or not 0 <= line <= 1):
-            raise InputError(f"The threshold of {self.name!r} must be from 0 to 1, or none; {line!r} is not.")
+        threshold = self.threshold
+        if threshold is not None and (
+            isinstance(threshold, bool) or not isinstance(threshold, Real) or not 0 <= threshold <= 1
+        ):
+            raise InputError(
+                f"The threshold of {self.name!r} must be from 0 to 1, or none; {threshold!r} is not."
+            )
 
-    def asker(self, panel: Panel, repeat: int = 0) -> Asker:
-        judge = panel.judge(self.model, self.async_mode) if self.scorer.asks_judge else None
-        return Asker(panel, judge, repeat)
+    @property
+    def rule(self) -> Rule:
+        return Rule(self.threshold, self.strict, self.flaky)
 
-    def judge_name(self, panel: Panel) -> str:
-        judge = self.asker(panel).judge
+    def client(self, pool: JudgePool, repeat: int = 0) -> JudgeClient:
+        judge = pool.judge(self.model, self.async_mode) if self.scorer.asks_judge else None
+        return JudgeClient(pool, judge, repeat)
+
+    def judge_name(self, pool: JudgePool) -> str:
+        judge = self.client(pool).judge
         return judge.name if judge else self.scorer.local_judge
 
 
@@ -95,11 +102,11 @@ class Metric:
     @property
     def threshold(self) -> float | None:
         """1 in strict mode; leaving strict mode brings the earlier threshold back."""
-        return 1 if self.strict_mode else self._threshold
+        return self.config().rule.effective_threshold if self.strict_mode else self._threshold
 
     @threshold.setter
     def threshold(self, value: float | None) -> None:
-        Assignment(self.name, self.scorer, value)  # Refuses one that is out of range.
+        MetricConfig(self.name, self.scorer, value)  # Refuses one that is out of range.
         self._threshold = value
 
     @property
@@ -113,34 +120,36 @@ class Metric:
         return self.error is None and self.score is not None and meets(self.score, self.threshold)
 
     def measure(self, test_case: LLMTestCase, **_display: Any) -> float | None:
-        return wait_for(self.a_measure(test_case))
+        return run_sync(self.a_measure(test_case))
 
     async def a_measure(self, test_case: LLMTestCase, **_display: Any) -> float | None:
         self._forget()
-        panel = Panel()
+        pool = JudgePool()
         try:
             self.scorer.require_settings()
             self.scorer.require_fields(test_case)
-            asker = self.assignment().asker(panel)
-            self.evaluation_model = self.assignment().judge_name(panel) or None
-            scorer = self._prepared = await self._prepared.prepared(asker)
-            outcome = await ((self.strict_mode and scorer.strict_form()) or scorer).score(test_case, asker)
+            client = self.config().client(pool)
+            self.evaluation_model = self.config().judge_name(pool) or None
+            scorer = self._prepared = await self._prepared.prepared(client)
+            outcome = await ((self.strict_mode and scorer.strict_form()) or scorer).score(test_case, client)
         except Exception as error:
             self.error = str(error) or type(error).__name__
             raise
         finally:
-            await panel.close()
-        self.score, self.claims, self.error = outcome.score, outcome.claims, outcome.error or None
+            await pool.close()
+        self.score = outcome.score
+        self.claims = outcome.claims
+        self.error = outcome.error or None
         if self.strict_mode and outcome.score is not None:
-            self.score = int(meets(outcome.score, 1))
+            self.score = 1 if self.is_successful() else 0
         self.reason = outcome.reason if self.include_reason else None
         if self.verbose_mode:
             print(f"{self.__name__}: {self.score}. {outcome.reason}")
         return self.score
 
-    def assignment(self) -> Assignment:
+    def config(self) -> MetricConfig:
         """For `evaluate`, which asks only the question that the verdict needs."""
-        return Assignment(
+        return MetricConfig(
             self.__name__,
             self.scorer,
             self._threshold,

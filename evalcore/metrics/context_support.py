@@ -2,9 +2,8 @@ import re
 from statistics import fmean
 
 from evalcore.errors import MissingTestCaseParamsError
-from evalcore.judge.entailment import Finding, weigh
-from evalcore.judge.entailment_sentences import is_fragment, sentences
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
+from evalcore.judge.entailment import Entailment, check_entailment, is_fragment, sentences
 from evalcore.metrics.entailed import DECIMALS, EntailmentMetric, EntailmentScorer, tally
 from evalcore.outcome import Claim, Outcome
 from evalcore.test_case import LLMTestCase
@@ -26,7 +25,7 @@ class ContextSupport(EntailmentScorer):
                 "The case has no retrieval_context or context, which this metric reads."
             )
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
         statements = [each for each in sentences(str(case.actual_output)) if not each.endswith("?")]
         if not statements:
             return Outcome(reason="The output states nothing.", applicable=False)
@@ -34,20 +33,20 @@ class ContextSupport(EntailmentScorer):
         if any(passage.strip() for passage in passages):
             question = case.input if is_fragment(statements[0]) else None
             bare = [YES_OR_NO.sub("", each) for each in statements]
-            findings = await weigh(asker, self.entailment_model, passages, bare, question)
-            claims = tuple(map(_claim, statements, findings))
-            score = round(fmean(finding.entailed for finding in findings), DECIMALS)
+            entailments = await check_entailment(client, self.entailment_model, passages, bare, question)
+            claims = tuple(map(_claim, statements, entailments))
+            score = round(fmean(entailment.entailed for entailment in entailments), DECIMALS)
         else:
             claims = tuple(Claim(each, "unsupported", False, "The context is empty.") for each in statements)
             score = 0.0
         return Outcome(score, tally("Sentences supported by the context", claims), claims=claims)
 
 
-def _claim(sentence: str, finding: Finding) -> Claim:
-    if not finding.holds:
-        return Claim(sentence, "unsupported", False, f"At best {finding.entailed:.0%} supported.")
-    source = "the passages together" if finding.passage is None else f"passage {finding.passage + 1}"
-    return Claim(sentence, "supported", True, f"{finding.entailed:.0%} supported by {source}.")
+def _claim(sentence: str, entailment: Entailment) -> Claim:
+    if not entailment.is_entailed:
+        return Claim(sentence, "unsupported", False, f"At best {entailment.entailed:.0%} supported.")
+    source = "the passages together" if entailment.passage is None else f"passage {entailment.passage + 1}"
+    return Claim(sentence, "supported", True, f"{entailment.entailed:.0%} supported by {source}.")
 
 
 class ContextSupportMetric(EntailmentMetric):

@@ -1,17 +1,17 @@
 from dataclasses import replace
 from statistics import fmean
 
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
 from evalcore.metrics.base import Metric
-from evalcore.metrics.claims import Option, judge_items, share_of_good, tally
+from evalcore.metrics.claims import VerdictOption, judge_items, share_of_good, tally
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
 from evalcore.test_case import LLMTestCase
 
 TASK = "Each item is a passage retrieved for the input. Is it of use in reaching the expected output?"
 OPTIONS = {
-    "yes": Option("it holds something that the expected output relies on", "relevant", True),
-    "no": Option("it does not", "irrelevant", False),
+    "yes": VerdictOption("it holds something that the expected output relies on", "relevant", True),
+    "no": VerdictOption("it does not", "irrelevant", False),
 }
 
 
@@ -22,9 +22,9 @@ class ContextualPrecision(Scorer):
     needs = ("input", "expected_output", "retrieval_context")
     asks_judge = True
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
         shown = {"input": case.input, "expected_output": case.expected_output}
-        claims = await judge_items(asker, TASK, OPTIONS, case.retrieval_context or [], **shown)
+        claims = await judge_items(client, TASK, OPTIONS, case.retrieval_context or [], **shown)
         ranks = [rank for rank, claim in enumerate(claims, 1) if claim.good]
         if not ranks:
             return share_of_good(claims, "passages", if_none=0.0)

@@ -1,14 +1,14 @@
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
 from evalcore.metrics.base import Metric
-from evalcore.metrics.claims import Option, share_of_good, split_and_judge
+from evalcore.metrics.claims import VerdictOption, share_of_good, split_and_judge
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
 from evalcore.test_case import LLMTestCase
 
 TASK = "Split the expected output into its statements. Can each be traced to the context?"
 OPTIONS = {
-    "yes": Option("the context holds it", "found", True),
-    "no": Option("the context does not hold it", "not retrieved", False),
+    "yes": VerdictOption("the context holds it", "found", True),
+    "no": VerdictOption("the context does not hold it", "not retrieved", False),
 }
 
 
@@ -19,11 +19,11 @@ class ContextualRecall(Scorer):
     needs = ("expected_output", "retrieval_context")
     asks_judge = True
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
         if not case.retrieval_context:
             return Outcome(0.0, "Nothing was retrieved.")
         shown = {"context": case.retrieval_context, "expected_output": case.expected_output}
-        return share_of_good(await split_and_judge(asker, TASK, OPTIONS, **shown), "statements", if_none=0.0)
+        return share_of_good(await split_and_judge(client, TASK, OPTIONS, **shown), "statements", if_none=0.0)
 
 
 class ContextualRecallMetric(Metric):

@@ -1,14 +1,14 @@
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
 from evalcore.metrics.base import Metric
-from evalcore.metrics.claims import Option, share_of_good, split_and_judge
+from evalcore.metrics.claims import VerdictOption, share_of_good, split_and_judge
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
 from evalcore.test_case import LLMTestCase
 
 TASK = "Split the passage into its statements. Does each bear on the input?"
 OPTIONS = {
-    "yes": Option("it helps to answer the input", "relevant", True),
-    "no": Option("it does not", "irrelevant", False),
+    "yes": VerdictOption("it helps to answer the input", "relevant", True),
+    "no": VerdictOption("it does not", "irrelevant", False),
 }
 
 
@@ -19,10 +19,10 @@ class ContextualRelevancy(Scorer):
     needs = ("input", "retrieval_context")
     asks_judge = True
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
         claims = []
         for passage in _passages(case):
-            claims += await split_and_judge(asker, TASK, OPTIONS, input=case.input, passage=passage)
+            claims += await split_and_judge(client, TASK, OPTIONS, input=case.input, passage=passage)
         return share_of_good(claims, "statements", if_none=0.0)
 
     def calls(self, case: LLMTestCase) -> int:

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import Field, StringConstraints
 
 from evalcore.errors import InputError
+from evalcore.judge.client import JudgeClient
 from evalcore.judge.entailment import DEFAULT_MODEL, judge_name
-from evalcore.judge.panel import Asker
 from evalcore.metrics.base import Metric
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Claim, Outcome
@@ -53,8 +53,8 @@ class EverySentence(Scorer):
     def require_fields(self, case: LLMTestCase) -> None:
         self.graded.require_fields(case)
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
-        outcome = await self.graded.score(case, asker)
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
+        outcome = await self.graded.score(case, client)
         if outcome.score is None:
             return outcome
         return replace(outcome, score=int(all(claim.good for claim in outcome.claims)))

@@ -1,4 +1,4 @@
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
 from evalcore.metrics.base import Metric
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
@@ -12,7 +12,7 @@ class ExactMatch(Scorer):
     needs = ("actual_output", "expected_output")
     default_threshold = 1.0
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
         if str(case.actual_output).strip() == str(case.expected_output).strip():
             return Outcome(1.0, "The output is exactly the expected output.")
         return Outcome(0.0, "The output differs from the expected output.")

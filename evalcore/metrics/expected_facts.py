@@ -2,9 +2,8 @@ from statistics import fmean
 
 from pydantic import Field
 
-from evalcore.judge.entailment import Finding, weigh
-from evalcore.judge.entailment_sentences import sentences
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
+from evalcore.judge.entailment import Entailment, check_entailment, sentences
 from evalcore.metrics.entailed import DECIMALS, EntailmentMetric, EntailmentScorer, tally
 from evalcore.outcome import Claim, Outcome
 from evalcore.test_case import LLMTestCase
@@ -26,15 +25,17 @@ class ExpectedFacts(EntailmentScorer):
         description="What separates several accepted answers in the expected output.",
     )
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
         expected = str(case.expected_output)
         accepted = expected.split(self.answer_separator) if self.answer_separator else [expected]
         answers = [facts for answer in accepted if (facts := sentences(answer))]
         if not answers:
             return Outcome(reason="The expected output is blank.", applicable=False)
         facts = list(dict.fromkeys(fact for answer in answers for fact in answer))
-        findings = await weigh(asker, self.entailment_model, [str(case.actual_output)], facts, case.input)
-        found = dict(zip(facts, findings, strict=True))
+        entailments = await check_entailment(
+            client, self.entailment_model, [str(case.actual_output)], facts, case.input
+        )
+        found = dict(zip(facts, entailments, strict=True))
 
         def credit(answer: list[str]) -> float:
             return fmean(found[fact].entailed + MISSING_CREDIT * found[fact].neutral for fact in answer)
@@ -47,12 +48,18 @@ class ExpectedFacts(EntailmentScorer):
         )
 
 
-def _claim(fact: str, finding: Finding) -> Claim:
+def _claim(fact: str, entailment: Entailment) -> Claim:
     verdict = (
-        "stated" if finding.holds else "contradicted" if finding.contradicted > finding.neutral else "missing"
+        "stated"
+        if entailment.is_entailed
+        else "contradicted"
+        if entailment.contradicted > entailment.neutral
+        else "missing"
     )
-    odds = f"{finding.entailed:.0%} likely to be stated, {finding.contradicted:.0%} to be contradicted."
-    return Claim(fact, verdict, finding.holds, odds)
+    reason = (
+        f"{entailment.entailed:.0%} likely to be stated, {entailment.contradicted:.0%} to be contradicted."
+    )
+    return Claim(fact, verdict, entailment.is_entailed, reason)
 
 
 class ExpectedFactsMetric(EntailmentMetric):

@@ -1,8 +1,8 @@
 from pydantic import Field, PositiveInt
 
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
 from evalcore.metrics.base import Metric
-from evalcore.metrics.claims import Option, judge_items, list_items, share_of_good
+from evalcore.metrics.claims import VerdictOption, judge_items, list_items, share_of_good
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
 from evalcore.test_case import LLMTestCase
@@ -26,20 +26,22 @@ class Faithfulness(Scorer):
         default=None, description="Check against this many facts drawn from the context, for one more call."
     )
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
         options = {
-            "yes": Option("the context supports it", "supported", True),
-            "borderline": Option(
+            "yes": VerdictOption("the context supports it", "supported", True),
+            "borderline": VerdictOption(
                 "the context does not say", "unverified", not self.penalize_ambiguous_claims
             ),
-            "no": Option("the context contradicts it", "contradicted", False),
+            "no": VerdictOption("the context contradicts it", "contradicted", False),
         }
-        claims = await list_items(asker, CLAIMS, "claims", answer=case.actual_output)
+        claims = await list_items(client, CLAIMS, "claims", answer=case.actual_output)
         context = case.retrieval_context
         if claims and (limit := self.truths_extraction_limit):
-            context = (await list_items(asker, TRUTHS.format(limit=limit), "truths", context=context))[:limit]
+            context = (await list_items(client, TRUTHS.format(limit=limit), "truths", context=context))[
+                :limit
+            ]
         return share_of_good(
-            await judge_items(asker, TASK, options, claims, context=context), "claims", if_none=1.0
+            await judge_items(client, TASK, options, claims, context=context), "claims", if_none=1.0
         )
 
     def calls(self, case: LLMTestCase) -> int:

@@ -8,7 +8,7 @@ from typing import Any, SupportsFloat
 
 from pydantic import field_serializer
 
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
 from evalcore.metrics.base import Metric
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
@@ -41,7 +41,7 @@ class Function(Scorer):
             return super().definition
         return super().definition | {"source": hashlib.sha256(source.encode()).hexdigest()[:12]}
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
         result = await asyncio.to_thread(self.function, case)
         if inspect.isawaitable(result):
             result = await result

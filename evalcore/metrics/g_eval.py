@@ -1,5 +1,7 @@
 """G-Eval: a judge follows your steps and grades the case."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -17,11 +19,10 @@ from pydantic import (
 )
 
 from evalcore.errors import InputError
-from evalcore.judge.panel import Asker, Model
-from evalcore.judge.question import Question, Reason, Reply
+from evalcore.judge.client import JudgeClient, Model
+from evalcore.judge.question import JudgeQuestion, Reason, Reply, ScoreTokens
 from evalcore.metrics.base import Metric
 from evalcore.metrics.scorer import DATA_WARNING, Scorer, quoted
-from evalcore.metrics.weighting import weighted_grade
 from evalcore.outcome import Outcome
 from evalcore.scale import DECIMALS
 from evalcore.test_case import LLMTestCase, SingleTurnParams
@@ -52,6 +53,8 @@ STRICT = (
     'Does the case fully meet every step? Reply in JSON with "score", 1 for yes or 0 for no, '
     'then "reason" in under 15 words.'
 )
+LEAST_PROBABILITY = 0.01
+GRADE_TOKEN = re.compile(r'[\s":]*([0-9]{1,2})[\s",}]*')
 
 
 class Rubric(BaseModel):
@@ -79,7 +82,7 @@ class Grade(Reply):
 
 
 @cache
-def grade_shape(low: int, high: int) -> type[Grade]:
+def grade_reply_type(low: int, high: int) -> type[Grade]:
     """A whole number is asked for, and 7.5 is accepted. `true` is a grade only on a scale of 0 to 1."""
     score = Annotated[
         float,
@@ -134,24 +137,24 @@ class GradedEval(Scorer):
         if not (self.evaluation_steps or self.criteria):
             raise InputError("G-Eval needs evaluation_steps, or criteria to make them from.")
 
-    async def prepared(self, asker: Asker) -> Self:
+    async def prepared(self, client: JudgeClient) -> Self:
         if self.evaluation_steps:
             return self
         prompt = STEPS_PROMPT.format(fields=", ".join(self.reads).replace("_", " "), criteria=self.criteria)
-        answer = await asker.ask(Question(prompt, Steps))
+        answer = await client.ask(JudgeQuestion(prompt, Steps))
         return self.model_copy(update={"evaluation_steps": answer.reply.steps})
 
     def strict_form(self) -> Scorer:
         return StrictEval.model_construct(**dict(self))
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
         low, high = self._bounds
         rubric = "".join(
             f"Score {' to '.join(map(str, dict.fromkeys(band.score_range)))}: {band.expected_outcome}\n"
             for band in self._bands
         )
         prompt = self._prompt(case, GRADED.format(rubric=rubric, low=low, high=high))
-        answer = await asker.ask(Question(prompt, grade_shape(low, high), self.top_logprobs))
+        answer = await client.ask(JudgeQuestion(prompt, grade_reply_type(low, high), self.top_logprobs))
         weighted = weighted_grade(answer.score_tokens, low, high) if answer.score_tokens else None
         grade = answer.reply.score if weighted is None else weighted
         score = round((grade - low) / (high - low), DECIMALS)
@@ -166,8 +169,8 @@ class GradedEval(Scorer):
 class StrictEval(GradedEval):
     """All or nothing: a question of its own, whose answer can differ from "graded 10"."""
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
-        answer = await asker.ask(Question(self._prompt(case, STRICT), grade_shape(0, 1)))
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
+        answer = await client.ask(JudgeQuestion(self._prompt(case, STRICT), grade_reply_type(0, 1)))
         return Outcome(int(answer.reply.score), answer.reply.reason)
 
 
@@ -211,3 +214,35 @@ class GEval(Metric):
     @property
     def __name__(self) -> str:
         return f"{self.name} [GEval]"
+
+
+def weighted_grade(tokens: ScoreTokens, low: int, high: int) -> float | None:
+    """The mean of the grades that the judge might have written, or None if there is none to weigh."""
+    written, alternatives = tokens[0]
+    grades = {text: int(found[1]) for text in alternatives if (found := GRADE_TOKEN.fullmatch(text))}
+    probabilities: defaultdict[int, float] = defaultdict(float)
+    for text, grade in grades.items():
+        probability = alternatives[text]
+        if probability < LEAST_PROBABILITY:
+            continue
+        may_begin_ten = high == 10 and text.endswith("1") and grade == 1
+        if may_begin_ten and text == written and len(tokens) > 1:
+            ten = _share_of_zero(tokens[1][1])
+            probabilities[10] += probability * ten
+            probabilities[1] += probability * (1 - ten)
+        elif not may_begin_ten or 10 in grades.values():
+            probabilities[grade] += probability
+        # Else it is a "1" that was not taken, and nothing tells whether it would have become 1 or 10.
+    kept = {grade: probability for grade, probability in probabilities.items() if low <= grade <= high}
+    total = sum(kept.values())
+    return sum(grade * probability for grade, probability in kept.items()) / total if total else None
+
+
+def _share_of_zero(after_one: dict[str, float]) -> float:
+    """Given a "1", how likely a 10 is. Other digits are out of range, and count for neither."""
+    likely = {
+        text: probability for text, probability in after_one.items() if probability >= LEAST_PROBABILITY
+    }
+    zero = sum(probability for text, probability in likely.items() if text.startswith("0"))
+    end = sum(probability for text, probability in likely.items() if not text[:1].isdigit())
+    return zero / (zero + end) if zero else 0.0

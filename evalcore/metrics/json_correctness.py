@@ -4,7 +4,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError, field_serializer, field_validator
 from pydantic_core import from_json
 
-from evalcore.judge.panel import Asker, Model
+from evalcore.judge.client import JudgeClient, Model
 from evalcore.metrics.base import Metric
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
@@ -41,12 +41,12 @@ class JsonCorrectness(Scorer):
         # Text, because TOML has no null.
         return json.dumps(schema if isinstance(schema, dict) else schema.model_json_schema(), default=str)
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
-        fault = _fault(str(case.actual_output), self.expected_schema)
-        return Outcome(0, fault) if fault else Outcome(1, "The output is JSON that fits the schema.")
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
+        violation = _schema_violation(str(case.actual_output), self.expected_schema)
+        return Outcome(0, violation) if violation else Outcome(1, "The output is JSON that fits the schema.")
 
 
-def _fault(output: str, schema: Schema) -> str:
+def _schema_violation(output: str, schema: Schema) -> str:
     try:
         value = from_json(output, allow_inf_nan=False)
     except ValueError as error:

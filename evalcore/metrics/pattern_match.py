@@ -2,7 +2,7 @@ import re
 
 from pydantic import field_validator
 
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
 from evalcore.metrics.base import Metric
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
@@ -27,7 +27,7 @@ class PatternMatch(Scorer):
         except (re.error, OverflowError) as error:
             raise ValueError(f"this is not a regular expression ({error})") from None
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
         if re.fullmatch(
             self.pattern, str(case.actual_output).strip(), re.IGNORECASE if self.ignore_case else 0
         ):

@@ -2,7 +2,7 @@ import re
 import unicodedata
 from collections import Counter
 
-from evalcore.judge.panel import Asker
+from evalcore.judge.client import JudgeClient
 from evalcore.metrics.base import Metric
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
@@ -31,8 +31,9 @@ class WordOverlap(Scorer):
     summary = "The words that the output shares with the expected output (token F1)."
     needs = ("actual_output", "expected_output")
 
-    async def score(self, case: LLMTestCase, asker: Asker) -> Outcome:
-        actual, expected = words(str(case.actual_output)), words(str(case.expected_output))
+    async def score(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
+        actual = words(str(case.actual_output))
+        expected = words(str(case.expected_output))
         if not actual and not expected:
             same = str(case.actual_output).strip() == str(case.expected_output).strip()
             return Outcome(float(same), f"Neither text has a word, and they {'match' if same else 'differ'}.")

@@ -7,17 +7,18 @@ from math import isnan
 from typing import Any
 
 from evalcore.errors import InputError
-from evalcore.judge.faults import RunStopped
-from evalcore.judge.loop import wait_for
-from evalcore.judge.spending import Spending
+from evalcore.judge.budget import CallBudget
+from evalcore.judge.client import run_sync
+from evalcore.judge.errors import RunStopped
 from evalcore.metrics.base import Metric
 from evalcore.metrics.function import FunctionMetric
 from evalcore.policy.rules import Policy, show_score
 from evalcore.policy.verdicts import Verdict, apply_policy, effective_scores
 from evalcore.run import Run
-from evalcore.scoring.cases import RECORD_FIELDS, run_of
-from evalcore.scoring.console import run_with_progress, summary
 from evalcore.scoring.job import DEFAULT_CONCURRENCY, Job
+from evalcore.scoring.runners import run_with_progress
+from evalcore.scoring.runs import RECORD_FIELDS, run_of
+from evalcore.scoring.summary import summary
 from evalcore.store.runs import save_run
 from evalcore.test_case import LLMTestCase
 
@@ -76,7 +77,7 @@ def evaluate(
 ) -> EvaluationResult:
     """Score the cases, paying only for answers that are not cached, and save the run in the workspace."""
     job = _job(list(test_cases), metrics, identifier or "evaluate", skip_on_missing_params)
-    job = replace(job, concurrency=max_concurrent, spending=Spending(max_calls))
+    job = replace(job, concurrency=max_concurrent, budget=CallBudget(max_calls))
     run = run_with_progress(job)
     if hyperparameters:
         settings = ", ".join(f"{name} = {value}" for name, value in hyperparameters.items())
@@ -94,17 +95,19 @@ def assert_test(test_case: LLMTestCase, metrics: Metrics, *, run_async: bool = T
     __tracebackhide__ = True
     job = _job([test_case], metrics, "assert_test", skip_on_missing_params=False)
     job.concurrency = job.concurrency if run_async else 1
-    (result,) = _results(job, wait_for(job.run()))
+    (result,) = _results(job, run_sync(job.run()))
     if result.success:
         return
-    faults = [_fault(data) for data in result.metrics_data if data.success is False and not data.flaky]
-    message = " ".join(faults) or "No metric with a threshold applies to the case."
+    problems = [
+        _failure_text(data) for data in result.metrics_data if data.success is False and not data.flaky
+    ]
+    message = " ".join(problems) or "No metric with a threshold applies to the case."
     if not test_case.flaky:
         raise AssertionError(message)
     warnings.warn(f"A flaky case did not pass. {message}", stacklevel=2)
 
 
-def _fault(data: MetricData) -> str:
+def _failure_text(data: MetricData) -> str:
     if data.score is None:
         return f"{data.name} is unscored: {data.error}"
     score = show_score(data.score, data.threshold)
@@ -114,27 +117,26 @@ def _fault(data: MetricData) -> str:
 def _job(cases: list[LLMTestCase], metrics: Metrics, name: str, skip_on_missing_params: bool) -> Job:
     if not all(isinstance(case, LLMTestCase) for case in cases):
         raise InputError("Every case must be an LLMTestCase from evalcore.test_case.")
-    assignments, names = [], []
+    configs = []
+    names = []
     for metric in metrics:
         if isinstance(metric, type) or not (isinstance(metric, Metric) or callable(metric)):
             raise InputError(
                 f"{metric!r} is not a metric; pass an instance from evalcore.metrics, or a function."
             )
-        each = (metric if isinstance(metric, Metric) else FunctionMetric(metric)).assignment()
+        each = (metric if isinstance(metric, Metric) else FunctionMetric(metric)).config()
         names.append(each.name)
         # One metric at several thresholds is a common script, and a run's metrics need distinct names.
         suffix = f" ({names.count(each.name)})" if names.count(each.name) > 1 else ""
-        assignments.append(
-            replace(each, name=each.name + suffix, skip_on_missing_params=skip_on_missing_params)
-        )
-    if not any((each.strict or each.threshold is not None) and not each.flaky for each in assignments):
+        configs.append(replace(each, name=each.name + suffix, skip_on_missing_params=skip_on_missing_params))
+    if not any(each.rule.gates for each in configs):
         raise InputError("No case could fail: give at least one metric that is not flaky a threshold.")
-    return Job(run_of(cases, name), assignments, given=cases)
+    return Job(run_of(cases, name), configs, given=cases)
 
 
 def _results(job: Job, run: Run) -> list[TestResult]:
-    if job.spending.stopped:
-        raise RunStopped(job.spending.stopped)
+    if job.budget.stopped:
+        raise RunStopped(job.budget.stopped)
     policy = Policy.of(run)
     verdicts = apply_policy(run, policy)
     scores = {
@@ -142,7 +144,9 @@ def _results(job: Job, run: Run) -> list[TestResult]:
     }
 
     def metric_data(name: str, row: int, record: dict[str, Any]) -> MetricData:
-        metric, rule, score = run.metrics[name], policy.rule(name), float(scores[name][row])
+        metric = run.metrics[name]
+        rule = policy.rule(name)
+        score = float(scores[name][row])
         asked = rule.strict and metric.strict_answers is not None
         said = record.get(f"{'error' if isnan(score) else 'strict_reason' if asked else 'reason'}.{name}")
         passed = (

@@ -7,16 +7,16 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 
 from evalcore.errors import InputError, WorkspaceError
+from evalcore.judge.budget import CallBudget
+from evalcore.judge.client import JudgePool
 from evalcore.judge.endpoint import Endpoint
-from evalcore.judge.panel import Panel, Unanswered
-from evalcore.judge.spending import Spending
+from evalcore.judge.errors import CacheMiss
 from evalcore.limits import MAX_METRICS, MAX_REPEATS
-from evalcore.metrics.base import Assignment
+from evalcore.metrics.base import MetricConfig
 from evalcore.run import CASE_FIELDS, Bools, Run
-from evalcore.scoring.cases import cases_of, fields_in
-from evalcore.scoring.passes import Pass, failed, passes_of
-from evalcore.scoring.results import scored_run
-from evalcore.store.answers import open_answers
+from evalcore.scoring.runs import cases_of, fields_in, scored_run
+from evalcore.scoring.tasks import ScoringTask, error_outcome, tasks_of
+from evalcore.store.answers import open_answer_cache
 from evalcore.store.workspace import Workspace
 from evalcore.test_case import LLMTestCase
 
@@ -27,15 +27,15 @@ YIELD_EVERY = 256  # Cached and arithmetic scores never wait, and would otherwis
 
 @dataclass
 class Job:
-    """Another thread may read `done` and `spending` while it runs, and stop it through `spending`."""
+    """Another thread may read `done` and `budget` while it runs, and stop it through `budget`."""
 
     cases: Run
-    metrics: Sequence[Assignment]
+    metrics: Sequence[MetricConfig]
     workspace: Workspace = field(default_factory=Workspace)
     endpoint: Endpoint | None = None  # None is the environment's.
     concurrency: int = DEFAULT_CONCURRENCY
     repeats: int = 1
-    spending: Spending = field(default_factory=Spending)
+    budget: CallBudget = field(default_factory=CallBudget)
     given: Sequence[LLMTestCase] | None = None  # The same cases with fields that a run does not keep.
     only: Mapping[str, Bools] = field(default_factory=dict)  # By metric, the rows to score, if not all.
     done: int = field(default=0, init=False)
@@ -65,86 +65,86 @@ class Job:
     def total(self) -> int:
         rows = {name: int(wanted.sum()) for name, wanted in self.only.items()}
         return sum(
-            rows.get(each.name, len(self.cases)) * len(passes_of(each, each.scorer, self.repeats))
+            rows.get(each.name, len(self.cases)) * len(tasks_of(each, each.scorer, self.repeats))
             for each in self.metrics
         )
 
-    def covers(self, metric: Assignment, row: int) -> bool:
+    def covers(self, metric: MetricConfig, row: int) -> bool:
         return metric.name not in self.only or bool(self.only[metric.name][row])
 
     @property
     def has_results(self) -> bool:
         """False if it was stopped before any answer, as by a bad key: that is no run to keep."""
-        return bool(self.answers_used) or not self.spending.stopped
+        return bool(self.answers_used) or not self.budget.stopped
 
     def test_cases(self) -> Iterable[LLMTestCase]:
         return self.given or cases_of(self.cases)
 
     @asynccontextmanager
-    async def panel(self, rehearsal: bool = False) -> AsyncIterator[Panel]:
-        with open_answers(self.workspace) as answers:
-            panel = Panel(self.spending, answers, self.endpoint, rehearsal)
+    async def pool(self, cache_only: bool = False) -> AsyncIterator[JudgePool]:
+        with open_answer_cache(self.workspace) as answers:
+            pool = JudgePool(self.budget, answers, self.endpoint, cache_only)
             try:
-                yield panel
+                yield pool
             finally:
-                await panel.close()
+                await pool.close()
 
     async def run(self) -> Run:
-        """The scored run. If `spending.stopped` is set afterwards, the cases not reached are unscored."""
-        async with self.panel() as panel:
-            judges = {metric.name: metric.judge_name(panel) for metric in self.metrics}
-            passes = [each for metric in self.metrics for each in await self._prepare(metric, panel)]
+        """The scored run. If `budget.stopped` is set afterwards, the cases not reached are unscored."""
+        async with self.pool() as pool:
+            judges = {metric.name: metric.judge_name(pool) for metric in self.metrics}
+            tasks = [task for metric in self.metrics for task in await self._prepare(metric, pool)]
             # Case by case, so that a run that is cut short has whole cases to show.
-            tasks = (
-                (row, case, each)
+            work = (
+                (row, case, task)
                 for row, case in enumerate(self.test_cases())
-                for each in passes
-                if self.covers(each.metric, row)
+                for task in tasks
+                if self.covers(task.metric, row)
             )
-            workers = [asyncio.create_task(self._work(tasks, panel)) for _ in range(self.concurrency)]
+            workers = [asyncio.create_task(self._work(work, pool)) for _ in range(self.concurrency)]
             try:
                 await asyncio.gather(*workers)
             finally:
                 for worker in workers:
                     worker.cancel()
                 await asyncio.wait(workers)
-            self.answers_reused = panel.reused
-        async with self.panel(rehearsal=True) as panel:
+            self.answers_reused = pool.reused
+        async with self.pool(cache_only=True) as pool:
             for metric in self.metrics:
-                passes += await self._other_question_if_cached(metric, panel)
-        return scored_run(self.cases, self.metrics, passes, judges, self.spending.stopped)
+                tasks += await self._other_question_if_cached(metric, pool)
+        return scored_run(self.cases, self.metrics, tasks, judges, self.budget.stopped)
 
-    async def _prepare(self, metric: Assignment, panel: Panel) -> list[Pass]:
-        asker = metric.asker(panel)
+    async def _prepare(self, metric: MetricConfig, pool: JudgePool) -> list[ScoringTask]:
+        client = metric.client(pool)
         try:
-            scorer = await metric.scorer.prepared(asker)
+            scorer = await metric.scorer.prepared(client)
         except WorkspaceError:
             raise
         except Exception as error:
-            failure = failed(error, panel)
-            return [replace(each, failure=failure) for each in passes_of(metric, metric.scorer, self.repeats)]
-        self.answers_used += len(asker.keys)
-        return passes_of(metric, scorer, self.repeats)
+            failure = error_outcome(error, pool)
+            return [replace(task, failure=failure) for task in tasks_of(metric, metric.scorer, self.repeats)]
+        self.answers_used += len(client.keys)
+        return tasks_of(metric, scorer, self.repeats)
 
-    async def _work(self, tasks: Iterator[tuple[int, LLMTestCase, Pass]], panel: Panel) -> None:
-        for row, case, each in tasks:
-            asker = each.metric.asker(panel, each.repeat)
-            each.outcomes[row] = await each.outcome(case, asker)
+    async def _work(self, work: Iterator[tuple[int, LLMTestCase, ScoringTask]], pool: JudgePool) -> None:
+        for row, case, task in work:
+            client = task.metric.client(pool, task.repeat)
+            task.outcomes[row] = await task.outcome(case, client)
             self.done += 1
-            self.answers_used += len(asker.keys)
+            self.answers_used += len(client.keys)
             if self.done % YIELD_EVERY == 0:
                 await asyncio.sleep(0)
 
-    async def _other_question_if_cached(self, metric: Assignment, panel: Panel) -> list[Pass]:
+    async def _other_question_if_cached(self, metric: MetricConfig, pool: JudgePool) -> list[ScoringTask]:
         """Where only the graded or only the strict question was asked, an earlier run may hold the other."""
         if not metric.scorer.strict_form() or (metric.ask_graded and metric.ask_strict):
             return []
         other = replace(metric, ask_graded=not metric.ask_graded, ask_strict=not metric.ask_strict)
         try:
-            passes = passes_of(other, await metric.scorer.prepared(metric.asker(panel)), self.repeats)
+            tasks = tasks_of(other, await metric.scorer.prepared(metric.client(pool)), self.repeats)
             for row, case in enumerate(self.test_cases()):
-                for each in passes:
-                    each.outcomes[row] = await each.outcome(case, metric.asker(panel, each.repeat))
-        except Unanswered:
+                for task in tasks:
+                    task.outcomes[row] = await task.outcome(case, metric.client(pool, task.repeat))
+        except CacheMiss:
             return []
-        return passes
+        return tasks

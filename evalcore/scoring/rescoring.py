@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from evalcore.errors import InputError
-from evalcore.metrics.base import Assignment
+from evalcore.metrics.base import MetricConfig
 from evalcore.run import Bools, Floats, FrameTexts, MetricInfo, MetricScores, Run
 from evalcore.scoring.suite import SCORE_ONLY, metric_from
 
 
-def metrics_of(run: Run) -> list[Assignment]:
+def metrics_of(run: Run) -> list[MetricConfig]:
     """Those that its file describes well enough to score again."""
     metrics = []
     for metric in run.metrics.values():
@@ -22,7 +22,7 @@ def metrics_of(run: Run) -> list[Assignment]:
     return metrics
 
 
-def _rebuilt(info: MetricInfo, **assumed: object) -> Assignment:
+def _rebuilt(info: MetricInfo, **assumed: object) -> MetricConfig:
     settings = {key: value for key, value in info.definition.items() if key != "version"}
     threshold = SCORE_ONLY if info.threshold is None else info.threshold
     rule = {"name": info.name, "threshold": threshold, "strict_mode": info.strict, "flaky": info.flaky}
@@ -48,7 +48,7 @@ def _without_strict(metric: MetricScores) -> Bools:
     return rows
 
 
-def strict_questions(infos: Sequence[MetricInfo], fields: Sequence[str]) -> list[Assignment]:
+def strict_questions(infos: Sequence[MetricInfo], fields: Sequence[str]) -> list[MetricConfig]:
     """`fields` are shown to the judge where a file does not say which it saw."""
     # The strict question has no rubric, and another tool's file holds its own only as text.
     bare = [replace(info, definition={**info.definition, "rubric": None}) for info in infos]
@@ -57,7 +57,8 @@ def strict_questions(infos: Sequence[MetricInfo], fields: Sequence[str]) -> list
 
 def with_strict_answers(run: Run, asked: Run) -> Run:
     """The run with every graded score as it was, and the strict answers of `asked` where it had none."""
-    metrics, notes = dict(run.metrics), [*run.notes, *asked.notes]
+    metrics = dict(run.metrics)
+    notes = [*run.notes, *asked.notes]
     texts, said = (pd.DataFrame(list(each.records()), dtype=object) for each in (run, asked))
     for name, new in asked.metrics.items():
         old = metrics[name]

@@ -1,4 +1,4 @@
-"""The suite file: TOML, with one [[metric]] table a metric."""
+"""The suite file: TOML, with one [[metric]] table per metric."""
 
 import sys
 import tomllib
@@ -11,16 +11,16 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError
 
 from evalcore.errors import InputError
-from evalcore.metrics.base import Assignment
+from evalcore.metrics.base import MetricConfig
 from evalcore.metrics.catalogue import metric_class
-from evalcore.metrics.scorer import explain
+from evalcore.metrics.scorer import first_problem
 
 VERSION = 1
 SCORE_ONLY = "none"
 CODE_SETTINGS = ("function", "expected_schema")  # May be written "module:name".
 
 
-class _Table(BaseModel):
+class _CommonSettings(BaseModel):
     """What every metric takes. The other keys of a table are the metric's own settings."""
 
     model_config = ConfigDict(extra="allow")
@@ -39,7 +39,7 @@ class _Table(BaseModel):
     async_mode: StrictBool = True
 
 
-def read_suite(path: Path) -> list[Assignment]:
+def read_suite(path: Path) -> list[MetricConfig]:
     """A suite given by path is trusted like a test file: it may name Python code in or beside its folder."""
     try:
         content = path.read_bytes()
@@ -48,7 +48,7 @@ def read_suite(path: Path) -> list[Assignment]:
     return parse_suite(content, str(path), code_folder=path.absolute().parent)
 
 
-def parse_suite(content: bytes, source: str, code_folder: Path | None = None) -> list[Assignment]:
+def parse_suite(content: bytes, source: str, code_folder: Path | None = None) -> list[MetricConfig]:
     try:
         fields = tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -74,11 +74,11 @@ def parse_suite(content: bytes, source: str, code_folder: Path | None = None) ->
     return metrics
 
 
-def metric_from(table: Mapping[str, Any], code_folder: Path | None = None) -> Assignment:
+def metric_from(table: Mapping[str, Any], code_folder: Path | None = None) -> MetricConfig:
     try:
-        common = _Table.model_validate(table)
+        common = _CommonSettings.model_validate(table)
     except ValidationError as error:
-        raise InputError(explain(error, "")) from None
+        raise InputError(first_problem(error, "")) from None
     settings = dict(common.model_extra or {})
     for key in CODE_SETTINGS:
         if isinstance(settings.get(key), str) and not settings[key].lstrip().startswith("{"):
@@ -86,7 +86,7 @@ def metric_from(table: Mapping[str, Any], code_folder: Path | None = None) -> As
     scorer = metric_class(common.type).scorer_type(**settings)
     scorer.require_settings()
     threshold = scorer.default_threshold if common.threshold is None else common.threshold
-    return Assignment(
+    return MetricConfig(
         scorer.default_name if common.name is None else common.name.strip(),
         scorer,
         None if str(threshold).lower() == SCORE_ONLY else threshold,
@@ -98,9 +98,9 @@ def metric_from(table: Mapping[str, Any], code_folder: Path | None = None) -> As
     )
 
 
-def table_of(metric: Assignment) -> dict[str, Any]:
+def table_of(metric: MetricConfig) -> dict[str, Any]:
     """The table that `metric_from` reads back, without what is at its default."""
-    common = _Table(
+    common = _CommonSettings(
         type=metric.scorer.type,
         name=metric.name,
         threshold=SCORE_ONLY if metric.threshold is None else metric.threshold,
@@ -113,7 +113,7 @@ def table_of(metric: Assignment) -> dict[str, Any]:
     return {"name": metric.name} | common.model_dump(exclude_defaults=True) | metric.scorer.settings
 
 
-def suite_text(metrics: Sequence[Assignment]) -> str:
+def suite_text(metrics: Sequence[MetricConfig]) -> str:
     return tomli_w.dumps({"version": VERSION, "metric": [table_of(metric) for metric in metrics]})
 
 

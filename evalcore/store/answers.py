@@ -9,7 +9,7 @@ from evalcore.store.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Answers:
+class AnswerCache:
     workspace: Workspace
     db: sqlite3.Connection
 
@@ -18,7 +18,7 @@ class Answers:
             row = self.db.execute("SELECT answer FROM answers WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
 
-    def keep(self, key: str, judge: str, answer: str) -> str:
+    def put(self, key: str, judge: str, answer: str) -> str:
         """The first answer to a question stands, so that two processes agree on it."""
         with self.workspace.explained():
             added = self.db.execute(
@@ -28,8 +28,8 @@ class Answers:
 
 
 @contextmanager
-def open_answers(workspace: Workspace) -> Iterator[Answers]:
+def open_answer_cache(workspace: Workspace) -> Iterator[AnswerCache]:
     with workspace.connect() as db:
         # A commit then survives kill -9 without waiting for the disk. A power cut can lose the last few.
         db.execute("PRAGMA synchronous = NORMAL")
-        yield Answers(workspace, db)
+        yield AnswerCache(workspace, db)

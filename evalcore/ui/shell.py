@@ -4,8 +4,8 @@ from functools import cache
 
 import streamlit as st
 
+from evalcore.judge.budget import judge_calls_made
 from evalcore.report.rendering import VERDICT_VARIABLES, asset
-from evalcore.scoring.meter import judge_calls_made
 from evalcore.ui import navigation, session
 from evalcore.ui.address import restore_from_address, write_address
 from evalcore.ui.elements import explained, plain
@@ -16,8 +16,8 @@ from evalcore.ui.server_state import ServerState
 @cache
 def _style(presenting: bool) -> str:
     sheets = ["app.css", "presenting.css"] if presenting else ["app.css"]
-    own = "".join(static_text(sheet) for sheet in sheets)
-    return f"<style>:root {{{VERDICT_VARIABLES}}} {asset('templates/case.css')} {own}</style>"
+    app_styles = "".join(static_text(sheet) for sheet in sheets)
+    return f"<style>:root {{{VERDICT_VARIABLES}}} {asset('templates/case.css')} {app_styles}</style>"
 
 
 def show(server: ServerState) -> None:

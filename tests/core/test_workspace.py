@@ -163,7 +163,8 @@ def save_until_killed(workspace, pairs, acknowledge):
 @only_posix
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_kill_during_an_import_leaves_all_of_it_or_none(tmp_path):
-    fork, chance = multiprocessing.get_context("fork"), random.Random(0)
+    fork = multiprocessing.get_context("fork")
+    chance = random.Random(0)
     pairs = [[random_run(2 * number), random_run(2 * number + 1)] for number in range(12)]
     for trial in range(50):
         workspace = Workspace(tmp_path / str(trial) / "workspace.db")

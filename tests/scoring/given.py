@@ -65,7 +65,8 @@ class Scripted(DeepEvalBaseLLM):
     """Gives these replies in turn, then the last for ever. It does not call the base constructor."""
 
     def __init__(self, *replies):
-        self.replies, self.prompts = replies, []
+        self.replies = replies
+        self.prompts = []
 
     def load_model(self):
         return self

@@ -6,9 +6,9 @@ import time
 import pytest
 
 from evalcore import evaluate, load
+from evalcore.judge.budget import judge_calls_made
 from evalcore.metrics import AnswerRelevancyMetric, GEval
 from evalcore.metrics.g_eval import GradedEval, Rubric
-from evalcore.scoring.meter import judge_calls_made
 from evalcore.test_case import SingleTurnParams
 from tests.scoring.given import PARAMS, correctness, first_metric, grade_by_number, make_cases, write_inputs
 from tests.support.command import evalcore
@@ -17,10 +17,11 @@ THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 def test_five_thresholds_and_strict_mode_cost_forty_calls(judge):
-    judge.respond, before = grade_by_number, judge_calls_made()
+    judge.respond = grade_by_number
+    before = judge_calls_made()
     passed = [
-        sum(data.success for data in first_metric(make_cases(20), correctness(threshold=line)))
-        for line in THRESHOLDS
+        sum(data.success for data in first_metric(make_cases(20), correctness(threshold=threshold)))
+        for threshold in THRESHOLDS
     ]
     strict = evaluate(make_cases(20), [correctness(strict_mode=True)])
     assert passed == [18, 14, 10, 6, 2]

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from evalcore import load
-from evalcore.scoring.console import gaps
-from evalcore.scoring.estimate import estimate
 from evalcore.scoring.job import Job
+from evalcore.scoring.preflight import estimate
 from evalcore.scoring.rescoring import lacking_strict, metrics_of, strict_questions, with_strict_answers
 from evalcore.scoring.suite import parse_suite, suite_text
+from evalcore.scoring.summary import gaps
 from evalcore.store.runs import list_runs
 from evalcore.store.workspace import Workspace
 from tests.scoring.given import GRADED_ONLY, SUITE, grade_by_number, write_inputs

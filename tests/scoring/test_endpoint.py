@@ -6,7 +6,7 @@ import pytest
 
 from evalcore import EvalcoreError
 from evalcore.judge.endpoint import GROQ_URL, OPENAI_URL, Endpoint
-from evalcore.scoring.trial import try_judge
+from evalcore.scoring.preflight import try_judge
 
 LOCAL = "http://127.0.0.1:1/v1"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from evalcore import EvalcoreError, evaluate, load
-from evalcore.judge.entailment_sentences import sentences
+from evalcore.judge.entailment import sentences
 from evalcore.metrics import ContextSupportMetric, ExpectedFactsMetric
 from evalcore.test_case import LLMTestCase
 from tests.scoring.given import write_inputs
@@ -15,7 +15,8 @@ from tests.support.command import evalcore
 from tests.support.needs import skip_outside_ci
 
 MODEL = "cross-encoder/nli-deberta-v3-small"
-CHARGE, CASE = "The earbuds play for 8 hours on a charge.", "The case adds a further 24 hours."
+CHARGE = "The earbuds play for 8 hours on a charge."
+CASE = "The case adds a further 24 hours."
 WARRANTY = "The laptop has a two-year warranty."
 
 
@@ -57,7 +58,8 @@ def test_the_command_scores_quietly_with_no_key_and_pays_once(model, tmp_path):
         for output in (f"{CHARGE} {CASE}", CHARGE)
     ]
     (tmp_path / "cases.json").write_text(json.dumps(rows))
-    suite, results = tmp_path / "suite.toml", tmp_path / "results.jsonl"
+    suite = tmp_path / "suite.toml"
+    results = tmp_path / "results.jsonl"
     suite.write_text(f"[[metric]]\ntype = 'expected_facts'\nentailment_model = '{model}'")
     arguments = ["score", tmp_path / "cases.json", "--suite", suite, "-o", results]
     assert "2 judge calls needed" in evalcore(*arguments, "--dry-run").out
@@ -109,7 +111,7 @@ def test_a_fact_beyond_the_length_of_the_model_is_found(model):
     assert verdicts(metric) == ["supported", "unsupported"]
 
 
-def test_cases_with_nothing_to_weigh_need_no_model(extra, tmp_path):
+def test_cases_with_nothing_to_check_need_no_model(extra, tmp_path):
     cases = [answer(CHARGE, context=[" "]), answer("Which model is it?", context=[CHARGE]), answer(CHARGE)]
     empty, question, lacking = evaluate(
         cases, [ContextSupportMetric(entailment_model=str(tmp_path))]

@@ -19,7 +19,8 @@ from tests.scoring.given import GRADED_ONLY, grade_by_number, write_inputs
 from tests.support.browser import EVALCORE
 from tests.support.command import evalcore
 
-KILLS, AT_A_TIME = 50, 4
+KILLS = 50
+AT_A_TIME = 4
 on_posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
 
@@ -41,7 +42,10 @@ def assert_all_scored(path, count):
 
 @on_posix
 def test_after_kill_9_only_the_calls_in_flight_are_paid_again(judge, tmp_path, request):
-    judge.respond, judge.latency, chance, count = grade_by_number, 0.01, random.Random(9), 900
+    judge.respond = grade_by_number
+    judge.latency = 0.01
+    chance = random.Random(9)
+    count = 900
     arguments = [*map(str, write_inputs(tmp_path, count, GRADED_ONLY)), f"--concurrency={AT_A_TIME}"]
     command = [sys.executable, "-m", "tests.scoring.kill_driver", *arguments]
     with subprocess.Popen(
@@ -60,7 +64,8 @@ def test_after_kill_9_only_the_calls_in_flight_are_paid_again(judge, tmp_path, r
             step()
             assert query("PRAGMA integrity_check") == "ok"
             assert judge.calls - query("SELECT count(*) FROM answers") <= kills * AT_A_TIME
-    kept, before = query("SELECT count(*) FROM answers"), judge.calls
+    kept = query("SELECT count(*) FROM answers")
+    before = judge.calls
     assert KILLS < kept < count
     judge.latency = 0
     assert evalcore(*arguments).code == 0
@@ -70,7 +75,8 @@ def test_after_kill_9_only_the_calls_in_flight_are_paid_again(judge, tmp_path, r
 
 @on_posix
 def test_ctrl_c_says_how_to_go_on_and_keeps_the_answers(judge, tmp_path):
-    judge.respond, judge.latency = grade_by_number, 0.05
+    judge.respond = grade_by_number
+    judge.latency = 0.05
     arguments = [*write_inputs(tmp_path, 200, GRADED_ONLY), f"--concurrency={AT_A_TIME}"]
 
     def as_in_a_terminal():

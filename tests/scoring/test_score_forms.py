@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from evalcore.scoring.cases import cases_of
+from evalcore.scoring.runs import cases_of
 from evalcore.scoring.suite import metric_from
-from evalcore.ui.score.cases import typed_cases
-from evalcore.ui.score.editor import KINDS
+from evalcore.ui.score.case_picker import typed_cases
+from evalcore.ui.score.metric_editor import KINDS
 
 TYPED = {
     "geval": {"Steps": ("Look.\n\nListen.", "evaluation_steps", ["Look.", "Listen."])},
@@ -22,7 +22,7 @@ def form(kind):
     import streamlit as st
 
     from evalcore.metrics.catalogue import metric_class
-    from evalcore.ui.score.settings import ask_settings
+    from evalcore.ui.score.metric_editor import ask_settings
 
     st.session_state["settings"] = ask_settings(metric_class(kind).scorer_type, {}, None)
 

@@ -18,8 +18,8 @@ from evalcore.wording import counted
 
 ABOUT = {
     Queue.RANDOM: "A random draw, which can certify a threshold. The judge's score is hidden.",
-    Queue.DOUBTFUL: "Cases where judge and label disagree, then those nearest the line. They help to place a"
-    " threshold, but **cannot certify** one. Change a label only if it was wrong.",
+    Queue.DOUBTFUL: "Cases where judge and label disagree, then those nearest the threshold. They help to"
+    " place it, but **cannot certify** one. Change a label only if it was wrong.",
     Queue.SECOND_OPINION: "Cases that others have labelled and you have not. Their labels are hidden.",
     Queue.CONFLICTS: "Cases on which labellers disagree. The majority counts, and a tie counts as fail.",
 }
@@ -93,7 +93,9 @@ def _settings() -> tuple[str, Queue, str]:
 
 
 def _show_progress(labelling: Labelling) -> None:
-    run, scope, mine = labelling.run, labelling.scope, labelling.mine
+    run = labelling.run
+    scope = labelling.scope
+    mine = labelling.mine
     with st.container(border=True):
         used = label_scope(run, scope)
         count = label_count(run, scope) if used == scope else None

@@ -5,19 +5,17 @@ from functools import partial
 
 import streamlit as st
 
-from evalcore.judge.spending import Spending
+from evalcore.judge.budget import CallBudget
 from evalcore.limits import MAX_REPEATS
 from evalcore.run import Run
 from evalcore.scoring.job import DEFAULT_CONCURRENCY, MAX_CONCURRENCY, Job
 from evalcore.ui import session
 from evalcore.ui.elements import explained
-from evalcore.ui.score.bench import bench
-from evalcore.ui.score.cases import choose_cases
-from evalcore.ui.score.cost import offer_job
+from evalcore.ui.score.case_picker import choose_cases
+from evalcore.ui.score.jobs import offer_job, offer_strict_answers, show_job
 from evalcore.ui.score.judge import choose_judge
 from evalcore.ui.score.metrics import choose_metrics
-from evalcore.ui.score.progress import show_work
-from evalcore.ui.score.strict import offer_strict_answers
+from evalcore.ui.score.state import screen_state
 from evalcore.wording import counted
 
 
@@ -25,7 +23,8 @@ def show() -> None:
     session.require_owner()
     st.header("Score cases", anchor=False)
     st.caption("Each judge answer is paid for once and cached. Nothing is spent until you click.")
-    work, strict = st.container(), st.container()
+    work = st.container()
+    strict = st.container()
     left, right = st.columns([3, 2], gap="large")
     with left:
         st.subheader("1. Cases", anchor=False)
@@ -44,17 +43,23 @@ def show() -> None:
                 "Repeats", 1, MAX_REPEATS, 1, help="Ask again to see how steady the judge is."
             )
             limit = st.number_input("Call limit", 1, value=None, placeholder="No limit")
-        if cases is None or not bench().metrics:
+        if cases is None or not screen_state().metrics:
             st.caption("Choose cases and metrics to see what scoring them costs.")
         else:
             job = Job(
-                cases, bench().metrics, session.workspace(), endpoint, concurrency, repeats, Spending(limit)
+                cases,
+                screen_state().metrics,
+                session.workspace(),
+                endpoint,
+                concurrency,
+                repeats,
+                CallBudget(limit),
             )
             offer_job(job, f"Score {counted(len(cases), 'case')}", partial(_named_after, cases))
     with strict:
         offer_strict_answers(endpoint, concurrency)
     with work:
-        show_work()
+        show_job()
 
 
 def _named_after(cases: Run, scored: Run) -> Run:

@@ -2,17 +2,18 @@
 
 import streamlit as st
 
+from evalcore.judge.client import run_sync
 from evalcore.judge.endpoint import Endpoint
-from evalcore.judge.loop import wait_for
-from evalcore.scoring.trial import try_judge
+from evalcore.scoring.preflight import try_judge
 from evalcore.ui.elements import explained, plain
-from evalcore.ui.score.bench import bench
+from evalcore.ui.score.state import screen_state
 
-INHERITED, TYPED = "From the environment", "Another server"
+INHERITED = "From the environment"
+TYPED = "Another server"
 
 
 def choose_judge() -> Endpoint | None:
-    st.session_state.setdefault("judge from", TYPED if bench().base_url else INHERITED)
+    st.session_state.setdefault("judge from", TYPED if screen_state().base_url else INHERITED)
     source = st.segmented_control(
         "Judge from", (INHERITED, TYPED), key="judge from", required=True, label_visibility="collapsed"
     )
@@ -23,7 +24,7 @@ def choose_judge() -> Endpoint | None:
     clicked = st.button("Test the judge (1 call)", icon=":material/network_check:", disabled=not usable)
     if clicked and endpoint:
         with explained(), st.spinner("Asking the judge"):
-            st.success(plain(wait_for(try_judge(endpoint))), icon=":material/check_circle:")
+            st.success(plain(run_sync(try_judge(endpoint))), icon=":material/check_circle:")
     return endpoint
 
 
@@ -40,7 +41,7 @@ def _inherited() -> Endpoint:
 
 
 def _typed() -> Endpoint | None:
-    state = bench()
+    state = screen_state()
     for key in ("base_url", "model"):
         st.session_state.setdefault(f"judge {key}", getattr(state, key))
     state.base_url = st.text_input("Base URL", key="judge base_url", placeholder="http://localhost:11434/v1")

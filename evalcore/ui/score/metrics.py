@@ -3,23 +3,21 @@
 import streamlit as st
 
 from evalcore.judge.endpoint import Endpoint
-from evalcore.metrics.base import Assignment
-from evalcore.policy.rules import Rule
+from evalcore.metrics.base import MetricConfig
 from evalcore.run import Run
 from evalcore.scoring.suite import parse_suite, suite_text
 from evalcore.ui.elements import explained_later, plain, show_error_at
 from evalcore.ui.internals import download_button
-from evalcore.ui.score.bench import bench
-from evalcore.ui.score.editor import edit_metric, kind_label
+from evalcore.ui.score.metric_editor import edit_metric, kind_label
+from evalcore.ui.score.state import screen_state
 
 
 def choose_metrics(cases: Run | None, endpoint: Endpoint | None) -> None:
-    metrics = bench().metrics
+    metrics = screen_state().metrics
     for position, metric in enumerate(metrics):
         with st.container(horizontal=True, vertical_alignment="center", key=f"metric-{position}"):
-            rule = Rule(metric.threshold, metric.strict, metric.flaky)
             kind = kind_label(metric.scorer.type).removeprefix(f"{metric.name} ")
-            about = str(rule) if kind == metric.name else f"{rule} &ensp; {kind}"
+            about = str(metric.rule) if kind == metric.name else f"{metric.rule} &ensp; {kind}"
             st.markdown(f"**{plain(metric.name)}** &ensp; :gray[{about}]", width="stretch")
             if st.button("Edit", key=f"edit {position}", icon=":material/edit:", type="tertiary"):
                 edit_metric(metric, cases, endpoint)
@@ -51,11 +49,11 @@ def choose_metrics(cases: Run | None, endpoint: Endpoint | None) -> None:
     show_error_at("suite")
 
 
-def _remove(metric: Assignment) -> None:
-    bench().set_metrics([other for other in bench().metrics if other.name != metric.name])
+def _remove(metric: MetricConfig) -> None:
+    screen_state().set_metrics([other for other in screen_state().metrics if other.name != metric.name])
 
 
 def _load_suite() -> None:
     if file := st.session_state["suite file"]:
         with explained_later("suite"):
-            bench().set_metrics(parse_suite(file.getvalue(), file.name))
+            screen_state().set_metrics(parse_suite(file.getvalue(), file.name))

@@ -1,53 +1,54 @@
-"""A pass: one question of one metric, put once to every case."""
+"""A scoring task: one question of one metric, put once to every case."""
 
 from dataclasses import dataclass, field
 
 from evalcore.errors import EvalcoreError, InputError, MissingTestCaseParamsError, WorkspaceError
-from evalcore.judge.panel import Asker, Panel, Unanswered
-from evalcore.metrics.base import Assignment
+from evalcore.judge.client import JudgeClient, JudgePool
+from evalcore.judge.errors import CacheMiss
+from evalcore.metrics.base import MetricConfig
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
 from evalcore.test_case import LLMTestCase
 
 
 @dataclass
-class Pass:
-    metric: Assignment
+class ScoringTask:
+    metric: MetricConfig
     scorer: Scorer
     strict: bool
     repeat: int
     failure: Outcome | None = None  # Of every case, if what they all depend on could not be had.
     outcomes: dict[int, Outcome] = field(default_factory=dict)  # By row.
-    concessions: set[str] = field(default_factory=set)
+    fallbacks: set[str] = field(default_factory=set)
 
-    async def outcome(self, case: LLMTestCase, asker: Asker) -> Outcome:
+    async def outcome(self, case: LLMTestCase, client: JudgeClient) -> Outcome:
         """Failure is a value here: nothing that goes wrong with one case touches another."""
         try:
             self.scorer.require_fields(case)
-            return self.failure or await self.scorer.score(case, asker)
+            return self.failure or await self.scorer.score(case, client)
         except MissingTestCaseParamsError as error:
             skip = self.metric.skip_on_missing_params
             return Outcome(reason=str(error), applicable=False) if skip else Outcome(error=str(error))
-        except (WorkspaceError, Unanswered):
+        except (WorkspaceError, CacheMiss):
             raise
         except Exception as error:
-            return failed(error, asker.panel)
+            return error_outcome(error, client.pool)
         finally:
-            self.concessions |= asker.concessions
+            self.fallbacks |= client.fallbacks
 
 
-def failed(error: Exception, panel: Panel) -> Outcome:
+def error_outcome(error: Exception, pool: JudgePool) -> Outcome:
     if isinstance(error, InputError):  # About the metric, so every other case would meet it too.
-        panel.spending.stop(str(error))
+        pool.budget.stop(str(error))
     return Outcome(
         error=str(error) if isinstance(error, EvalcoreError) else f"{type(error).__name__}: {error}"[:500]
     )
 
 
-def passes_of(metric: Assignment, scorer: Scorer, repeats: int) -> list[Pass]:
+def tasks_of(metric: MetricConfig, scorer: Scorer, repeats: int) -> list[ScoringTask]:
     """Only a judge's answer can vary, so nothing else is repeated."""
     forms = [(scorer, False)] if metric.ask_graded else []
     if metric.ask_strict and (strict := scorer.strict_form()):
         forms.append((strict, True))
     times = range(repeats if scorer.asks_judge else 1)
-    return [Pass(metric, form, is_strict, repeat) for repeat in times for form, is_strict in forms]
+    return [ScoringTask(metric, form, is_strict, repeat) for repeat in times for form, is_strict in forms]

@@ -3,70 +3,69 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import Awaitable, Callable
+import os
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Protocol, TypeVar
 
 from evalcore.errors import InputError
+from evalcore.judge.budget import CallBudget
+from evalcore.judge.custom import CustomJudge
 from evalcore.judge.endpoint import Endpoint
-from evalcore.judge.faults import UnusableReply
-from evalcore.judge.own import OwnJudge
-from evalcore.judge.question import Answer, Judge, Question, R, Reply, schema_of
-from evalcore.judge.spending import Spending
+from evalcore.judge.errors import CacheMiss, UnusableReply
+from evalcore.judge.question import Judge, JudgeAnswer, JudgeQuestion, R, Reply, schema_of
 from evalcore.models import DeepEvalBaseLLM
 
 T = TypeVar("T")
 Model = str | DeepEvalBaseLLM | None  # A model on the configured server, one's own judge, or the default.
 
 ANSWER_FORMAT = 1  # Part of every key, so that a change to how answers are stored misses the old ones.
+THREAD_NAME = "evalcore-judge"
 
 
 class Cache(Protocol):
     def get(self, key: str) -> str | None: ...
 
-    def keep(self, key: str, judge: str, answer: str) -> str:
+    def put(self, key: str, judge: str, answer: str) -> str:
         """Commit the answer. Returns the one that is stored, which is another's if theirs came first."""
         ...
 
 
-class Unanswered(Exception):
-    """In a rehearsal: the cache lacks the answer with this key."""
-
-    def __init__(self, key: str) -> None:
-        self.key = key
-
-
 @dataclass
-class Panel:
-    spending: Spending = field(default_factory=Spending)
+class JudgePool:
+    """The judges of one run, one per model, which share a budget and a cache."""
+
+    budget: CallBudget = field(default_factory=CallBudget)
     cache: Cache | None = None
     endpoint: Endpoint | None = None  # None is the environment's.
-    rehearsal: bool = False  # Answer from the cache alone.
+    cache_only: bool = False  # Answer from the cache alone.
     reused: int = 0
     _judges: dict[object, Judge] = field(default_factory=dict)
     _in_flight: dict[str, asyncio.Event] = field(default_factory=dict)
-    local_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    local_model_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def judge(self, model: Model, async_mode: bool = True) -> Judge:
         key = model if isinstance(model, str | None) else (id(model), async_mode)
         if key not in self._judges:
-            self._judges[key] = self._seat(model, async_mode)
+            self._judges[key] = self._create_judge(model, async_mode)
         return self._judges[key]
 
-    def _seat(self, model: Model, async_mode: bool) -> Judge:
+    def _create_judge(self, model: Model, async_mode: bool) -> Judge:
         if isinstance(model, DeepEvalBaseLLM):
-            return OwnJudge(model, self.spending, async_mode)
+            return CustomJudge(model, self.budget, async_mode)
         if not isinstance(model, str | None):
             raise InputError(f"A judge is a model's name or a DeepEvalBaseLLM, not a {type(model).__name__}.")
         endpoint = self.endpoint or Endpoint.from_environment()
-        if not self.rehearsal:
+        if not self.cache_only:
             endpoint.require_key()
         from evalcore.judge.server import ServerJudge
 
-        return ServerJudge(replace(endpoint, model=model or endpoint.model), self.spending)
+        return ServerJudge(replace(endpoint, model=model or endpoint.model), self.budget)
 
-    async def once(self, key: str, judge: str, fetch: Callable[[], Awaitable[str]]) -> str:
+    async def cached(self, key: str, judge: str, fetch: Callable[[], Awaitable[str]]) -> str:
         """The cached answer; else that of the same question in flight; else a new one, committed at once."""
         if self.cache is None:
             return await fetch()
@@ -75,11 +74,11 @@ class Panel:
         if (stored := self.cache.get(key)) is not None:
             self.reused += 1
             return stored
-        if self.rehearsal:
-            raise Unanswered(key)
+        if self.cache_only:
+            raise CacheMiss(key)
         self._in_flight[key] = asyncio.Event()
         try:
-            return self.cache.keep(key, judge, await fetch())
+            return self.cache.put(key, judge, await fetch())
         finally:
             self._in_flight.pop(key).set()
 
@@ -89,16 +88,16 @@ class Panel:
 
 
 @dataclass
-class Asker:
+class JudgeClient:
     """What a scorer is handed to score one case once."""
 
-    panel: Panel
+    pool: JudgePool
     judge: Judge | None = None
     repeat: int = 0
     keys: list[str] = field(default_factory=list)  # Of the answers it was given.
-    concessions: set[str] = field(default_factory=set)
+    fallbacks: set[str] = field(default_factory=set)
 
-    async def ask(self, question: Question[R]) -> Answer[R]:
+    async def ask(self, question: JudgeQuestion[R]) -> JudgeAnswer[R]:
         judge = self.judge
         assert judge, "a scorer that asks questions sets `asks_judge`"
 
@@ -113,11 +112,11 @@ class Asker:
                 return (await judge.answer(replace(question, prompt=again))).to_json()
 
         key = _key(
-            judge.identity, self.repeat, question.prompt, _digest(question.shape), question.top_logprobs
+            judge.identity, self.repeat, question.prompt, _digest(question.reply_type), question.top_logprobs
         )
-        answer = Answer.from_json(await self.panel.once(key, judge.name, fetch), question.shape)
+        answer = JudgeAnswer.from_json(await self.pool.cached(key, judge.name, fetch), question.reply_type)
         self.keys.append(key)
-        self.concessions.update(answer.concessions)
+        self.fallbacks.update(answer.fallbacks)
         return answer
 
     async def compute(self, judge: str, inputs: Any, work: Callable[[], T]) -> T:
@@ -128,12 +127,12 @@ class Asker:
         """
 
         async def fetch() -> str:
-            async with self.panel.local_turn:
-                self.panel.spending.charge()
+            async with self.pool.local_model_lock:
+                self.pool.budget.charge()
                 return json.dumps(await asyncio.to_thread(work))
 
         key = _key(judge, inputs)
-        result: T = json.loads(await self.panel.once(key, judge, fetch))
+        result: T = json.loads(await self.pool.cached(key, judge, fetch))
         self.keys.append(key)
         return result
 
@@ -143,5 +142,25 @@ def _key(*parts: Any) -> str:
 
 
 @lru_cache(maxsize=512)
-def _digest(shape: type[Reply]) -> str:
-    return _key(schema_of(shape))
+def _digest(reply_type: type[Reply]) -> str:
+    return _key(schema_of(reply_type))
+
+
+@cache
+def _loop(_process: int) -> asyncio.AbstractEventLoop:
+    # One loop for the life of a process, because a user's async client stays bound to the first it meets.
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name=THREAD_NAME, daemon=True).start()
+    return loop
+
+
+def run_sync(work: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine from ordinary code, even where an event loop is already running, as in Jupyter."""
+    if threading.current_thread().name == THREAD_NAME:  # A metric measured from inside another.
+        with ThreadPoolExecutor(1) as executor:
+            return executor.submit(asyncio.run, work).result()
+    future = asyncio.run_coroutine_threadsafe(work, _loop(os.getpid()))
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # After Ctrl-C, nothing more is sent.

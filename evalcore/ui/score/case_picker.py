@@ -7,16 +7,18 @@ from evalcore.errors import InputError
 from evalcore.importers import read_cases
 from evalcore.importers.source import Upload
 from evalcore.run import CASE_FIELDS, TEXT_FIELDS, Run
-from evalcore.scoring.cases import run_of
 from evalcore.scoring.rescoring import metrics_of
+from evalcore.scoring.runs import run_of
 from evalcore.store.runs import save_run
 from evalcore.test_case import LLMTestCase
 from evalcore.ui import cache, session
 from evalcore.ui.elements import explained_later, show_error_at
-from evalcore.ui.score.bench import bench
+from evalcore.ui.score.state import screen_state
 from evalcore.wording import counted, shortened
 
-SAVED, FILE, TYPED = "In the workspace", "From a file", "Type them"
+SAVED = "In the workspace"
+FILE = "From a file"
+TYPED = "Type them"
 ROWS_SHOWN = 3
 
 
@@ -45,7 +47,7 @@ def choose_cases() -> Run | None:
 
 
 def _use(cases: Run) -> None:
-    bench().cases_id = save_run(session.workspace(), cases)
+    screen_state().cases_id = save_run(session.workspace(), cases)
     st.session_state["cases from"] = SAVED
 
 
@@ -86,7 +88,7 @@ def typed_cases(typed: pd.DataFrame) -> Run:
 
 
 def _choose_saved() -> Run | None:
-    state = bench()
+    state = screen_state()
     entries = {entry.id: entry for entry in reversed(session.runs())}
     if not entries:
         st.info("The workspace has no cases yet. Bring a file, or type some.")

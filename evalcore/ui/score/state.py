@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from evalcore.errors import InputError
-from evalcore.metrics.base import Assignment
+from evalcore.metrics.base import MetricConfig
 from evalcore.run import Run
-from evalcore.scoring.background import BackgroundJob
 from evalcore.scoring.job import Job
+from evalcore.scoring.runners import BackgroundJob
 from evalcore.ui import session
 
 
 @dataclass
-class Bench:
+class ScoreScreenState:
     cases_id: int | None = None
-    metrics: list[Assignment] = field(default_factory=list)
+    metrics: list[MetricConfig] = field(default_factory=list)
     edited: bool = False  # Until then, the metrics are those of the chosen run.
     base_url: str = ""  # As typed. A typed key is not here: it stays with its browser tab.
     model: str = ""
@@ -28,8 +28,9 @@ class Bench:
     def busy(self) -> bool:
         return self.work is not None and self.work.running
 
-    def set_metrics(self, metrics: list[Assignment]) -> None:
-        self.metrics, self.edited = metrics, True
+    def set_metrics(self, metrics: list[MetricConfig]) -> None:
+        self.metrics = metrics
+        self.edited = True
 
     def start(self, job: Job, finish: Callable[[Run], Run]) -> None:
         session.require_owner()
@@ -40,10 +41,10 @@ class Bench:
 
 
 @st.cache_resource(show_spinner=False)
-def _bench(workspace: str) -> Bench:
-    return Bench()
+def _screen_state(workspace: str) -> ScoreScreenState:
+    return ScoreScreenState()
 
 
-def bench() -> Bench:
+def screen_state() -> ScoreScreenState:
     session.require_owner()
-    return _bench(str(session.workspace().path))
+    return _screen_state(str(session.workspace().path))

@@ -235,7 +235,7 @@ def test_no_key_is_one_sentence_and_only_where_a_judge_is_needed(default_server)
 
 def test_importing_every_metric_loads_nothing_heavy():
     script = (
-        "import sys, evalcore.scoring.meter, evalcore.models; from evalcore.metrics import *;"
+        "import sys, evalcore.judge.budget, evalcore.models; from evalcore.metrics import *;"
         "print([name for name in ('openai', 'pandas', 'numpy', 'torch') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

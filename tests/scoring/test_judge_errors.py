@@ -47,21 +47,22 @@ FINAL = {
 
 
 @pytest.mark.parametrize("fault", PASSING)
-def test_a_fault_that_passes_is_recovered(judge, fault):
+def test_an_error_that_passes_is_recovered(judge, fault):
     judge.respond = lambda request: PASSING[fault][0] if request.number == 1 else GOOD
     assert [data.score for data in first_metric(make_cases(1))] == [0.8]
     assert judge.calls == 2
 
 
 @pytest.mark.parametrize("fault", PASSING | FINAL)
-def test_a_fault_that_lasts_leaves_its_case_unscored_until_the_next_run(judge, fault):
+def test_an_error_that_lasts_leaves_its_case_unscored_until_the_next_run(judge, fault):
     response, cause = (PASSING | FINAL)[fault]
     judge.respond = lambda request: response if number_in(request) == 1 else GOOD
     results = evaluate(make_cases(3), [correctness()]).test_results
     assert [result.verdict for result in results] == ["pass", "unscored", "pass"]
     assert results[1].metrics_data[0].score is None
     assert cause in results[1].metrics_data[0].error
-    judge.respond, before = lambda request: GOOD, judge.calls
+    judge.respond = lambda request: GOOD
+    before = judge.calls
     assert [data.score for data in first_metric(make_cases(3))] == [0.8] * 3
     assert judge.calls == before + 1
 
@@ -117,7 +118,8 @@ def test_retry_after_is_honoured(judge, header):
 @pytest.mark.parametrize("says_how_long", [True, False])
 def test_a_free_tier_finishes(judge, says_how_long):
     """Thirty requests a window, with a minute shrunk to half a second."""
-    served, lock = [], threading.Lock()
+    served = []
+    lock = threading.Lock()
 
     def limited(request):
         with lock:
@@ -148,7 +150,7 @@ def test_a_free_tier_finishes(judge, says_how_long):
         (error(429, "Daily limit", headers={"Retry-After": "7200"}), "spent for now"),
     ],
 )
-def test_a_fault_of_the_account_stops_the_run_at_once(judge, response, message):
+def test_an_error_of_the_account_stops_the_run_at_once(judge, response, message):
     judge.respond = lambda request: response
     with pytest.raises(EvalcoreError, match=message) as stop:
         evaluate(make_cases(50), [correctness()])
@@ -184,7 +186,7 @@ def test_a_server_error_does_not_cut_short_the_wait_for_a_rate_limit(judge):
     assert times[4] - times[2] >= 0.8
 
 
-def test_an_own_judge_with_a_bad_key_stops_the_run():
+def test_a_custom_judge_with_a_bad_key_stops_the_run():
     class AuthenticationError(Exception):
         status_code = 401
 

@@ -17,3 +17,10 @@ class UnusableReply(JudgeError):
 
 class RunStopped(JudgeError):
     """No further question is sent in this run."""
+
+
+class CacheMiss(Exception):
+    """Only cached answers were allowed, and the cache lacks the one with this key."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key

@@ -1,0 +1,76 @@
+"""Running a job: in the background for the app, or under a progress bar in a terminal or notebook."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from rich.console import Console, RenderableType
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from evalcore.errors import EvalcoreError
+from evalcore.judge.client import run_sync
+from evalcore.run import Run
+from evalcore.scoring.job import Job
+from evalcore.scoring.summary import gaps, headline, usage_text
+from evalcore.store.runs import save_run
+
+
+@dataclass
+class BackgroundJob:
+    """A job on a thread of its own, so that it outlives the page that started it."""
+
+    job: Job
+    finish: Callable[[Run], Run]  # What is saved, given what was scored.
+    running: bool = field(default=True, init=False)
+    run_id: int | None = field(default=None, init=False)
+    headline: str = field(default="", init=False)
+    gaps: list[str] = field(default_factory=list, init=False)
+    problem: str = field(default="", init=False)
+
+    def __post_init__(self) -> None:
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def stop(self) -> None:
+        """Calls in flight are paid for, so they are waited for and kept."""
+        self.job.budget.stop("Stop was pressed in the app.")
+
+    def _work(self) -> None:
+        try:
+            scored = asyncio.run(self.job.run())
+            self.problem = self.job.budget.stopped
+            if self.job.has_results:
+                run = self.finish(scored)
+                self.run_id = save_run(self.job.workspace, run)
+                self.headline = headline(run)
+                self.gaps = gaps(run)
+        except EvalcoreError as error:
+            self.problem = str(error)
+        except Exception:
+            self.problem = "Scoring failed unexpectedly; the terminal that runs evalcore has the details."
+            raise
+        finally:
+            self.running = False
+
+
+class _JobProgress(Progress):
+    """It reads the job at each redraw, so scoring itself does no drawing."""
+
+    def __init__(self, job: Job, console: Console) -> None:
+        self._job = job
+        columns = [BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}")]
+        super().__init__("Scoring", *columns, console=console, transient=True, refresh_per_second=4)
+        self.add_task("", total=job.total)
+
+    def get_renderables(self) -> Iterable[RenderableType]:
+        for task in self.task_ids:
+            self.update(task, completed=self._job.done, description=usage_text(self._job.budget))
+        return super().get_renderables()
+
+
+def run_with_progress(job: Job) -> Run:
+    console = Console(stderr=True)
+    if not (console.is_terminal or console.is_jupyter):
+        return run_sync(job.run())
+    with _JobProgress(job, console):
+        return run_sync(job.run())

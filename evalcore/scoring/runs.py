@@ -1,0 +1,113 @@
+"""Runs in and out of scoring: a run's records become test cases, and outcomes become a run."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from evalcore.metrics.base import MetricConfig
+from evalcore.run import CASE_FIELDS, TAG_LIST, TAG_SEPARATOR, FrameTexts, MetricInfo, Run
+from evalcore.run_builder import RunBuilder
+from evalcore.scoring.tasks import ScoringTask
+from evalcore.test_case import LLMTestCase
+
+RECORD_FIELDS = (*CASE_FIELDS, "metadata")
+
+
+def cases_of(run: Run) -> Iterator[LLMTestCase]:
+    tags = run.tags[TAG_LIST].tolist() if TAG_LIST in run.tags else [None] * len(run)
+    blank = LLMTestCase(input="")
+    for record, cell in zip(run.records(), tags, strict=True):
+        fields = {name: record.get(name) for name in RECORD_FIELDS}
+        yield blank.model_copy(
+            update=fields | {"tags": cell.split(TAG_SEPARATOR) if isinstance(cell, str) else None}
+        )
+
+
+def run_of(cases: Sequence[LLMTestCase], name: str) -> Run:
+    """Names serve as ids only if every case has its own."""
+    names = [case.name for case in cases]
+    named = all(names) and len(set(names)) == len(names)
+    texts: dict[str, Any] = {field: [getattr(case, field) for case in cases] for field in RECORD_FIELDS}
+    tags = [TAG_SEPARATOR.join(case.tags) if case.tags else None for case in cases]
+    return Run(
+        name=name,
+        ids=pd.Series(names if named else [str(row) for row in range(1, len(cases) + 1)], dtype="str"),
+        texts=FrameTexts(pd.DataFrame(texts, dtype=object)),
+        tags=pd.DataFrame({TAG_LIST: tags} if any(tags) else {}, dtype="str").astype("category"),
+        real_ids=named,
+    )
+
+
+def fields_in(run: Run) -> set[str]:
+    """The fields that its first cases have."""
+    return {name for record in run.texts.page(range(min(len(run), 20))) for name in record}
+
+
+def scored_run(
+    cases: Run,
+    metrics: Sequence[MetricConfig],
+    tasks: Sequence[ScoringTask],
+    judges: Mapping[str, str],
+    stopped: str,
+) -> Run:
+    builder = RunBuilder.from_cases(cases, source="evalcore")
+    if not cases.metrics:  # A scored run's notes are about scores that are now left behind.
+        builder.notes += cases.notes
+    if stopped:
+        builder.notes.append(f"Scoring stopped early. {stopped}")
+    for metric in metrics:
+        _add_metric(
+            builder, metric, [task for task in tasks if task.metric.name == metric.name], judges[metric.name]
+        )
+    return builder.build()
+
+
+def _add_metric(builder: RunBuilder, metric: MetricConfig, tasks: Sequence[ScoringTask], judge: str) -> None:
+    only_strict = all(task.strict for task in tasks)
+    methods = Counter(
+        outcome.method for task in tasks for outcome in task.outcomes.values() if outcome.method
+    )
+    mixed = len(methods) > 1
+    fallbacks = sorted({fallback for task in tasks for fallback in task.fallbacks})
+    builder.add_metric(
+        MetricInfo(
+            metric.name,
+            threshold=None if metric.threshold is None else float(metric.threshold),
+            strict=metric.strict or only_strict,
+            flaky=metric.flaky,
+            ratio=metric.scorer.ratio,
+            recorded_strict=only_strict,
+            judge=judge,
+            method=", ".join([*(["mixed"] if mixed else methods), *fallbacks]),
+            definition=metric.scorer.definition,
+        )
+    )
+    for task in tasks:
+        for row, outcome in task.outcomes.items():
+            if task.strict and not only_strict:
+                error = outcome.error and f"No strict answer. {outcome.error}"
+                builder.add_strict(row, metric.name, replace(outcome, error=error) if error else outcome)
+            elif mixed and outcome.method:
+                builder.add_outcome(
+                    row, metric.name, replace(outcome, reason=f"{outcome.reason} [{outcome.method}]")
+                )
+            else:
+                builder.add_outcome(row, metric.name, outcome)
+    if mixed:
+        counts = " and ".join(f"{count:,} {method}" for method, count in sorted(methods.items()))
+        builder.notes.append(
+            f"{metric.name} mixes scoring methods ({counts}), because only some replies had usable log "
+            "probabilities. Each reason names its method. For one method throughout, set top_logprobs to 0."
+        )
+    if steps := _generated_steps(metric, tasks[0]):
+        builder.notes.append(f"{metric.name} was graded by steps made from its criteria: {steps}")
+
+
+def _generated_steps(metric: MetricConfig, used: ScoringTask) -> str:
+    if "evaluation_steps" in metric.scorer.settings:
+        return ""
+    steps = used.scorer.settings.get("evaluation_steps", [])
+    return " ".join(f"({number}) {step}" for number, step in enumerate(steps, 1))
