@@ -5,7 +5,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from evalcore import metrics as metrics
+    from evalcore import models as models
     from evalcore import stats
+    from evalcore import test_case as test_case
     from evalcore.api import check, compare, load, recommend
     from evalcore.errors import EvalcoreError
     from evalcore.run import Run

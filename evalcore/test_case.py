@@ -38,6 +38,16 @@ class _Record(BaseModel):
 
 
 class ToolCall(_Record):
+    """One call of a tool by the application.
+
+    Args:
+        name: The tool's name.
+        description: What the tool does.
+        reasoning: Why the application called it.
+        input_parameters: The arguments of the call.
+        output: What the tool returned.
+    """
+
     name: str
     description: str | None = None
     reasoning: str | None = None
@@ -46,7 +56,24 @@ class ToolCall(_Record):
 
 
 class LLMTestCase(_Record):
-    """One input with its output. Keywords that evalcore has no use for are ignored."""
+    """One input with its output. Keywords that evalcore has no use for are ignored.
+
+    Args:
+        input: What the application was asked.
+        actual_output: What it answered.
+        expected_output: A good answer.
+        context: Facts that are known to be true.
+        retrieval_context: The passages that the application retrieved, best first.
+        name: The case's id in the run, if every case has a different one.
+        comments: Free text, which is not saved with the run.
+        tags: Words by which to filter cases, and to require a pass rate of some of them.
+        metadata: Anything else to save with the case. `additional_metadata` is another name for it.
+        tools_called: The tools that the application called.
+        expected_tools: The tools that it should have called.
+        token_cost: What the answer cost. No built-in metric reads it.
+        completion_time: How many seconds the answer took. No built-in metric reads it.
+        flaky: Make `assert_test` warn instead of raising if the case does not pass.
+    """
 
     input: str
     actual_output: str | None = None

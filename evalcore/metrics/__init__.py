@@ -1,18 +1,35 @@
 """Metrics, under DeepEval's names. docs/metrics.md lists them."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from evalcore.metrics.catalogue import CLASS_NAMES, metric_class
 
-__all__ = sorted(CLASS_NAMES.values())
+# A type checker sees the classes themselves. A program imports each one when it first uses it.
+if TYPE_CHECKING:
+    from evalcore.metrics.answer_relevancy import AnswerRelevancyMetric as AnswerRelevancyMetric
+    from evalcore.metrics.bias import BiasMetric as BiasMetric
+    from evalcore.metrics.context_support import ContextSupportMetric as ContextSupportMetric
+    from evalcore.metrics.contextual_precision import ContextualPrecisionMetric as ContextualPrecisionMetric
+    from evalcore.metrics.contextual_recall import ContextualRecallMetric as ContextualRecallMetric
+    from evalcore.metrics.contextual_relevancy import ContextualRelevancyMetric as ContextualRelevancyMetric
+    from evalcore.metrics.exact_match import ExactMatchMetric as ExactMatchMetric
+    from evalcore.metrics.expected_facts import ExpectedFactsMetric as ExpectedFactsMetric
+    from evalcore.metrics.faithfulness import FaithfulnessMetric as FaithfulnessMetric
+    from evalcore.metrics.function import FunctionMetric as FunctionMetric
+    from evalcore.metrics.g_eval import GEval as GEval
+    from evalcore.metrics.hallucination import HallucinationMetric as HallucinationMetric
+    from evalcore.metrics.json_correctness import JsonCorrectnessMetric as JsonCorrectnessMetric
+    from evalcore.metrics.pattern_match import PatternMatchMetric as PatternMatchMetric
+    from evalcore.metrics.toxicity import ToxicityMetric as ToxicityMetric
+    from evalcore.metrics.word_overlap import WordOverlapMetric as WordOverlapMetric
+else:
+    __all__ = sorted(CLASS_NAMES.values())
 
+    def __getattr__(name: str) -> type:
+        for kind, class_name in CLASS_NAMES.items():
+            if class_name == name:
+                return metric_class(kind)
+        raise AttributeError(f"module 'evalcore.metrics' has no attribute {name!r}")
 
-def __getattr__(name: str) -> Any:
-    for kind, class_name in CLASS_NAMES.items():
-        if class_name == name:
-            return metric_class(kind)
-    raise AttributeError(f"module 'evalcore.metrics' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

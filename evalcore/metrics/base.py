@@ -1,8 +1,9 @@
 """DeepEval's stateful metric object, as a thin surface over a scorer."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
 
 from evalcore.errors import InputError
 from evalcore.judge.client import JudgeClient, JudgePool, Model, run_sync
@@ -51,8 +52,20 @@ class MetricConfig:
         return judge.name if judge else self.scorer.local_judge
 
 
+class MetricOptions(TypedDict, total=False):
+    """The keywords of `Metric` that a subclass passes on as they are."""
+
+    include_reason: bool
+    async_mode: bool
+    verbose_mode: bool
+    flaky: bool
+
+
 class Metric:
-    """Subclasses name a `scorer_type`. Its settings are keywords here, and attributes afterwards."""
+    """Subclasses name a `scorer_type`. One with settings takes them as arguments, and declares their types.
+
+    Each setting can be read and assigned as an attribute.
+    """
 
     scorer_type: ClassVar[type[Scorer]]
     score: float | None
@@ -69,9 +82,10 @@ class Metric:
         strict_mode: bool = False,
         verbose_mode: bool = False,
         flaky: bool = False,
-        **settings: Any,
+        *,
+        _settings: Mapping[str, Any] | None = None,
     ) -> None:
-        self.scorer = self.scorer_type(**settings)
+        self.scorer = self.scorer_type(**(_settings or {}))
         self._prepared = self.scorer  # With the steps that `measure` made from criteria, to make them once.
         self.name = self.scorer.default_name
         self.threshold = threshold
@@ -82,18 +96,20 @@ class Metric:
         self.verbose_mode = verbose_mode
         self.flaky = flaky
         self.evaluation_model: str | None = None
-        self._forget()
+        self._clear_result()
 
-    def __getattr__(self, name: str) -> Any:
-        if name in self.scorer_type.model_fields:
-            return getattr(self._prepared, name)
-        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+    if not TYPE_CHECKING:  # A type checker would take these to allow any attribute, even a misspelled one.
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in self.scorer_type.model_fields:
-            self.scorer = self._prepared = self.scorer_type(**dict(self.scorer) | {name: value})
-        else:
-            super().__setattr__(name, value)
+        def __getattr__(self, name: str) -> Any:
+            if name in self.scorer_type.model_fields:
+                return getattr(self._prepared, name)
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            if name in self.scorer_type.model_fields:
+                self.scorer = self._prepared = self.scorer_type(**dict(self.scorer) | {name: value})
+            else:
+                super().__setattr__(name, value)
 
     @property
     def __name__(self) -> str:
@@ -120,10 +136,28 @@ class Metric:
         return self.error is None and self.score is not None and meets(self.score, self.threshold)
 
     def measure(self, test_case: LLMTestCase, **_display: Any) -> float | None:
+        """Score one case, and set `score`, `reason` and `success`. It does not use the cache.
+
+        Args:
+            test_case: The case to score.
+            **_display: DeepEval's options for its progress display, which are ignored.
+
+        Returns:
+            The score from 0 to 1, or None if the metric does not apply to the case.
+
+        Raises:
+            MissingTestCaseParamsError: The case lacks a field that the metric reads.
+        """
         return run_sync(self.a_measure(test_case))
 
     async def a_measure(self, test_case: LLMTestCase, **_display: Any) -> float | None:
-        self._forget()
+        """`measure` as a coroutine.
+
+        Args:
+            test_case: The case to score.
+            **_display: DeepEval's options for its progress display, which are ignored.
+        """
+        self._clear_result()
         pool = JudgePool()
         try:
             self.scorer.require_settings()
@@ -161,6 +195,6 @@ class Metric:
             ask_strict=self.strict_mode,
         )
 
-    def _forget(self) -> None:
+    def _clear_result(self) -> None:
         self.score = self.reason = self.error = None
         self.claims = ()

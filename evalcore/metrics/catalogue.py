@@ -2,9 +2,12 @@
 
 from difflib import get_close_matches
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from evalcore.errors import InputError
-from evalcore.metrics.base import Metric
+
+if TYPE_CHECKING:
+    from evalcore.metrics.base import Metric
 
 # A type is also the name of its module, but for G-Eval, whose module has the name that DeepEval gives it.
 CLASS_NAMES = {
@@ -27,7 +30,7 @@ CLASS_NAMES = {
 }
 
 
-def metric_class(kind: str) -> type[Metric]:
+def metric_class(kind: str) -> "type[Metric]":
     if kind not in CLASS_NAMES:
         close = get_close_matches(kind.lower(), CLASS_NAMES, n=1)
         advice = f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(CLASS_NAMES)}."

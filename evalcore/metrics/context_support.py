@@ -50,4 +50,16 @@ def _claim(sentence: str, entailment: Entailment) -> Claim:
 
 
 class ContextSupportMetric(EntailmentMetric):
+    """How likely the context is to support each sentence of `actual_output`, by an entailment model.
+
+    The context is `retrieval_context`, or `context` if the case has none.
+
+    Args:
+        threshold: The lowest score that passes, from 0 to 1. None is score-only.
+        entailment_model: A name on Hugging Face, or a folder.
+        strict_mode: Score 1 if every sentence is entailed and 0 otherwise, with a threshold of 1.
+        model: Must be None, as this metric asks no chat model.
+        **options: `include_reason`, `async_mode`, `verbose_mode` and `flaky`, as for other metrics.
+    """
+
     scorer_type = ContextSupport

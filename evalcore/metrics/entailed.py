@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from textwrap import shorten
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 from pydantic import Field, StringConstraints
 
 from evalcore.errors import InputError
 from evalcore.judge.client import JudgeClient
 from evalcore.judge.entailment import DEFAULT_MODEL, judge_name
-from evalcore.metrics.base import Metric
+from evalcore.metrics.base import Metric, MetricOptions
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Claim, Outcome
 from evalcore.test_case import LLMTestCase
@@ -68,9 +68,20 @@ def tally(what: str, claims: tuple[Claim, ...]) -> str:
 
 
 class EntailmentMetric(Metric):
-    def __init__(self, threshold: float | None = DEFAULT_THRESHOLD, **settings: Any) -> None:
-        if settings.get("model") is not None:
+    entailment_model: str
+
+    def __init__(
+        self,
+        threshold: float | None = DEFAULT_THRESHOLD,
+        *,
+        entailment_model: str = DEFAULT_MODEL,
+        strict_mode: bool = False,
+        model: None = None,
+        **options: Unpack[MetricOptions],
+    ) -> None:
+        if model is not None:
             raise InputError(
                 f"{self.scorer_type.title} asks no chat model; name its model with entailment_model."
             )
-        super().__init__(threshold, **settings)
+        settings = {"entailment_model": entailment_model}
+        super().__init__(threshold, strict_mode=strict_mode, _settings=settings, **options)

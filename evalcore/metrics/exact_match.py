@@ -19,6 +19,14 @@ class ExactMatch(Scorer):
 
 
 class ExactMatchMetric(Metric):
+    """1 if `actual_output` equals `expected_output` once their ends are trimmed, and 0 otherwise.
+
+    Args:
+        threshold: The lowest score that passes, from 0 to 1. None is score-only.
+        verbose_mode: Print the score and its reason after `measure`.
+        flaky: Show this metric's verdict, but let it fail no case.
+    """
+
     scorer_type = ExactMatch
 
     def __init__(

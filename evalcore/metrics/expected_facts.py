@@ -1,10 +1,12 @@
 from statistics import fmean
+from typing import Unpack
 
 from pydantic import Field
 
 from evalcore.judge.client import JudgeClient
-from evalcore.judge.entailment import Entailment, check_entailment, sentences
-from evalcore.metrics.entailed import DECIMALS, EntailmentMetric, EntailmentScorer, tally
+from evalcore.judge.entailment import DEFAULT_MODEL, Entailment, check_entailment, sentences
+from evalcore.metrics.base import MetricOptions
+from evalcore.metrics.entailed import DECIMALS, DEFAULT_THRESHOLD, EntailmentMetric, EntailmentScorer, tally
 from evalcore.outcome import Claim, Outcome
 from evalcore.test_case import LLMTestCase
 
@@ -63,4 +65,31 @@ def _claim(fact: str, entailment: Entailment) -> Claim:
 
 
 class ExpectedFactsMetric(EntailmentMetric):
+    """How likely `actual_output` is to state each sentence of `expected_output`, by an entailment model.
+
+    Args:
+        threshold: The lowest score that passes, from 0 to 1. None is score-only.
+        answer_separator: What separates several accepted answers in `expected_output`. The nearest counts.
+        entailment_model: A name on Hugging Face, or a folder.
+        strict_mode: Score 1 if every sentence is entailed and 0 otherwise, with a threshold of 1.
+        model: Must be None, as this metric asks no chat model.
+        **options: `include_reason`, `async_mode`, `verbose_mode` and `flaky`, as for other metrics.
+    """
+
     scorer_type = ExpectedFacts
+    answer_separator: str | None
+
+    def __init__(
+        self,
+        threshold: float | None = DEFAULT_THRESHOLD,
+        *,
+        answer_separator: str | None = None,
+        entailment_model: str = DEFAULT_MODEL,
+        strict_mode: bool = False,
+        model: None = None,
+        **options: Unpack[MetricOptions],
+    ) -> None:
+        super().__init__(
+            threshold, entailment_model=entailment_model, strict_mode=strict_mode, model=model, **options
+        )
+        self.answer_separator = answer_separator

@@ -1,6 +1,6 @@
 from pydantic import Field, PositiveInt
 
-from evalcore.judge.client import JudgeClient
+from evalcore.judge.client import JudgeClient, Model
 from evalcore.metrics.base import Metric
 from evalcore.metrics.claims import VerdictOption, judge_items, list_items, share_of_good
 from evalcore.metrics.scorer import Scorer
@@ -49,4 +49,41 @@ class Faithfulness(Scorer):
 
 
 class FaithfulnessMetric(Metric):
+    """The share of the claims in `actual_output` that `retrieval_context` does not contradict.
+
+    Args:
+        threshold: The lowest score that passes, from 0 to 1. None is score-only.
+        model: The judge: a model's name, or a `DeepEvalBaseLLM`. The default is the environment's.
+        include_reason: Whether `measure` sets `reason`.
+        async_mode: Whether a `DeepEvalBaseLLM` is asked through `a_generate`, if it has one.
+        strict_mode: Make the score 1 if it is perfect and 0 otherwise, and the threshold 1.
+        verbose_mode: Print the score and its reason after `measure`.
+        flaky: Show this metric's verdict, but let it fail no case.
+        penalize_ambiguous_claims: Also count against the score a claim that the context does not mention.
+        truths_extraction_limit: Check against this many facts drawn from the context, for one more call.
+    """
+
     scorer_type = Faithfulness
+    penalize_ambiguous_claims: bool
+    truths_extraction_limit: int | None
+
+    def __init__(
+        self,
+        threshold: float | None = 0.5,
+        model: Model = None,
+        include_reason: bool = True,
+        async_mode: bool = True,
+        strict_mode: bool = False,
+        verbose_mode: bool = False,
+        flaky: bool = False,
+        *,
+        penalize_ambiguous_claims: bool = False,
+        truths_extraction_limit: int | None = None,
+    ) -> None:
+        settings = {
+            "penalize_ambiguous_claims": penalize_ambiguous_claims,
+            "truths_extraction_limit": truths_extraction_limit,
+        }
+        super().__init__(
+            threshold, model, include_reason, async_mode, strict_mode, verbose_mode, flaky, _settings=settings
+        )

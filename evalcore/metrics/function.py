@@ -56,7 +56,19 @@ class Function(Scorer):
 
 
 class FunctionMetric(Metric):
+    """A metric from a function of your own.
+
+    Args:
+        function: Takes an `LLMTestCase`, and may be async. It returns a score from 0 to 1, a bool, `(score,
+            reason)`, or None if it does not apply.
+        threshold: The lowest score that passes, from 0 to 1. None is score-only.
+        name: The metric's name. The default is the function's.
+        strict_mode: Make the score 1 if it is perfect and 0 otherwise, and the threshold 1.
+        flaky: Show this metric's verdict, but let it fail no case.
+    """
+
     scorer_type = Function
+    function: Callable[[LLMTestCase], Any]
 
     def __init__(
         self,
@@ -67,5 +79,5 @@ class FunctionMetric(Metric):
         strict_mode: bool = False,
         flaky: bool = False,
     ) -> None:
-        super().__init__(threshold, strict_mode=strict_mode, flaky=flaky, function=function)
+        super().__init__(threshold, strict_mode=strict_mode, flaky=flaky, _settings={"function": function})
         self.name = name or self.name

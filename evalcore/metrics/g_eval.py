@@ -58,7 +58,12 @@ GRADE_TOKEN = re.compile(r'[\s":]*([0-9]{1,2})[\s",}]*')
 
 
 class Rubric(BaseModel):
-    """What a band of grades, within 0 to 10, stands for."""
+    """What a band of G-Eval's grades stands for.
+
+    Args:
+        score_range: The lowest and the highest grade of the band, within 0 to 10.
+        expected_outcome: What earns a grade in this band, as told to the judge.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -175,7 +180,29 @@ class StrictEval(GradedEval):
 
 
 class GEval(Metric):
+    """A judge follows your steps, and grades the case from 0 to 10. The score is that grade from 0 to 1.
+
+    Args:
+        name: The metric's name. Results show it with " [GEval]" after it.
+        evaluation_params: The fields of a case that the judge sees.
+        criteria: What a good case is like. If there are no steps, one judge call turns this into steps.
+        evaluation_steps: What the judge should check, in order.
+        rubric: Bands of grades that do not overlap. Their outer bounds become the scale.
+        model: The judge: a model's name, or a `DeepEvalBaseLLM`. The default is the environment's.
+        threshold: The lowest score that passes, from 0 to 1. None is score-only.
+        top_logprobs: How many alternative grades to weight by probability, up to 20. 0 turns that off.
+        async_mode: Whether a `DeepEvalBaseLLM` is asked through `a_generate`, if it has one.
+        strict_mode: Ask whether the case fully meets every step, for a score of 1 or 0 and a threshold of 1.
+        verbose_mode: Print the score and its reason after `measure`.
+        flaky: Show this metric's verdict, but let it fail no case.
+    """
+
     scorer_type = GradedEval
+    evaluation_params: Sequence[SingleTurnParams]
+    criteria: str | None
+    evaluation_steps: Sequence[str] | None
+    rubric: Sequence[Rubric] | None
+    top_logprobs: int
 
     def __init__(
         self,
@@ -203,11 +230,13 @@ class GEval(Metric):
             strict_mode=strict_mode,
             verbose_mode=verbose_mode,
             flaky=flaky,
-            evaluation_params=evaluation_params,
-            criteria=criteria,
-            evaluation_steps=evaluation_steps,
-            rubric=rubric,
-            top_logprobs=top_logprobs,
+            _settings={
+                "evaluation_params": evaluation_params,
+                "criteria": criteria,
+                "evaluation_steps": evaluation_steps,
+                "rubric": rubric,
+                "top_logprobs": top_logprobs,
+            },
         )
         self.name = name
 

@@ -27,4 +27,16 @@ class Hallucination(Scorer):
 
 
 class HallucinationMetric(Metric):
+    """The share of the items in `context` that `actual_output` does not contradict. 1 is no hallucination.
+
+    Args:
+        threshold: The lowest score that passes, from 0 to 1. None is score-only.
+        model: The judge: a model's name, or a `DeepEvalBaseLLM`. The default is the environment's.
+        include_reason: Whether `measure` sets `reason`.
+        async_mode: Whether a `DeepEvalBaseLLM` is asked through `a_generate`, if it has one.
+        strict_mode: Make the score 1 if it is perfect and 0 otherwise, and the threshold 1.
+        verbose_mode: Print the score and its reason after `measure`.
+        flaky: Show this metric's verdict, but let it fail no case.
+    """
+
     scorer_type = Hallucination

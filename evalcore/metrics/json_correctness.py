@@ -1,11 +1,11 @@
 import json
-from typing import Any
+from typing import Any, Unpack
 
 from pydantic import BaseModel, Field, ValidationError, field_serializer, field_validator
 from pydantic_core import from_json
 
 from evalcore.judge.client import JudgeClient, Model
-from evalcore.metrics.base import Metric
+from evalcore.metrics.base import Metric, MetricOptions
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
 from evalcore.test_case import LLMTestCase
@@ -69,17 +69,27 @@ def _schema_violation(output: str, schema: Schema) -> str:
 
 
 class JsonCorrectnessMetric(Metric):
+    """1 if `actual_output` is JSON that fits a schema, and 0 otherwise.
+
+    Args:
+        expected_schema: A pydantic class, or a JSON Schema as a dict or as text.
+        model: Unused, as this metric asks no judge.
+        threshold: The lowest score that passes, from 0 to 1. None is score-only.
+        strict_mode: Make the threshold 1.
+        **options: `include_reason`, `async_mode`, `verbose_mode` and `flaky`, as for other metrics.
+    """
+
     scorer_type = JsonCorrectness
+    expected_schema: Schema
 
     def __init__(
         self,
-        expected_schema: Schema,
+        expected_schema: Schema | str,
         model: Model = None,
         threshold: float | None = 0.5,
         *,
         strict_mode: bool = True,
-        **options: Any,
+        **options: Unpack[MetricOptions],
     ) -> None:
-        super().__init__(
-            threshold, model, strict_mode=strict_mode, expected_schema=expected_schema, **options
-        )
+        settings = {"expected_schema": expected_schema}
+        super().__init__(threshold, model, strict_mode=strict_mode, _settings=settings, **options)

@@ -36,7 +36,19 @@ class PatternMatch(Scorer):
 
 
 class PatternMatchMetric(Metric):
+    """1 if the whole of `actual_output`, trimmed, matches a pattern, and 0 otherwise.
+
+    Args:
+        pattern: A Python regular expression.
+        ignore_case: Whether letter case is ignored.
+        threshold: The lowest score that passes, from 0 to 1. None is score-only.
+        verbose_mode: Print the score and its reason after `measure`.
+        flaky: Show this metric's verdict, but let it fail no case.
+    """
+
     scorer_type = PatternMatch
+    pattern: str
+    ignore_case: bool
 
     def __init__(
         self,
@@ -46,6 +58,5 @@ class PatternMatchMetric(Metric):
         verbose_mode: bool = False,
         flaky: bool = False,
     ) -> None:
-        super().__init__(
-            threshold, verbose_mode=verbose_mode, flaky=flaky, pattern=pattern, ignore_case=ignore_case
-        )
+        settings = {"pattern": pattern, "ignore_case": ignore_case}
+        super().__init__(threshold, verbose_mode=verbose_mode, flaky=flaky, _settings=settings)

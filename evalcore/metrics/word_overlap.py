@@ -45,4 +45,16 @@ class WordOverlap(Scorer):
 
 
 class WordOverlapMetric(Metric):
+    """The token F1 of `actual_output` against `expected_output`, ignoring case, punctuation and articles.
+
+    Args:
+        threshold: The lowest score that passes, from 0 to 1. None is score-only.
+        model: Unused, as this metric asks no judge.
+        include_reason: Whether `measure` sets `reason`.
+        async_mode: Unused, as this metric asks no judge.
+        strict_mode: Make the score 1 if it is perfect and 0 otherwise, and the threshold 1.
+        verbose_mode: Print the score and its reason after `measure`.
+        flaky: Show this metric's verdict, but let it fail no case.
+    """
+
     scorer_type = WordOverlap

@@ -5,9 +5,12 @@ from typing import Any
 
 
 class DeepEvalBaseLLM(ABC):
-    """Subclasses need not call this constructor.
+    """A judge of your own, to pass as a metric's `model`. Subclasses need not call this constructor.
 
-    `schema` is a pydantic class. Return an instance of it, or text that holds the JSON.
+    Args:
+        model: A name for the model, which is kept as `self.name`.
+        *args: Ignored.
+        **kwargs: Ignored.
     """
 
     def __init__(self, model: str | None = None, *args: Any, **kwargs: Any) -> None:
@@ -15,6 +18,7 @@ class DeepEvalBaseLLM(ABC):
         self.model = self.load_model()
 
     def load_model(self) -> Any:
+        """The client or model that the constructor keeps as `self.model`."""
         return self
 
     @abstractmethod
@@ -22,8 +26,19 @@ class DeepEvalBaseLLM(ABC):
         """Answers are cached under this name, so put in it every setting that could change them."""
 
     @abstractmethod
-    def generate(self, prompt: str, schema: Any = None) -> Any: ...
+    def generate(self, prompt: str, schema: Any = None) -> Any:
+        """Answer with an instance of `schema`, a dict, or text that holds the JSON.
+
+        Args:
+            prompt: The whole question.
+            schema: The pydantic class that the reply must fit.
+        """
 
     async def a_generate(self, prompt: str, schema: Any = None) -> Any:
-        """Override this to have several questions answered at once; without it, `generate` is used."""
+        """Override this to have several questions answered at once; without it, `generate` is used.
+
+        Args:
+            prompt: The whole question.
+            schema: The pydantic class that the reply must fit.
+        """
         raise NotImplementedError

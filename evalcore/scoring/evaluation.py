@@ -75,7 +75,26 @@ def evaluate(
     skip_on_missing_params: bool = False,
     print_results: bool = True,
 ) -> EvaluationResult:
-    """Score the cases, paying only for answers that are not cached, and save the run in the workspace."""
+    """Score the cases, paying only for answers that are not cached, and save the run in the workspace.
+
+    Args:
+        test_cases: The cases to score.
+        metrics: Instances from `evalcore.metrics`, or functions of a case. At least one must have a threshold
+            and not be flaky.
+        identifier: The run's name. The default is "evaluate".
+        hyperparameters: Settings of the application, which are recorded in a note on the run.
+        max_concurrent: The most judge calls at a time.
+        max_calls: Stop after this many judge calls, retries included. The default is no limit.
+        skip_on_missing_params: Let a metric not apply to a case that lacks a field that it reads, instead of
+            leaving the case unscored.
+        print_results: Whether to print a summary, with the run's warnings.
+
+    Returns:
+        The run as `.run`, and one result per case as `.test_results`.
+
+    Raises:
+        EvalcoreError: An argument cannot be used, or scoring stopped early. The answers so far are cached.
+    """
     job = _job(list(test_cases), metrics, identifier or "evaluate", skip_on_missing_params)
     job = replace(job, concurrency=max_concurrent, budget=CallBudget(max_calls))
     run = run_with_progress(job)
@@ -91,7 +110,14 @@ def evaluate(
 
 
 def assert_test(test_case: LLMTestCase, metrics: Metrics, *, run_async: bool = True) -> None:
-    """Raise AssertionError unless the case passes. Answers are cached; no run is saved."""
+    """Raise AssertionError unless the case passes. Answers are cached; no run is saved.
+
+    Args:
+        test_case: The case to score. If it is flaky, a warning takes the place of the error.
+        metrics: Instances from `evalcore.metrics`, or functions of a case. At least one must have a threshold
+            and not be flaky.
+        run_async: Whether several judge calls may be made at a time.
+    """
     __tracebackhide__ = True
     job = _job([test_case], metrics, "assert_test", skip_on_missing_params=False)
     job.concurrency = job.concurrency if run_async else 1
