@@ -48,6 +48,13 @@ STEPS: list[tuple[str, ...]] = [
             created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
         )""",
     ),
+    (
+        """CREATE TABLE scoring_draft (
+            id INTEGER PRIMARY KEY CHECK (id = 1),
+            cases INTEGER REFERENCES runs ON DELETE SET NULL,
+            suite TEXT
+        )""",
+    ),
 ]
 
 

@@ -1,15 +1,21 @@
 """What one server was started with and is doing. It is the same for every browser tab."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event, Lock
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
+from evalcore.errors import InputError
+
 if TYPE_CHECKING:
     from evalcore.board import BoardScores
     from evalcore.importers import ImportOptions
     from evalcore.policy.decision import Decision
+    from evalcore.run import Run
+    from evalcore.scoring.job import Job
+    from evalcore.scoring.runners import BackgroundJob
 
 FIRST_FETCH_SECONDS = 2
 
@@ -25,7 +31,21 @@ class ServerState:
     # Scores reach the board by a request of their own, once, rather than with every rerun.
     board_scores: "WeakValueDictionary[str, BoardScores]" = field(default_factory=WeakValueDictionary)
     first_fetch: Event = field(default_factory=Event)
+    scoring: "BackgroundJob | None" = None  # The job that is running, or the last one to end.
     _sample_lock: Lock = field(default_factory=Lock)
+    _scoring_lock: Lock = field(default_factory=Lock)
+
+    @property
+    def is_scoring(self) -> bool:
+        return self.scoring is not None and self.scoring.running
+
+    def start_scoring(self, job: "Job", finish: "Callable[[Run], Run]") -> None:
+        from evalcore.scoring.runners import BackgroundJob
+
+        with self._scoring_lock:
+            if self.is_scoring:
+                raise InputError("A run is being scored already. Wait for it, or stop it.")
+            self.scoring = BackgroundJob(job, finish)
 
     def launched_run_ids(self) -> list[int]:
         with self._sample_lock:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from evalcore.judge.budget import judge_calls_made
 from evalcore.report.rendering import VERDICT_VARIABLES, asset
-from evalcore.ui import navigation, session
+from evalcore.ui import browser, navigation, session
 from evalcore.ui.address import restore_from_address, write_address
 from evalcore.ui.elements import explained, plain
 from evalcore.ui.internals import STATIC, static_text
@@ -37,6 +37,7 @@ def show(server: ServerState) -> None:
     with explained():
         screen.run()
     write_address()
+    browser.write_cookies()
 
 
 def _header() -> None:

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from evalcore.store.workspace import Workspace
 from tests.support.board import download
-from tests.support.browser import settle
+from tests.support.browser import running_app, settle
 
 
 def results(tmp_path, labelled):
@@ -71,6 +71,55 @@ def test_labelling_by_keyboard_alone(page, serve, tmp_path):
     settle(page)
     # Any rerun clears this message, and one that the click started could lose the file.
     expect(page.get_by_text("Imported 2 labels.")).to_be_visible()
+
+
+def test_each_browser_keeps_its_name_and_queue_through_a_reload_and_a_restart(browser, page, serve, tmp_path):
+    name = 'Zoë "100%"; </script><img src=x>'
+    file = results(tmp_path, labelled=False)
+    other = browser.new_page()
+
+    def label_as(tab, labeller):
+        expect(tab.get_by_label("Labelling as")).to_have_value(labeller)
+        settle(tab)
+        case = tab.get_by_text("Answer number").inner_text()
+        tab.keyboard.press("p")
+        expect(tab.get_by_text(case)).to_have_count(0)
+        settle(tab)
+
+    with running_app(file, USER="Ana") as address:
+        for tab, typed in ((page, name), (other, "Ben")):
+            tab.goto(f"{address}/label")
+            label_as(tab, "Ana")
+            tab.get_by_label("Labelling as").fill(typed)
+            tab.keyboard.press("Enter")
+            expect(tab.get_by_role("button", name="Undo")).to_be_disabled()
+            settle(tab)
+        page.reload()
+        label_as(page, name)
+        page.get_by_text("Second opinion").click()
+        expect(page.get_by_text("Cases that others have labelled")).to_be_visible()
+        settle(page)
+        page.reload()
+        expect(page.get_by_text("Cases that others have labelled")).to_be_visible()
+
+    address = serve(file, USER="Ana")
+    for tab, labeller, queue in ((other, "Ben", "A random draw"), (page, name, "Cases that others have")):
+        tab.goto(f"{address}/label")
+        expect(tab.get_by_text(queue)).to_be_visible()
+        label_as(tab, labeller)
+    with Workspace().connect() as db:
+        saved = db.execute("SELECT labeller FROM labels ORDER BY id").fetchall()
+    assert saved == [("Ana",), ("Ana",), (name,), ("Ben",), (name,)]
+    expect(page.locator("img[src=x]")).to_have_count(0)
+    other.close()
+
+
+def test_a_damaged_cookie_falls_back_to_the_random_queue(page, serve, tmp_path):
+    address = serve(results(tmp_path, labelled=False))
+    page.context.add_cookies([{"name": "evalcore_queue", "value": "%ff%", "url": address}])
+    page.goto(f"{address}/label")
+    expect(page.get_by_text("A random draw")).to_be_visible()
+    settle(page)
 
 
 def test_reading_a_cell_and_applying_a_certificate(page, serve, tmp_path):

@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, given, settings
 
 from evalcore.errors import InputError, WorkspaceError
 from evalcore.store import migrations
+from evalcore.store.draft import ScoringDraft, load_draft, save_draft
 from evalcore.store.keys import content_keys
 from evalcore.store.runs import delete_run, list_runs, load_run, rename_run, save_run, save_runs
 from evalcore.store.workspace import Workspace
@@ -67,6 +68,31 @@ def test_a_new_step_upgrades_an_existing_workspace(monkeypatch):
     assert_same(load_run(Workspace(), run_id), random_run(1))
     with Workspace().connect() as db:
         assert db.execute("SELECT owner FROM runs").fetchall() == [(None,)]
+
+
+def test_the_first_releases_workspace_keeps_every_row_and_takes_a_draft(tmp_path, request):
+    path = shutil.copy(request.config.rootpath / "tests/releases/0.1.0/workspace.db", tmp_path / "kept.db")
+    tables = ("answers", "runs", "run_columns", "texts", "labels", "decisions")
+    with closing(sqlite3.connect(path)) as db:
+        assert migrations.version(db) == 1
+        before = [db.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
+    workspace = Workspace(path)
+    assert load_draft(workspace) == ScoringDraft()
+    save_draft(workspace, draft := ScoringDraft(list_runs(workspace)[0].id, "version = 1"))
+    assert load_draft(workspace) == draft
+    with workspace.connect() as db:
+        assert all(before)
+        assert [db.execute(f"SELECT * FROM {table}").fetchall() for table in tables] == before
+
+
+def test_deleting_the_chosen_cases_keeps_the_drafted_metrics():
+    workspace = Workspace()
+    draft = ScoringDraft(save_run(workspace, random_run(1)), "version = 1")
+    save_draft(workspace, draft)
+    delete_run(workspace, draft.cases_id)
+    assert load_draft(workspace) == ScoringDraft(None, draft.suite)
+    save_draft(workspace, draft)
+    assert load_draft(workspace) == ScoringDraft(None, draft.suite)
 
 
 def test_a_step_that_fails_leaves_the_workspace_as_it_was(monkeypatch):

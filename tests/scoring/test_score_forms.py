@@ -7,6 +7,7 @@ from streamlit.testing.v1 import AppTest
 from evalcore.scoring.runs import cases_of
 from evalcore.scoring.suite import metric_from
 from evalcore.ui.score.case_picker import typed_cases
+from evalcore.ui.score.judge import PLAIN_URL
 from evalcore.ui.score.metric_editor import KINDS
 
 TYPED = {
@@ -52,3 +53,20 @@ def test_typed_rows_become_cases_and_blank_ones_are_left_out():
     ]
     with pytest.raises(ValueError, match="The table is empty"):
         typed_cases(typed.iloc[1:2])
+
+
+@pytest.mark.parametrize(
+    ("url", "remembered"),
+    [
+        ("http://localhost:11434/v1", True),
+        ("http://[::1]:8000/openai/v1/", True),
+        ("http://ana:secret@localhost/v1", False),
+        ("http://ana:12/34@localhost/v1", False),
+        ("http://localhost/v1?key=secret", False),
+        ("http://localhost/v1#secret", False),
+        ("http://localhost/sk-0123456789abcdef/v1", False),
+        ("sk-pasted-here", False),
+    ],
+)
+def test_an_address_that_could_hold_a_secret_is_not_remembered(url, remembered):
+    assert bool(PLAIN_URL.fullmatch(url)) == remembered

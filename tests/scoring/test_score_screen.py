@@ -5,9 +5,9 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.scoring.given import GRADED_ONLY, grade_by_number, write_inputs
+from tests.scoring.given import GRADED_ONLY, SUITE, grade_by_number, write_inputs
 from tests.support import board
-from tests.support.browser import settle
+from tests.support.browser import running_app, settle
 from tests.support.command import evalcore
 
 
@@ -79,3 +79,59 @@ def test_strict_answers_from_a_typed_server_that_gets_no_key_of_the_environment(
     typed = judge.requests[4:]
     assert [request.strict for request in typed] == [False, True, True, True, True]
     assert not any("fake-key" in str(request.headers) for request in typed)
+
+
+def test_the_draft_is_the_workspaces_and_the_typed_server_is_the_browsers(
+    browser, page, serve, judge, tmp_path
+):
+    evalcore(*write_inputs(tmp_path, 2, SUITE))
+    evalcore(*write_inputs(tmp_path, 3, SUITE), "--name", "newer")
+    with running_app(tmp_path / "results.jsonl") as address:
+        page.goto(f"{address}/score")
+        page.get_by_role("combobox", name="Cases").click()
+        page.get_by_role("option", name="cases (2 cases)").click()
+        expect(page.get_by_role("button", name="Score 2 cases")).to_be_visible()
+        press(page, "Remove")
+        expect(page.get_by_text("None yet.")).to_be_visible()
+        press(page, "Add a metric")
+        fill(page, "Name", "Tone")
+        fill(page, "Steps", "Check the tone.")
+        press(page, "Save the metric")
+        page.get_by_text("Another server").click()
+        fill(page, "Base URL", judge.url)
+        fill(page, "Model", "typed-model")
+        expect(page.get_by_text("4 judge calls needed")).to_be_visible()
+        settle(page)
+
+    address = serve(tmp_path / "results.jsonl")
+    other = browser.new_page()
+    for tab in (page, other):
+        tab.goto(f"{address}/score")
+        expect(tab.get_by_role("combobox", name="Cases")).to_have_value("cases (2 cases)")
+        expect(tab.locator(".st-key-metric-0")).to_contain_text("Tone")
+    expect(page.get_by_role("textbox", name="Base URL")).to_have_value(judge.url)
+    expect(page.get_by_role("textbox", name="Model")).to_have_value("typed-model")
+    other.get_by_text("Another server").click()
+    expect(other.get_by_role("textbox", name="Base URL")).to_have_value("")
+    other.close()
+    press(page, "Use the run's metrics")
+    expect(page.locator(".st-key-metric-0")).to_contain_text("Correctness")
+
+
+def test_no_key_and_no_password_in_an_address_is_stored(page, serve, judge, tmp_path):
+    evalcore(*write_inputs(tmp_path, 2, SUITE))
+    page.goto(f"{serve(tmp_path / 'results.jsonl')}/score")
+    page.get_by_text("Another server").click()
+    fill(page, "Base URL", judge.url)
+    fill(page, "Base URL", judge.url.replace("//", "//ana:hunter2@"))
+    fill(page, "Model", "typed-model")
+    fill(page, "Key, if it needs one", "hunter2-key")
+    press(page, "Score 2 cases")
+    expect(page.get_by_role("button", name="Tune thresholds")).to_be_visible()
+    settle(page)
+    stored = str(page.context.storage_state()) + page.url
+    assert ("typed-model" in stored, "hunter2" in stored) == (True, False)
+    assert not any(b"hunter2" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    page.reload()
+    expect(page.get_by_role("textbox", name="Model")).to_have_value("typed-model")
+    expect(page.get_by_role("textbox", name="Base URL")).to_have_value("")

@@ -9,7 +9,7 @@ from evalcore.calibration.labelling import Labelling, Queue, next_goal
 from evalcore.calibration.labels import label_scope
 from evalcore.run import OVERALL
 from evalcore.store.labels import latest_labels
-from evalcore.ui import cache, navigation, session
+from evalcore.ui import browser, cache, navigation, session
 from evalcore.ui.cases import show_case
 from evalcore.ui.elements import plain
 from evalcore.ui.label.controls import show_agreement, show_keys, show_transfer
@@ -61,22 +61,21 @@ def show() -> None:
         show_transfer(labelling)
 
 
-@st.cache_resource(show_spinner=False)
-def _last_settings() -> dict[str, str]:
-    """Kept by the server, so that a reload does not file the next labels under another name."""
-    return {"name": os.environ.get("USER") or os.environ.get("USERNAME") or "me", "queue": Queue.RANDOM}
-
-
 def _settings() -> tuple[str, Queue, str]:
     """Buttons and not a select box, which would keep the focus and swallow the keys."""
-    last = _last_settings()
-    first = st.session_state.setdefault("first label settings", dict(last))
+    last_name = browser.setting("labeller") or os.environ.get("USER") or os.environ.get("USERNAME") or "me"
+    last_queue = next((queue for queue in Queue if queue == browser.setting("queue")), Queue.RANDOM)
     with st.container(horizontal=True, gap="medium"):
         name = st.text_input(
-            "Labelling as", first["name"], key="labeller", width=170, persist_state="session"
+            "Labelling as",
+            last_name,
+            key="labeller",
+            placeholder=last_name,
+            width=170,
+            persist_state="session",
         )
         queue = st.segmented_control(
-            "Queue", list(Queue), default=first["queue"], required=True, key="queue", persist_state="session"
+            "Queue", list(Queue), default=last_queue, required=True, key="queue", persist_state="session"
         )
         scope = st.pills(
             "Judging",
@@ -87,8 +86,9 @@ def _settings() -> tuple[str, Queue, str]:
             key="label scope",
             persist_state="session",
         )
-    labeller = name.strip() or first["name"]
-    last.update(name=labeller, queue=queue)
+    labeller = name.strip() or last_name
+    browser.remember("labeller", labeller)
+    browser.remember("queue", queue)
     return scope or OVERALL, Queue(queue), labeller
 
 

@@ -15,26 +15,26 @@ from evalcore.ui.score.case_picker import choose_cases
 from evalcore.ui.score.jobs import offer_job, offer_strict_answers, show_job
 from evalcore.ui.score.judge import choose_judge
 from evalcore.ui.score.metrics import choose_metrics
-from evalcore.ui.score.state import screen_state
+from evalcore.ui.score.state import ScoreScreenState
 from evalcore.wording import counted
 
 
 def show() -> None:
-    session.require_owner()
+    state = ScoreScreenState.read()
     st.header("Score cases", anchor=False)
     st.caption("Each judge answer is paid for once and cached. Nothing is spent until you click.")
-    work = st.container()
+    progress = st.container()
     strict = st.container()
     left, right = st.columns([3, 2], gap="large")
     with left:
         st.subheader("1. Cases", anchor=False)
-        cases = choose_cases()
+        cases = choose_cases(state)
     with right:
         st.subheader("3. Judge", anchor=False)
         endpoint = choose_judge()
     with left:
         st.subheader("2. Metrics", anchor=False)
-        choose_metrics(cases, endpoint)
+        choose_metrics(state, cases, endpoint)
     with right, explained():
         st.subheader("4. Cost", anchor=False)
         with st.container(horizontal=True):
@@ -43,12 +43,12 @@ def show() -> None:
                 "Repeats", 1, MAX_REPEATS, 1, help="Ask again to see how steady the judge is."
             )
             limit = st.number_input("Call limit", 1, value=None, placeholder="No limit")
-        if cases is None or not screen_state().metrics:
+        if cases is None or not state.metrics:
             st.caption("Choose cases and metrics to see what scoring them costs.")
         else:
             job = Job(
                 cases,
-                screen_state().metrics,
+                state.metrics,
                 session.workspace(),
                 endpoint,
                 concurrency,
@@ -58,7 +58,7 @@ def show() -> None:
             offer_job(job, f"Score {counted(len(cases), 'case')}", partial(_named_after, cases))
     with strict:
         offer_strict_answers(endpoint, concurrency)
-    with work:
+    with progress:
         show_job()
 
 

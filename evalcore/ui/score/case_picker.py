@@ -7,13 +7,12 @@ from evalcore.errors import InputError
 from evalcore.importers import read_cases
 from evalcore.importers.source import Upload
 from evalcore.run import CASE_FIELDS, TEXT_FIELDS, Run
-from evalcore.scoring.rescoring import metrics_of
 from evalcore.scoring.runs import run_of
 from evalcore.store.runs import save_run
 from evalcore.test_case import LLMTestCase
-from evalcore.ui import cache, session
+from evalcore.ui import session
 from evalcore.ui.elements import explained_later, show_error_at
-from evalcore.ui.score.state import screen_state
+from evalcore.ui.score.state import ScoreScreenState
 from evalcore.wording import counted, shortened
 
 SAVED = "In the workspace"
@@ -26,7 +25,7 @@ def field_label(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def choose_cases() -> Run | None:
+def choose_cases(state: ScoreScreenState) -> Run | None:
     st.session_state.setdefault("cases from", SAVED if session.runs() else FILE)
     source = st.segmented_control(
         "Cases from", (SAVED, FILE, TYPED), key="cases from", required=True, label_visibility="collapsed"
@@ -41,13 +40,13 @@ def choose_cases() -> Run | None:
     elif source == TYPED:
         _type_cases()
     else:
-        return _choose_saved()
+        return _choose_saved(state)
     show_error_at("cases")
     return None
 
 
 def _use(cases: Run) -> None:
-    screen_state().cases_id = save_run(session.workspace(), cases)
+    ScoreScreenState.read().save_cases(save_run(session.workspace(), cases))
     st.session_state["cases from"] = SAVED
 
 
@@ -87,31 +86,25 @@ def typed_cases(typed: pd.DataFrame) -> Run:
     return run_of(cases, "Typed cases")
 
 
-def _choose_saved() -> Run | None:
-    state = screen_state()
-    entries = {entry.id: entry for entry in reversed(session.runs())}
-    if not entries:
+def _choose_saved(state: ScoreScreenState) -> Run | None:
+    if state.entry is None or state.cases is None:
         st.info("The workspace has no cases yet. Bring a file, or type some.")
         return None
-    if state.cases_id not in entries:
-        state.cases_id = (session.entry() or session.runs()[-1]).id
-    st.session_state["cases"] = state.cases_id
+    entries = {entry.id: entry for entry in reversed(session.runs())}
+    st.session_state["cases"] = state.entry.id
     st.selectbox(
         "Cases",
         entries,
         format_func=lambda run_id: f"{entries[run_id].name} ({counted(entries[run_id].cases, 'case')})",
         key="cases",
-        on_change=lambda: setattr(state, "cases_id", st.session_state["cases"]),
+        on_change=lambda: ScoreScreenState.read().save_cases(st.session_state["cases"]),
         label_visibility="collapsed",
     )
-    cases = cache.saved_run(session.workspace(), entries[st.session_state["cases"]])
-    if cases.texts.empty:
+    if state.cases.texts.empty:
         st.warning("This run holds scores but no texts, so there is nothing to show a judge.")
         return None
-    if not state.edited:
-        state.metrics = metrics_of(cases)
-    _show_first(cases)
-    return cases
+    _show_first(state.cases)
+    return state.cases
 
 
 def _show_first(cases: Run) -> None:

@@ -19,7 +19,6 @@ from evalcore.scoring.summary import usage_text
 from evalcore.ui import cache, navigation, session
 from evalcore.ui.elements import bullets, explained, plain
 from evalcore.ui.score.case_picker import field_label
-from evalcore.ui.score.state import screen_state
 from evalcore.wording import counted, listed
 
 MAX_SCORES_TO_ESTIMATE = 50_000  # Scores. A larger job takes seconds to count, so that waits for a click too.
@@ -33,7 +32,7 @@ def offer_job(job: Job, label: str, finish: Callable[[Run], Run], main: bool = T
         names = listed([metric.name for metric in job.metrics if metric.scorer.asks_judge])
         st.info(f"Choose a judge for {plain(names)}.", icon=":material/info:")
         return
-    if screen_state().busy:
+    if session.server().is_scoring:
         st.caption("A run is in progress at the top of this page.")
         return
     if (estimates := _estimates(job, label)) is None:
@@ -42,7 +41,8 @@ def offer_job(job: Job, label: str, finish: Callable[[Run], Run], main: bool = T
     cached = sum(each.cached for each in estimates)
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(label, type="primary" if main else "secondary", icon=":material/play_arrow:"):
-            screen_state().start(job, finish)
+            session.require_owner()
+            session.server().start_scoring(job, finish)
             st.rerun()
         st.markdown(f"**{counted(needed, 'judge call')} needed**, and {cached:,} already cached.")
     if main:
@@ -77,7 +77,7 @@ def offer_strict_answers(endpoint: Endpoint | None, concurrency: int) -> None:
     run = cache.saved_run(session.workspace(), entry)
     if run.texts.empty or not (rows := lacking_strict(run)):
         return
-    if (work := screen_state().work) and work.job.cases is run and not work.problem:
+    if (scoring := session.server().scoring) and scoring.job.cases is run and not scoring.problem:
         return  # They are being fetched, or the copy that has them is offered above.
     lacking = [run.metrics[name].info for name in rows]
     with st.container(border=True), explained():
@@ -104,45 +104,45 @@ def offer_strict_answers(endpoint: Endpoint | None, concurrency: int) -> None:
 
 
 def show_job() -> None:
-    if (work := screen_state().work) is None:
+    if (scoring := session.server().scoring) is None:
         return
-    running = work.running
+    running = scoring.running
     session.refresh()  # The job may have saved its run since this rerun began.
-    if running or work.run_id in [None, *(entry.id for entry in session.runs())]:
+    if running or scoring.run_id in [None, *(entry.id for entry in session.runs())]:
         with st.container(border=True):
-            (_show_progress if running else _show_end)(work)
+            (_show_progress if running else _show_end)(scoring)
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
-def _show_progress(work: BackgroundJob) -> None:
-    if not work.running:
+def _show_progress(scoring: BackgroundJob) -> None:
+    if not scoring.running:
         st.rerun()
-    job = work.job
+    job = scoring.job
     stopping = bool(job.budget.stopped)
     with st.container(horizontal=True, vertical_alignment="center"):
         doing = "Stopping once the calls in flight are in" if stopping else f"Scoring {plain(job.cases.name)}"
         st.progress(job.done / job.total, f"**{doing}**: {job.done:,} of {job.total:,} scores")
-        st.button("Stop", icon=":material/stop:", on_click=work.stop, disabled=stopping)
+        st.button("Stop", icon=":material/stop:", on_click=scoring.stop, disabled=stopping)
     st.caption(
         f"{usage_text(job.budget)}. You can leave or reload this page; every answer is saved as it arrives."
     )
 
 
-def _show_end(work: BackgroundJob) -> None:
-    if work.run_id is None:
-        st.error(plain(work.problem), icon=":material/error:")
+def _show_end(scoring: BackgroundJob) -> None:
+    if scoring.run_id is None:
+        st.error(plain(scoring.problem), icon=":material/error:")
         return
-    st.subheader(plain(work.headline), anchor=False)
-    if work.problem:
+    st.subheader(plain(scoring.headline), anchor=False)
+    if scoring.problem:
         st.warning(
-            f"Scoring stopped early. {plain(work.problem)} Score again to fetch only what is missing.",
+            f"Scoring stopped early. {plain(scoring.problem)} Score again to fetch only what is missing.",
             icon=":material/pause_circle:",
         )
-    if work.gaps:
-        st.caption(bullets(work.gaps))
+    if scoring.gaps:
+        st.caption(bullets(scoring.gaps))
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Tune thresholds", type="primary", icon=":material/tune:"):
-            session.open_run(work.run_id)
-            screen_state().work = None
+            session.open_run(scoring.run_id)
+            session.server().scoring = None
             navigation.go_to("tune")
-        st.caption(f"Spent {usage_text(work.job.budget)}. The run is saved in the workspace.")
+        st.caption(f"Spent {usage_text(scoring.job.budget)}. The run is saved in the workspace.")

@@ -1,22 +1,27 @@
 """Choosing and testing the judge."""
 
+import re
+
 import streamlit as st
 
 from evalcore.judge.client import run_sync
 from evalcore.judge.endpoint import Endpoint
 from evalcore.scoring.preflight import try_judge
+from evalcore.ui import browser
 from evalcore.ui.elements import explained, plain
-from evalcore.ui.score.state import screen_state
 
 INHERITED = "From the environment"
 TYPED = "Another server"
+# Only a host and a path of short words. A password, a query or a long part of a path could be a secret.
+PLAIN_URL = re.compile(r"https?://[\w.:\[\]-]+(/[\w.-]{0,15})*")
 
 
 def choose_judge() -> Endpoint | None:
-    st.session_state.setdefault("judge from", TYPED if screen_state().base_url else INHERITED)
+    st.session_state.setdefault("judge from", TYPED if browser.setting("judge") == TYPED else INHERITED)
     source = st.segmented_control(
         "Judge from", (INHERITED, TYPED), key="judge from", required=True, label_visibility="collapsed"
     )
+    browser.remember("judge", TYPED if source == TYPED else "")
     endpoint = None
     with explained():
         endpoint = _typed() if source == TYPED else _inherited()
@@ -41,12 +46,23 @@ def _inherited() -> Endpoint:
 
 
 def _typed() -> Endpoint | None:
-    state = screen_state()
-    for key in ("base_url", "model"):
-        st.session_state.setdefault(f"judge {key}", getattr(state, key))
-    state.base_url = st.text_input("Base URL", key="judge base_url", placeholder="http://localhost:11434/v1")
+    base_url = st.text_input(
+        "Base URL",
+        browser.setting("judge_url"),
+        key="judge url",
+        placeholder="http://localhost:11434/v1",
+        help="This browser remembers the address, unless it could hold a password or a key.",
+        autocomplete="off",
+        persist_state="session",
+    ).strip()
     with st.container(horizontal=True):
-        state.model = st.text_input("Model", key="judge model", placeholder="llama3.1")
+        model = st.text_input(
+            "Model",
+            browser.setting("judge_model"),
+            key="judge model",
+            placeholder="llama3.1",
+            persist_state="session",
+        ).strip()
         key = st.text_input(
             "Key, if it needs one",
             type="password",
@@ -54,6 +70,6 @@ def _typed() -> Endpoint | None:
             placeholder="Never saved",
             help="This server gets only the key typed here, and none from the environment.",
         )
-    if not (state.base_url.strip() and state.model.strip()):
-        return None
-    return Endpoint(state.base_url, state.model.strip(), key.strip())
+    browser.remember("judge_url", base_url if PLAIN_URL.fullmatch(base_url) else "")
+    browser.remember("judge_model", model)
+    return Endpoint(base_url, model, key.strip()) if base_url and model else None

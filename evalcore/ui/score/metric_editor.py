@@ -25,7 +25,7 @@ from evalcore.scoring.suite import SCORE_ONLY, metric_from, table_of
 from evalcore.ui import session
 from evalcore.ui.elements import explained, plain
 from evalcore.ui.score.case_picker import field_label
-from evalcore.ui.score.state import screen_state
+from evalcore.ui.score.state import ScoreScreenState
 from evalcore.wording import counted, shortened
 
 KINDS = [kind for kind in CLASS_NAMES if kind != "function"]  # The app runs no code of a user's.
@@ -102,11 +102,12 @@ def _threshold_key(old: MetricConfig | None, kind: str, default: float) -> str:
 
 
 def _save(old: MetricConfig | None, new: MetricConfig) -> None:
-    metrics = {metric.name: metric for metric in screen_state().metrics}
+    state = ScoreScreenState.read()
+    metrics = {metric.name: metric for metric in state.metrics}
     replaced = old.name if old else new.name
     if new.name in metrics and not (old and old.name == new.name):
         raise InputError(f"Another metric is named {new.name!r}; choose a different name.")
-    screen_state().set_metrics(list((metrics | {replaced: new}).values()))
+    state.save_metrics(list((metrics | {replaced: new}).values()))
     st.rerun()
 
 

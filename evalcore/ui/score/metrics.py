@@ -9,11 +9,11 @@ from evalcore.scoring.suite import parse_suite, suite_text
 from evalcore.ui.elements import explained_later, plain, show_error_at
 from evalcore.ui.internals import download_button
 from evalcore.ui.score.metric_editor import edit_metric, kind_label
-from evalcore.ui.score.state import screen_state
+from evalcore.ui.score.state import ScoreScreenState
 
 
-def choose_metrics(cases: Run | None, endpoint: Endpoint | None) -> None:
-    metrics = screen_state().metrics
+def choose_metrics(state: ScoreScreenState, cases: Run | None, endpoint: Endpoint | None) -> None:
+    metrics = state.metrics
     for position, metric in enumerate(metrics):
         with st.container(horizontal=True, vertical_alignment="center", key=f"metric-{position}"):
             kind = kind_label(metric.scorer.type).removeprefix(f"{metric.name} ")
@@ -46,14 +46,22 @@ def choose_metrics(cases: Run | None, endpoint: Endpoint | None) -> None:
                 icon=":material/download:",
                 help="For `evalcore score`",
             )
+        if state.run_metrics and state.run_metrics != metrics:
+            st.button(
+                "Use the run's metrics",
+                icon=":material/history:",
+                help="Replace this list with the metrics that the chosen run was scored with.",
+                on_click=lambda: ScoreScreenState.read().save_metrics(None),
+            )
     show_error_at("suite")
 
 
 def _remove(metric: MetricConfig) -> None:
-    screen_state().set_metrics([other for other in screen_state().metrics if other.name != metric.name])
+    state = ScoreScreenState.read()
+    state.save_metrics([other for other in state.metrics if other.name != metric.name])
 
 
 def _load_suite() -> None:
     if file := st.session_state["suite file"]:
         with explained_later("suite"):
-            screen_state().set_metrics(parse_suite(file.getvalue(), file.name))
+            ScoreScreenState.read().save_metrics(parse_suite(file.getvalue(), file.name))

@@ -1,50 +1,54 @@
-"""What is being set up and scored. It belongs to the process, so that a reload of the page finds it again."""
+"""The chosen cases and the metrics being drafted. The workspace holds them, so they outlive the server."""
 
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-import streamlit as st
-
-from evalcore.errors import InputError
 from evalcore.metrics.base import MetricConfig
 from evalcore.run import Run
-from evalcore.scoring.job import Job
-from evalcore.scoring.runners import BackgroundJob
-from evalcore.ui import session
+from evalcore.scoring.rescoring import metrics_of
+from evalcore.scoring.suite import parse_suite, suite_text
+from evalcore.store.draft import ScoringDraft, load_draft, save_draft
+from evalcore.store.runs import RunEntry
+from evalcore.ui import cache, session
 
 
-@dataclass
+@dataclass(frozen=True)
 class ScoreScreenState:
-    cases_id: int | None = None
-    metrics: list[MetricConfig] = field(default_factory=list)
-    edited: bool = False  # Until then, the metrics are those of the chosen run.
-    base_url: str = ""  # As typed. A typed key is not here: it stays with its browser tab.
-    model: str = ""
-    work: BackgroundJob | None = None
-    _starting: threading.Lock = field(default_factory=threading.Lock)
+    """The draft as it was when read. Read it again before a change, since another tab may have made one."""
+
+    draft: ScoringDraft
+
+    @classmethod
+    def read(cls) -> "ScoreScreenState":
+        session.require_owner()
+        return cls(load_draft(session.workspace()))
 
     @property
-    def busy(self) -> bool:
-        return self.work is not None and self.work.running
+    def entry(self) -> RunEntry | None:
+        """The chosen cases; until some are chosen, the open run or else the newest."""
+        chosen = (entry for entry in session.runs() if entry.id == self.draft.cases_id)
+        return next(chosen, session.entry()) or next(reversed(session.runs()), None)
 
-    def set_metrics(self, metrics: list[MetricConfig]) -> None:
-        self.metrics = metrics
-        self.edited = True
+    @cached_property
+    def cases(self) -> Run | None:
+        return cache.saved_run(session.workspace(), self.entry) if self.entry else None
 
-    def start(self, job: Job, finish: Callable[[Run], Run]) -> None:
-        session.require_owner()
-        with self._starting:
-            if self.busy:
-                raise InputError("A run is being scored already. Wait for it, or stop it.")
-            self.work = BackgroundJob(job, finish)
+    @cached_property
+    def run_metrics(self) -> list[MetricConfig]:
+        """Those that the chosen cases were scored with before."""
+        return metrics_of(self.cases) if self.cases and not self.cases.texts.empty else []
 
+    @cached_property
+    def metrics(self) -> list[MetricConfig]:
+        suite = self.draft.suite
+        if suite is None:
+            return self.run_metrics
+        return parse_suite(suite.encode(), "The draft in the workspace") if suite else []
 
-@st.cache_resource(show_spinner=False)
-def _screen_state(workspace: str) -> ScoreScreenState:
-    return ScoreScreenState()
+    def save_cases(self, run_id: int) -> None:
+        save_draft(session.workspace(), replace(self.draft, cases_id=run_id))
 
-
-def screen_state() -> ScoreScreenState:
-    session.require_owner()
-    return _screen_state(str(session.workspace().path))
+    def save_metrics(self, metrics: list[MetricConfig] | None) -> None:
+        """None goes back to the metrics of whichever run is chosen."""
+        suite = None if metrics is None else suite_text(metrics) if metrics else ""
+        save_draft(session.workspace(), ScoringDraft(self.entry.id if self.entry else None, suite))
