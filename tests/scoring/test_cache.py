@@ -2,16 +2,20 @@
 
 import random
 import time
+from hashlib import sha256
 
 import pytest
 
-from evalcore import evaluate, load
+from evalcore import evaluate, load, metrics
 from evalcore.judge.budget import judge_calls_made
 from evalcore.metrics import AnswerRelevancyMetric, GEval
 from evalcore.metrics.g_eval import GradedEval, Rubric
-from evalcore.test_case import SingleTurnParams
+from evalcore.models import DeepEvalBaseLLM
+from evalcore.store.workspace import Workspace
+from evalcore.test_case import LLMTestCase, SingleTurnParams
 from tests.scoring.given import PARAMS, correctness, first_metric, grade_by_number, make_cases, write_inputs
 from tests.support.command import evalcore
+from tests.support.fake_judge import invent
 
 THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
@@ -103,3 +107,46 @@ def test_repeats_are_independent_kept_and_cached(judge, tmp_path):
     metric = load(tmp_path / "results.jsonl").metrics["Correctness"]
     assert sorted(metric.repeats[0]) == [0.2, 0.2, 0.7, 0.7]
     assert (metric.scores.tolist(), judge.calls) == ([pytest.approx(0.45)], 8)
+
+
+class Inventive(DeepEvalBaseLLM):
+    def get_model_name(self):
+        return "inventive"
+
+    def generate(self, prompt, schema=None):
+        return invent(schema.model_json_schema(), prompt)
+
+
+def digest_of_keys(metric):
+    case = LLMTestCase(
+        input="How long is the warranty?",
+        actual_output="It lasts two years.",
+        expected_output="The warranty lasts two years.",
+        context=["Two years."],
+        retrieval_context=["Two years.", "Shipping is free."],
+    )
+    evaluate([case], [metric])
+    with Workspace().connect() as db:
+        keys = [key for (key,) in db.execute("SELECT key FROM answers ORDER BY key")]
+    return sha256(" ".join(keys).encode()).hexdigest()[:12]
+
+
+# A prompt, and a reply class's name, docstring and fields, are in the key. If one of these digests changes,
+# every user pays for that metric's answers again. They are those of release 0.1.0.
+KEYS = [
+    ("GEval", {"name": "G", "criteria": "Be kind."}, "f98a9e7fef07"),
+    ("GEval", {"name": "G", "evaluation_steps": ["Look."], "strict_mode": True}, "a73fd289b13c"),
+    ("AnswerRelevancyMetric", {}, "20a491aaaaf5"),
+    ("FaithfulnessMetric", {"truths_extraction_limit": 2}, "ca8354aeecdd"),
+    ("HallucinationMetric", {}, "1e9ce38a969a"),
+    ("ContextualPrecisionMetric", {}, "69ff476c0879"),
+    ("ContextualRecallMetric", {}, "bbf3e90693e0"),
+    ("ContextualRelevancyMetric", {}, "993a1baeb59b"),
+    ("BiasMetric", {}, "e67de48cdc92"),
+    ("ToxicityMetric", {}, "53e72ad7aec3"),
+]
+
+
+@pytest.mark.parametrize(("name", "settings", "digest"), KEYS)
+def test_answers_keep_the_keys_that_they_were_released_with(name, settings, digest):
+    assert digest_of_keys(getattr(metrics, name)(model=Inventive(), **settings)) == digest
