@@ -1,5 +1,6 @@
 """DeepEval's stateful metric object, as a thin surface over a scorer."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -11,6 +12,7 @@ from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Claim
 from evalcore.policy.rules import Rule, meets
 from evalcore.test_case import LLMTestCase
+from evalcore.wording import encodable
 
 
 @dataclass(frozen=True)
@@ -178,7 +180,8 @@ class Metric:
             self.score = 1 if self.is_successful() else 0
         self.reason = outcome.reason if self.include_reason else None
         if self.verbose_mode:
-            print(f"{self.__name__}: {self.score}. {outcome.reason}")
+            text = f"{self.__name__}: {self.score}. {outcome.reason}"
+            print(encodable(text, getattr(sys.stdout, "encoding", None)))
         return self.score
 
     def config(self) -> MetricConfig:

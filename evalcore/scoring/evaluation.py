@@ -1,5 +1,6 @@
 """`evaluate` and `assert_test`: DeepEval's entry points, over the cache."""
 
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from evalcore.judge.client import run_sync
 from evalcore.judge.errors import RunStopped
 from evalcore.metrics.base import Metric
 from evalcore.metrics.function import FunctionMetric
-from evalcore.policy.rules import Policy, show_score
+from evalcore.policy.rules import show_score
 from evalcore.policy.verdicts import Verdict, apply_policy, effective_scores
 from evalcore.run import Run
 from evalcore.scoring.job import DEFAULT_CONCURRENCY, Job
@@ -21,6 +22,7 @@ from evalcore.scoring.runs import RECORD_FIELDS, run_of
 from evalcore.scoring.summary import summary
 from evalcore.store.runs import save_run
 from evalcore.test_case import LLMTestCase
+from evalcore.wording import encodable
 
 Metrics = Iterable[Metric | Callable[[LLMTestCase], Any]]
 
@@ -105,12 +107,14 @@ def evaluate(
         save_run(job.workspace, run)
     results = _results(job, run)
     if print_results:
-        print(summary(run, job))
+        print(encodable(summary(run, job), getattr(sys.stdout, "encoding", None)))
     return EvaluationResult(results, run)
 
 
 def assert_test(test_case: LLMTestCase, metrics: Metrics, *, run_async: bool = True) -> None:
     """Raise AssertionError unless the case passes. Answers are cached; no run is saved.
+
+    If the case passes although a gating metric does not apply to it, a warning names that metric.
 
     Args:
         test_case: The case to score. If it is flaky, a warning takes the place of the error.
@@ -123,6 +127,12 @@ def assert_test(test_case: LLMTestCase, metrics: Metrics, *, run_async: bool = T
     job.concurrency = job.concurrency if run_async else 1
     (result,) = _results(job, run_sync(job.run()))
     if result.success:
+        applied = {data.name for data in result.metrics_data}
+        for metric in job.metrics:
+            if metric.rule.gates and metric.name not in applied:
+                warnings.warn(
+                    f"{metric.name} does not apply to the case, so it judged nothing.", stacklevel=2
+                )
         return
     problems = [
         _failure_text(data) for data in result.metrics_data if data.success is False and not data.flaky
@@ -163,8 +173,8 @@ def _job(cases: list[LLMTestCase], metrics: Metrics, name: str, skip_on_missing_
 def _results(job: Job, run: Run) -> list[TestResult]:
     if job.budget.stopped:
         raise RunStopped(job.budget.stopped)
-    policy = Policy.of(run)
-    verdicts = apply_policy(run, policy)
+    verdicts = apply_policy(run)
+    policy = verdicts.policy
     scores = {
         name: effective_scores(metric, policy.rule(name).strict) for name, metric in run.metrics.items()
     }
@@ -175,20 +185,17 @@ def _results(job: Job, run: Run) -> list[TestResult]:
         score = float(scores[name][row])
         asked = rule.strict and metric.strict_answers is not None
         said = record.get(f"{'error' if isnan(score) else 'strict_reason' if asked else 'reason'}.{name}")
-        passed = (
-            None if rule.effective_threshold is None else bool(verdicts.by_metric[name][row] == Verdict.PASS)
-        )
-        given, reason, error = (None, None, said) if isnan(score) else (score, said, None)
+        verdict = verdicts.by_metric[name][row]
         return MetricData(
-            name,
-            rule.effective_threshold,
-            passed,
-            given,
-            reason,
-            rule.strict,
-            rule.flaky,
-            metric.info.judge or None,
-            error,
+            name=name,
+            threshold=rule.effective_threshold,
+            success=None if verdict == Verdict.NO_VERDICT else bool(verdict == Verdict.PASS),
+            score=None if isnan(score) else score,
+            reason=None if isnan(score) else said,
+            strict_mode=rule.strict,
+            flaky=rule.flaky,
+            evaluation_model=metric.info.judge or None,
+            error=said if isnan(score) else None,
         )
 
     results = []

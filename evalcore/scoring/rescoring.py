@@ -58,7 +58,7 @@ def strict_questions(infos: Sequence[MetricInfo], fields: Sequence[str]) -> list
 def with_strict_answers(run: Run, asked: Run) -> Run:
     """The run with every graded score as it was, and the strict answers of `asked` where it had none."""
     metrics = dict(run.metrics)
-    notes = [*run.notes, *asked.notes]
+    warnings = [*run.warnings, *asked.warnings]
     texts, said = (pd.DataFrame(list(each.records()), dtype=object) for each in (run, asked))
     for name, new in asked.metrics.items():
         old = metrics[name]
@@ -71,7 +71,7 @@ def with_strict_answers(run: Run, asked: Run) -> Run:
         _fill(texts, f"error.{name}", said.get(f"error.{name}"), gaps)
         if new.info.judge != old.info.judge:
             graded_by = old.info.judge or "a judge that the file does not name"
-            notes.append(
+            warnings.append(
                 f"{name}: the strict answers are by {new.info.judge}, and the grades by {graded_by}."
             )
     return replace(
@@ -79,7 +79,8 @@ def with_strict_answers(run: Run, asked: Run) -> Run:
         name=f"{run.name} with strict answers",
         metrics=metrics,
         texts=FrameTexts(texts),
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(dict.fromkeys([*run.notes, *asked.notes])),
+        warnings=tuple(dict.fromkeys(warnings)),
     )
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from evalcore.analysis.warnings import run_warnings
 from evalcore.errors import EvalcoreError
 from evalcore.judge.client import run_sync
 from evalcore.run import Run
@@ -25,7 +26,8 @@ class BackgroundJob:
     running: bool = field(default=True, init=False)
     run_id: int | None = field(default=None, init=False)
     headline: str = field(default="", init=False)
-    gaps: list[str] = field(default_factory=list, init=False)
+    warnings: list[str] = field(default_factory=list, init=False)
+    notes: list[str] = field(default_factory=list, init=False)  # With the causes of any missing scores.
     problem: str = field(default="", init=False)
 
     def __post_init__(self) -> None:
@@ -43,7 +45,8 @@ class BackgroundJob:
                 run = self.finish(scored)
                 self.run_id = save_run(self.job.workspace, run)
                 self.headline = headline(run)
-                self.gaps = gaps(run)
+                self.warnings = run_warnings(run, run.metrics)
+                self.notes = [*gaps(run), *run.notes]
         except EvalcoreError as error:
             self.problem = str(error)
         except Exception:

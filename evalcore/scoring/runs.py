@@ -54,10 +54,11 @@ def scored_run(
     stopped: str,
 ) -> Run:
     builder = RunBuilder.from_cases(cases, source="evalcore")
-    if not cases.metrics:  # A scored run's notes are about scores that are now left behind.
-        builder.notes += cases.notes
+    if not cases.metrics:  # A scored run's remarks are about scores that are now left behind.
+        builder.notes = list(cases.notes)
+        builder.warnings = list(cases.warnings)
     if stopped:
-        builder.notes.append(f"Scoring stopped early. {stopped}")
+        builder.warnings.append(f"Scoring stopped early. {stopped}")
     for metric in metrics:
         _add_metric(
             builder, metric, [task for task in tasks if task.metric.name == metric.name], judges[metric.name]
@@ -98,7 +99,7 @@ def _add_metric(builder: RunBuilder, metric: MetricConfig, tasks: Sequence[Scori
                 builder.add_outcome(row, metric.name, outcome)
     if mixed:
         counts = " and ".join(f"{count:,} {method}" for method, count in sorted(methods.items()))
-        builder.notes.append(
+        builder.warnings.append(
             f"{metric.name} mixes scoring methods ({counts}), because only some replies had usable log "
             "probabilities. Each reason names its method. For one method throughout, set top_logprobs to 0."
         )

@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from evalcore.analysis.warnings import run_warnings
 from evalcore.judge.budget import CallBudget
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
@@ -60,6 +61,6 @@ def summary(run: Run, job: Job) -> str:
             f"  {name:<{width}}  {policy.rule(name)!s:<13}  {mean}" + (f"  ({source})" if source else "")
         )
     reused = f"; {counted(job.answers_reused, 'answer')} reused" if job.answers_reused else ""
-    return "\n".join(
-        map(printable, [*lines, *gaps(run), *run.notes, f"Spent {usage_text(job.budget)}{reused}."])
-    )
+    warnings = [f"Warning: {warning}" for warning in run_warnings(run, run.metrics)]
+    lines += [*gaps(run), *warnings, *run.notes, f"Spent {usage_text(job.budget)}{reused}."]
+    return "\n".join(map(printable, lines))

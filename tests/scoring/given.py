@@ -17,6 +17,16 @@ evaluation_params = ["input", "actual_output"]
 evaluation_steps = ["Check the facts."]
 """
 GRADED_ONLY = SUITE + "ask_strict = false\n"
+# Exact Match reads the expected output, which `make_cases` leaves out.
+SKIPPING = """
+[[metric]]
+type = "pattern_match"
+pattern = "answer .*"
+
+[[metric]]
+type = "exact_match"
+skip_on_missing_params = true
+"""
 
 
 def make_cases(count):

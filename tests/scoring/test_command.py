@@ -1,7 +1,11 @@
 """`evalcore score` and the suite file."""
 
 import asyncio
+import os
 import re
+import subprocess
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,11 +14,12 @@ from evalcore import load
 from evalcore.scoring.job import Job
 from evalcore.scoring.preflight import estimate
 from evalcore.scoring.rescoring import lacking_strict, metrics_of, strict_questions, with_strict_answers
+from evalcore.scoring.runs import run_of
 from evalcore.scoring.suite import parse_suite, suite_text
-from evalcore.scoring.summary import gaps
+from evalcore.scoring.summary import gaps, summary
 from evalcore.store.runs import list_runs
 from evalcore.store.workspace import Workspace
-from tests.scoring.given import GRADED_ONLY, SUITE, grade_by_number, write_inputs
+from tests.scoring.given import GRADED_ONLY, SKIPPING, SUITE, grade_by_number, make_cases, write_inputs
 from tests.support.command import evalcore
 from tests.support.fake_judge import error
 
@@ -199,7 +204,7 @@ def test_a_deepeval_run_gets_its_strict_answers_by_its_own_steps(judge, request,
     assert all(each.strict for each in judge.requests)
     assert any(infos[0].definition["evaluation_steps"][0] in each.prompt for each in judge.requests)
     assert (lacking_strict(whole), whole.metrics[infos[0].name].strict_kind) == ({}, "asked")
-    assert "the strict answers are by another, and the grades by fake-judge" in whole.notes[-1]
+    assert "the strict answers are by another, and the grades by fake-judge" in whole.warnings[-1]
 
 
 def test_the_case_view_marks_the_claim_that_cost_the_point(judge, tmp_path):
@@ -211,3 +216,48 @@ def test_the_case_view_marks_the_claim_that_cost_the_point(judge, tmp_path):
     assert evalcore("report", tmp_path / "results.jsonl", "-o", tmp_path / "report.html").code == 0
     shown = " ".join(re.sub("<[^>]+>", " ", (tmp_path / "report.html").read_text("utf-8")).split())
     assert "✓ It ships free. relevant ✕ Cats purr. irrelevant: Off topic." in shown
+
+
+@pytest.mark.parametrize(("expected", "applies"), [("", 0), ("answer 0", 1)])
+def test_the_summary_says_to_how_many_cases_a_metric_applied(tmp_path, expected, applies):
+    arguments = write_inputs(tmp_path, 0, SKIPPING)
+    arguments[1] = tmp_path / "cases.csv"
+    arguments[1].write_text(f"input,actual_output,expected_output\nq,answer 0,{expected}\nq,answer 1,\n")
+    ran = evalcore(*arguments)
+    assert ran.code == 0
+    assert f"Warning: Exact Match applies to {applies} of 2 cases" in ran.out
+    assert "Pattern Match applies" not in ran.out
+
+
+def test_an_early_stop_is_a_warning_and_the_cases_keep_their_remarks(judge):
+    cases = replace(run_of(make_cases(3), "cases"), notes=("A note.",), warnings=("Rows are gone.",))
+    job = Job(cases, parse_suite(GRADED_ONLY.encode(), "suite"), concurrency=1)
+    job.budget.max_calls = 1
+    run = asyncio.run(job.run())
+    assert run.notes == ("A note.",)
+    assert run.warnings == (
+        "Rows are gone.",
+        "Scoring stopped early. The limit of 1 judge calls was reached.",
+    )
+    assert "Warning: Rows are gone.\nWarning: Scoring stopped early." in summary(run, job)
+    assert "A note." in summary(run, job)
+
+
+def test_the_command_and_the_library_print_to_a_windows_pipe(tmp_path):
+    def printed(*arguments):
+        environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+        return subprocess.check_output([sys.executable, *arguments], env=environment).decode("cp1252")
+
+    script = """
+from evalcore import evaluate
+from evalcore.metrics import FunctionMetric
+from evalcore.test_case import LLMTestCase
+metric = FunctionMetric(lambda case: (1, "\\u2713 caf\\xe9 \\u4e2d"))
+metric.verbose_mode = True
+metric.measure(LLMTestCase(input="q"))
+evaluate([LLMTestCase(input="q")], [metric])
+"""
+    library = printed("-c", script)
+    assert "+ café \\u4e2d" in library
+    assert ">= 0.5" in library
+    assert ">= 1" in printed("-m", "evalcore", *write_inputs(tmp_path, 1, SKIPPING))

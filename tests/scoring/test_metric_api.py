@@ -197,6 +197,23 @@ def test_a_skipped_metric_is_left_out_and_vouches_for_nothing():
     assert (result.metrics_data, result.verdict) == ([], "unscored")
 
 
+def test_evaluate_says_to_how_many_cases_a_metric_applied(capsys):
+    evaluate([CASE, *make_cases(2)], [ExactMatchMetric()], skip_on_missing_params=True)
+    assert "Warning: Exact Match applies to 1 of 3 cases" in capsys.readouterr().out
+
+
+def test_assert_test_warns_of_each_gating_metric_that_judged_nothing():
+    def skipping(name, **options):
+        return FunctionMetric(lambda case: None, name=name, **options)
+
+    idle = [skipping("Gating"), skipping("Score-only", threshold=None), skipping("Flaky", flaky=True)]
+    with pytest.warns(UserWarning, match="judged nothing") as caught:
+        assert_test(CASE, [ExactMatchMetric(threshold=0), *idle])
+    assert [(str(each.message).split()[0], each.filename) for each in caught] == [("Gating", __file__)]
+    with pytest.raises(AssertionError, match="No metric with a threshold applies"):
+        assert_test(CASE, idle)
+
+
 def test_a_plain_function_is_a_metric():
     def checked(case):
         return [True, (0.25, "A quarter."), None, 7, "good"][int(case.name[1:])]

@@ -5,7 +5,7 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.scoring.given import GRADED_ONLY, SUITE, grade_by_number, write_inputs
+from tests.scoring.given import GRADED_ONLY, SKIPPING, SUITE, grade_by_number, write_inputs
 from tests.support import board
 from tests.support.browser import running_app, settle
 from tests.support.command import evalcore
@@ -135,3 +135,15 @@ def test_no_key_and_no_password_in_an_address_is_stored(page, serve, judge, tmp_
     page.reload()
     expect(page.get_by_role("textbox", name="Model")).to_have_value("typed-model")
     expect(page.get_by_role("textbox", name="Base URL")).to_have_value("")
+
+
+def test_the_result_says_to_how_many_cases_a_metric_applied(page, serve, tmp_path):
+    evalcore(*write_inputs(tmp_path, 2, SKIPPING))
+    page.goto(f"{serve(tmp_path / 'results.jsonl')}/score")
+    press(page, "Load a suite")
+    page.locator("input[type=file]").set_input_files(tmp_path / "suite.toml")
+    expect(page.get_by_text("suite.toml")).to_be_visible()
+    settle(page)
+    page.keyboard.press("Escape")
+    press(page, "Score 2 cases")
+    expect(page.get_by_role("alert").filter(has_text="Exact Match applies to 0 of 2 cases")).to_be_visible()

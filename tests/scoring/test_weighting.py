@@ -65,7 +65,7 @@ def test_a_mix_of_methods_is_said_and_each_case_names_its_own(judge):
     judge.respond = lambda request: reply(("7", {"7": 1}), COMMA) if number_in(request) else plain
     run = evaluate(make_cases(3), [correctness()]).run
     assert run.metrics["Correctness [GEval]"].info.method == "mixed"
-    assert "1 plain and 2 weighted" in run.notes[0]
+    assert "1 plain and 2 weighted" in run.warnings[0]
     assert next(run.records())["reason.Correctness [GEval]"] == "Fine. [plain]"
 
 

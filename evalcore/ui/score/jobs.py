@@ -17,7 +17,7 @@ from evalcore.scoring.runners import BackgroundJob
 from evalcore.scoring.runs import fields_in
 from evalcore.scoring.summary import usage_text
 from evalcore.ui import cache, navigation, session
-from evalcore.ui.elements import bullets, explained, plain
+from evalcore.ui.elements import bullets, explained, plain, show_warnings
 from evalcore.ui.score.case_picker import field_label
 from evalcore.wording import counted, listed
 
@@ -133,13 +133,10 @@ def _show_end(scoring: BackgroundJob) -> None:
         st.error(plain(scoring.problem), icon=":material/error:")
         return
     st.subheader(plain(scoring.headline), anchor=False)
-    if scoring.problem:
-        st.warning(
-            f"Scoring stopped early. {plain(scoring.problem)} Score again to fetch only what is missing.",
-            icon=":material/pause_circle:",
-        )
-    if scoring.gaps:
-        st.caption(bullets(scoring.gaps))
+    advice = ["Score again to fetch only what is missing."] if scoring.problem else []
+    show_warnings(scoring.warnings)
+    if notes := [*scoring.notes, *advice]:
+        st.caption(bullets(notes))
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Tune thresholds", type="primary", icon=":material/tune:"):
             session.open_run(scoring.run_id)

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 from pydantic import PositiveInt
 
+from evalcore.analysis.warnings import run_warnings
 from evalcore.errors import InputError
 from evalcore.judge.client import run_sync
 from evalcore.judge.endpoint import Endpoint
@@ -23,7 +24,7 @@ from evalcore.scoring.preflight import TRIAL_CASES, estimate, trial_job
 from evalcore.scoring.runs import fields_in
 from evalcore.scoring.suite import SCORE_ONLY, metric_from, table_of
 from evalcore.ui import session
-from evalcore.ui.elements import explained, plain
+from evalcore.ui.elements import explained, plain, show_warnings
 from evalcore.ui.score.case_picker import field_label
 from evalcore.ui.score.state import ScoreScreenState
 from evalcore.wording import counted, shortened
@@ -128,6 +129,7 @@ def _offer_trial(job: Job) -> None:
             )
             said = plain(record.get(f"reason.{name}") or record.get(f"error.{name}", ""))
             st.markdown(f"**{'Unscored' if isnan(score) else show_score(score)}** &ensp; {said}")
+    show_warnings(run_warnings(run, run.metrics))
     for note in run.notes:
         st.caption(plain(note))
 
