@@ -13,7 +13,18 @@ from tests.support.browser import EVALCORE, free_port, running
 
 HERE = Path(__file__).parent
 PATIENCE_MS = 600_000
-PLAIN = ["--server.headless", "true", "--browser.gatherUsageStats", "false", "--server.address", "127.0.0.1"]
+# Those of our own settings that save time, so that a plain app has them too.
+PLAIN = [
+    "--server.headless=true",
+    "--server.address=127.0.0.1",
+    "--server.fileWatcherType=none",
+    "--browser.gatherUsageStats=false",
+    "--client.toolbarMode=viewer",
+    "--logger.enableRich=false",
+    "--logger.hideWelcomeMessage=true",
+    "--runner.magicEnabled=false",
+    "--runner.postScriptGC=false",
+]
 
 
 @dataclass

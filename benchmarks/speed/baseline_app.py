@@ -1,24 +1,75 @@
-"""The Tune screen as one would first write it: `st.slider`, a rerun, and Altair on the raw rows."""
+"""The Tune screen in plain Streamlit, written for speed.
+
+Data is cached, charts get counts and skip Altair, and a slider reruns only the fragments that it changes.
+"""
 
 import sys
 
-import altair as alt
+import numpy as np
 import pandas as pd
 import streamlit as st
 
-st.set_page_config(layout="wide")
-table = st.cache_resource(lambda path: pd.read_csv(path))(sys.argv[1])
-columns = [column for column in table if column.startswith("score.")]
-headline = st.container(key="headline")
-rows = [st.columns(2) for _ in columns]
-lines = pd.Series({name: row[0].slider(name, 0.0, 1.0, 0.5) for name, row in zip(columns, rows, strict=True)})
-margins = (table[columns] - lines).min(axis=1)
-headline.header(f"{(margins >= 0).sum():,} of {len(table):,} pass")
+BINS = 20
 
-for name, row in zip(columns, rows, strict=True):
-    scores = pd.DataFrame({"score": table[name], "passed": table[name] >= lines[name]})
-    bins = alt.X("score", bin=alt.Bin(step=0.05))
-    row[1].altair_chart(alt.Chart(scores, height=120).mark_bar().encode(bins, y="count()", color="passed"))
-verdicts = pd.DataFrame({"topic": table["topic"], "passed": margins >= 0})
-st.altair_chart(alt.Chart(verdicts).mark_bar().encode(x="count()", y="topic", color="passed"))
-st.dataframe(table.loc[margins.abs().nsmallest(10).index])
+
+@st.cache_resource
+def read(path):
+    table = pd.read_csv(path, engine="pyarrow")
+    scores = {name: table[name].to_numpy() for name in table if name.startswith("score.")}
+    return table, scores, {name: np.sort(column) for name, column in scores.items()}, table.topic.factorize()
+
+
+def bars(values, passed, cases, height):
+    frame = pd.DataFrame(
+        {
+            "value": np.tile(values, 2),
+            "passed": np.repeat([True, False], len(values)),
+            "cases": np.concatenate([passed, cases - passed]),
+        }
+    )
+    encoding = {
+        "x": {"field": "value", "type": "ordinal"},
+        "y": {"field": "cases", "type": "quantitative"},
+        "color": {"field": "passed", "type": "nominal"},
+    }
+    st.vega_lite_chart(frame, {"mark": "bar", "encoding": encoding, "height": height})
+
+
+def threshold(name):
+    return st.session_state.get(name, 0.5)
+
+
+def passing():
+    return np.logical_and.reduce([column >= threshold(name) for name, column in scores.items()])
+
+
+@st.fragment(key="count")
+def show_count():
+    st.container(key="headline").header(f"{np.count_nonzero(passing()):,} of {len(table):,} pass")
+
+
+def show_metric(name):
+    left, right = st.columns(2)
+    left.slider(name, 0.0, 1.0, 0.5, key=name, on_change=lambda: st.rerun(["count", name, "details"]))
+    starts = np.arange(BINS) / BINS
+    edges = np.append(ordered[name].searchsorted(starts), len(table))
+    passed = np.diff(np.maximum(edges, ordered[name].searchsorted(threshold(name))))
+    with right:
+        bars(starts, passed, np.diff(edges), 120)
+
+
+@st.fragment(key="details")
+def show_details():
+    bars(topics, np.bincount(topic_codes, passing()), np.bincount(topic_codes), 240)
+    margins = np.full(len(table), np.inf)
+    for name, column in scores.items():
+        np.minimum(margins, column - threshold(name), out=margins)
+    st.dataframe(table.iloc[np.abs(margins).argpartition(10)[:10]])
+
+
+st.set_page_config(layout="wide")
+table, scores, ordered, (topic_codes, topics) = read(sys.argv[1])
+show_count()
+for metric in scores:
+    st.fragment(show_metric, key=metric)(metric)
+show_details()

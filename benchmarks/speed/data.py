@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+SIZES = (1_000, 100_000, 1_000_000)
 METRICS = ["correctness", "faithfulness", "relevancy", "recall", "tone"]
 TOPICS = ["prices", "refunds", "shipping", "warranty", "products"]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-HEADER = "| Measure | evalcore | Against | Ratio | Target |\n|---|---|---|---|---|"
+HEADER = "| Measure | evalcore | Against | Ratio | Samples each | Target |\n|---|---|---|---|---|---|"
 
 
 @dataclass
@@ -13,6 +13,7 @@ class Finding:
     peer: str
     theirs: float
     most: float | None = None  # The highest ratio that meets the target.
+    samples: int = 1
 
     @property
     def missed(self):
@@ -22,4 +23,5 @@ class Finding:
         digits = 2 if self.unit == "s" else 0
         ours, theirs = (f"{value:,.{digits}f} {self.unit}" for value in (self.ours, self.theirs))
         target = "" if self.most is None else f"≤ {self.most:g}: {'**missed**' if self.missed else 'met'}"
-        return f"| {self.what} | {ours} | {self.peer}: {theirs} | {self.ours / self.theirs:.2f} | {target} |"
+        ratio = self.ours / self.theirs
+        return f"| {self.what} | {ours} | {self.peer}: {theirs} | {ratio:.2f} | {self.samples} | {target} |"

@@ -2,27 +2,25 @@
 
 from dataclasses import dataclass
 from statistics import median
-from time import perf_counter
 
 import numpy as np
 
 from benchmarks.speed.apps import baseline_server, megabytes, new_window, open_tab, our_server
-from benchmarks.speed.data import scores_file
+from benchmarks.speed.data import SIZES, scores_file
 from benchmarks.speed.findings import Finding
 
-SIZES = (1_000, 100_000, 1_000_000)
 HELD_STEPS = 120
-RELEASES = 16
-BASELINE_RELEASES = {1_000: 16, 100_000: 10, 1_000_000: 4}
+PRESSES = 100  # One for each step of the slider. With fewer, no 95th percentile is given.
+QUIET_MS = 300
 FRAME_MS = 17
 
 
 @dataclass
 class Timing:
-    opening: float  # Seconds from the command to a drawn screen.
-    count: float  # Milliseconds, the 95th percentile.
-    settling: float  # Milliseconds, the median.
-    memory: float
+    held: list[float]  # All in milliseconds.
+    paints: list[float]
+    settlings: list[float]
+    megabytes: float
 
 
 def _press(tab, key):
@@ -43,66 +41,63 @@ def _held_steps(tab):
     return times
 
 
-def _releases(tab, steps, quiet_ms):
-    """Always to a new threshold, so that no cache helps. The first step only warms up."""
-    counts, settlings = [], []
-    for _ in range(steps + 1):
-        tab.page.evaluate("(quiet) => stopwatch.timeSettling(quiet)", quiet_ms)
-        _press(tab, "ArrowRight")
-        tab.page.keyboard.up("ArrowRight")
-        counts.append(tab.page.evaluate("stopwatch.count"))
-        settlings.append(tab.page.evaluate("stopwatch.settling"))
-    return counts[1:], settlings[1:]
+def _tap(tab, key):
+    """One press and release on a page at rest: the times to the new count, and to the last change."""
+    tab.page.evaluate("(quiet) => stopwatch.timeSettling(quiet)", QUIET_MS)
+    _press(tab, key)
+    tab.page.keyboard.up(key)
+    return tab.page.evaluate("Promise.all([stopwatch.count, stopwatch.settling])")
 
 
-def _time_ours(browser, file):
-    started = perf_counter()
-    with our_server(file) as server, new_window(browser) as window:
-        tab = open_tab(window, server)
-        opening = perf_counter() - started - 2
-        counts = _held_steps(tab)
-        settlings = _releases(tab, RELEASES, 600)[1]
-        return Timing(opening, np.percentile(counts, 95), median(settlings), megabytes(server))
+def _time(browser, server, presses, hold=False):
+    """Each press goes to a new threshold, so that no cache helps. Going to 0 first warms up."""
+    with server as running, new_window(browser) as window:
+        tab = open_tab(window, running)
+        held = _held_steps(tab) if hold else []
+        _tap(tab, "Home")
+        paints, settlings = zip(*(_tap(tab, "ArrowRight") for _ in range(presses)), strict=True)
+        return Timing(held, paints, settlings, megabytes(running))
 
 
-def _time_baseline(browser, file, steps):
-    started = perf_counter()
-    with baseline_server(file) as server, new_window(browser) as window:
-        tab = open_tab(window, server)
-        opening = perf_counter() - started - 2
-        counts, settlings = _releases(tab, steps, 1000)
-        return Timing(opening, np.percentile(counts, 95), median(settlings), megabytes(server))
+def _medians(what, ours, peer, theirs, most=None):
+    return Finding(f"{what}, median", "ms", median(ours), peer, median(theirs), most, len(ours))
 
 
-def sliders(browser, folder, sizes=SIZES):
+def _against_baseline(size, ours, plain):
+    cases, peer = f"{size:,} cases", "the baseline"
+    yield _medians(f"Press to paint, {cases}", ours.paints, peer, plain.paints, 1 / 5)
+    if len(ours.paints) >= PRESSES:
+        now, then = (np.percentile(timing.paints, 95) for timing in (ours, plain))
+        yield Finding(f"Press to paint, {cases}, 95th percentile", "ms", now, peer, then, 1 / 5, PRESSES)
+    frames, held = 3 if size > 100_000 else 1, np.percentile(ours.held, 95)
+    what = f"Held key to paint, {cases}, 95th percentile"
+    yield Finding(what, "ms", held, f"{frames} frame(s)", frames * FRAME_MS, 1, HELD_STEPS)
+    most = 1 if size == 1_000 else None
+    yield _medians(f"Release to settled, {cases}", ours.settlings, peer, plain.settlings, most)
+    yield Finding(f"Server memory, {cases}", "MB", ours.megabytes, peer, plain.megabytes)
+
+
+def sliders(browser, folder, presses=PRESSES):
     ours = {}
-    for size in sizes:
-        file, cases = scores_file(folder, size), f"{size:,} cases"
-        now = ours[size] = _time_ours(browser, file)
-        plain = _time_baseline(browser, file, BASELINE_RELEASES[size])
-        frames = 3 if size > 100_000 else 1
-        yield Finding(f"Input to paint, {cases}", "ms", now.count, "the baseline", plain.count, 1 / 5)
-        yield Finding(f"Input to paint, {cases}", "ms", now.count, f"{frames} frame(s)", frames * FRAME_MS, 1)
-        most = 1 if size == 1_000 else None
-        yield Finding(
-            f"Release to settled, {cases}", "ms", now.settling, "the baseline", plain.settling, most
-        )
-        yield Finding(f"Command to drawn screen, {cases}", "s", now.opening, "the baseline", plain.opening)
-        yield Finding(f"Server memory, {cases}", "MB", now.memory, "the baseline", plain.memory)
-    if {1_000, 100_000} <= set(ours):
-        small, bare = ours[1_000], ours[100_000]
-        yield Finding("Release to settled, 100,000 cases", "ms", bare.settling, "1,000", small.settling, 1.5)
-        wordy = _time_ours(browser, scores_file(folder, 100_000, text_bytes=2_000))
-        what = "100,000 cases with 2 KB of text"
-        yield Finding(f"Input to paint, {what}", "ms", wordy.count, "no text", bare.count)
-        yield Finding(f"Release to settled, {what}", "ms", wordy.settling, "no text", bare.settling, 1.2)
+    for size in SIZES:
+        file = scores_file(folder, size)
+        ours[size] = _time(browser, our_server(file), presses, hold=True)
+        yield from _against_baseline(size, ours[size], _time(browser, baseline_server(file), presses))
+    small, bare = ours[1_000], ours[100_000]
+    yield _medians("Release to settled, 100,000 cases", bare.settlings, "1,000", small.settlings, 1.5)
+    wordy = _time(browser, our_server(scores_file(folder, 100_000, text_bytes=2_000)), presses)
+    what = "100,000 cases with 2 KB of text"
+    yield _medians(f"Press to paint, {what}", wordy.paints, "no text", bare.paints)
+    yield _medians(f"Release to settled, {what}", wordy.settlings, "no text", bare.settlings, 1.2)
 
 
-def tabs(browser, folder):
+def tabs(browser, folder, count=10):
     with our_server(scores_file(folder, 1_000_000)) as server, new_window(browser) as window:
         used = []
-        for number in range(10):
+        for number in range(count):
             tab = open_tab(window, server)
-            _releases(tab, number % 3, 400)
+            for _ in range(1 + number % 3):
+                _tap(tab, "ArrowRight")
             used.append(megabytes(server))
-    yield Finding("Server memory, ten tabs on 1,000,000 cases", "MB", used[-1], "one tab", used[0], 1.25)
+    what = f"Server memory, {count} tabs on 1,000,000 cases"
+    yield Finding(what, "MB", used[-1], "one tab", used[0], 1.25)

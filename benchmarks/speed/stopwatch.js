@@ -42,15 +42,14 @@ window.stopwatch = {
   timeSettling(quietMs) {
     const app = document.querySelector("[data-testid=stApp]");
     const main = document.querySelector("[data-testid=stMain]");
-    let [lastPaint, changes, ran] = [null, 0, false];
-    const page = new MutationObserver(() => (changes++, (lastPaint = afterPaint())));
-    const script = new MutationObserver(() => (changes++, (ran = true)));
+    let [lastPaint, lastChange, ran] = [null, 0, false];
+    const page = new MutationObserver(() => ((lastChange = performance.now()), (lastPaint = afterPaint())));
+    const script = new MutationObserver(() => ((lastChange = performance.now()), (ran = true)));
     for (const root of [main, ...shadowsIn(main)]) page.observe(root, EVERY_CHANGE);
     script.observe(app, { attributeFilter: ["data-test-script-state"] });
     this.settling = nextKey("keyup").then(async (from) => {
-      for (let seen = -1; seen !== changes || !ran || app.dataset.testScriptState !== "notRunning"; ) {
-        seen = changes;
-        await new Promise((resolve) => setTimeout(resolve, quietMs));
+      while (!ran || app.dataset.testScriptState !== "notRunning" || performance.now() - lastChange < quietMs) {
+        await new Promise((resolve) => setTimeout(resolve, 25));
       }
       page.disconnect();
       script.disconnect();
