@@ -10,19 +10,19 @@ columns (0 to 1, or 1 to 5) and `label`. Simulated judges are always added. Need
 import argparse
 import sys
 import warnings
-from time import process_time
+from functools import partial
+from time import perf_counter
 
 import calibration_peers as peers
 import numpy as np
 import pandas as pd
 from calibration_populations import from_file, simulated
-from scipy.stats import binom
+from scipy.stats import binom, binomtest
 
-from evalcore.calibration.recommendation import recommend
-from evalcore.run import OVERALL, Labels, MetricInfo, MetricScores, Run
+from evalcore import load, recommend
 from evalcore.stats import best_threshold, certify_threshold, estimate_pass_rate
 from evalcore.stats.certificate import FalsePassBound
-from evalcore.stats.intervals import confidence_in_groups, wilson
+from evalcore.stats.intervals import confidence_in_groups
 from evalcore.stats.joint_gate import Chain, certify_gate
 
 LIMIT = 0.2
@@ -67,9 +67,9 @@ def certificates(singles, gates, scaled):
         ours = [certify_threshold(*sample, LIMIT).threshold for sample in samples]
         row = dict(zip(("Broken", "Kept"), outcomes(population, ours), strict=True))
         row["Kept, on MAPIE's draws"] = outcomes(population, ours[:peer_trials])[1]
-        for method in peers.MAPIE_METHODS:
-            theirs = [peers.mapie_threshold(*sample, LIMIT, method) for sample in samples[:peer_trials]]
-            row[f"MAPIE {method}"] = outcomes(population, theirs)[1]
+        for name, settings in peers.MAPIE_SETTINGS.items():
+            theirs = [peers.mapie_threshold(*sample, LIMIT, **settings) for sample in samples[:peer_trials]]
+            row[f"MAPIE, {name}"] = outcomes(population, theirs)[1]
         return row
 
     rows = table(
@@ -80,7 +80,7 @@ def certificates(singles, gates, scaled):
     yield (
         "Keeps as many good answers as MAPIE's best",
         lead.min() >= 0,
-        f"{lead.min():+.1f} to {lead.max():+.1f} points",
+        f"{lead.min():+.2f} to {lead.max():+.2f} points; behind on {(lead < 0).sum()} of {len(lead)}",
     )
 
 
@@ -156,36 +156,44 @@ def groups(singles, gates, scaled):
 
 
 def pass_rates(singles, gates, scaled):
-    trials, peer_trials = scaled(4000), scaled(20)
+    trials, judgy_trials = scaled(4000), scaled(20)
+    wilson = [binomtest(good, 100).proportion_ci(method="wilson") for good in range(101)]
 
     def ours(scores, labels):
         rate = estimate_pass_rate(scores, labels)
         return rate.low, rate.high
 
     methods = {
-        "evalcore": (ours, trials),
-        "Labels alone": (lambda _, labels: wilson(np.nansum(labels), 100), trials),
-        "ppi-python": (peers.ppi_interval, 25 * peer_trials),
-        "judgy": (peers.judgy_interval, peer_trials),
+        "evalcore": ours,
+        "Labels alone": lambda _, labels: wilson[int(np.nansum(labels))],
+        "ppi-python": peers.ppi_interval,
     }
 
     def measure(population):
-        row, truth = {}, population.good.mean()
-        for name, (interval, count) in methods.items():
-            low, high = np.array([interval(*sample) for sample in draws(population, count, 100, 1900)]).T
-            row[f"{name} covers"], row[f"{name} width"] = (
-                ((low <= truth) & (truth <= high)).mean(),
-                (high - low).mean(),
-            )
-        return row | {"Narrower than labels alone": 1 - row["evalcore width"] / row["Labels alone width"]}
+        def ends(interval, count):
+            return np.array([interval(*sample) for sample in draws(population, count, 100, 1900)]).T
 
-    counts = ", ".join(f"{name} {count}" for name, (_, count) in methods.items())
-    rows = table(f"The true pass rate, 100 labels in 2,000 scores (%; trials: {counts})", singles, measure)
-    covers = rows["evalcore covers"]
+        row, truth = {}, population.good.mean()
+        for name, interval in methods.items():
+            low, high = ends(interval, trials)
+            row[f"{name} covers"] = ((low <= truth) & (truth <= high)).mean()
+            row[f"{name} width"] = (high - low).mean()
+        # judgy is told the population's best threshold. Its trials are too few to tell how often it covers.
+        best = peers.roc_threshold(population.scores, population.good)
+        low, high = ends(partial(peers.judgy_interval, threshold=best), judgy_trials)
+        return row | {
+            "judgy width": np.nanmean(high - low),
+            "judgy refuses": np.isnan(low).mean(),
+            "Narrower than labels alone": 1 - row["evalcore width"] / row["Labels alone width"],
+        }
+
+    counts = f"{trials} trials, {judgy_trials} for judgy"
+    rows = table(f"The true pass rate, 100 labels in 2,000 scores (%; {counts})", singles, measure)
+    covers, theirs = rows["evalcore covers"], rows["ppi-python covers"]
     yield (
         "Covers in at least 94%",
         covers.min() >= 94,
-        f"at worst {covers.min():.1f}%, on {covers.idxmin()[1]}",
+        f"at worst {covers.min():.1f}%, on {covers.idxmin()[1]}; ppi-python {theirs.min():.1f}%",
     )
     for (family, name), gain in rows["Narrower than labels alone"].items():
         if family.startswith(("nq301", "mtrag")):
@@ -205,13 +213,13 @@ def balance(singles, gates, scaled):
         for scores, labels in draws(population, trials, 50, 450):
             few = scores[:50], labels[:50]
             if 2 <= few[1].sum() <= 48:  # Cross-validation needs two of each kind.
+                theirs = peers.sklearn_thresholds(*few, levels)
                 found.append(
                     {
                         "evalcore": best_threshold(*few).threshold,
                         "evalcore, with 450 unlabelled": best_threshold(scores, labels).threshold,
-                        "scikit-learn, logistic": peers.sklearn_threshold(*few, levels, logistic=True),
-                        "scikit-learn, raw score": peers.sklearn_threshold(*few, levels, logistic=False),
                     }
+                    | {f"scikit-learn, {name}": threshold for name, threshold in theirs.items()}
                 )
         return {name: possible - np.mean([accuracy(row[name]) for row in found]) for name in found[0]}
 
@@ -221,31 +229,44 @@ def balance(singles, gates, scaled):
     real = rows.index.get_level_values(0) != "simulated"
     for name, part in (("the files", rows[real]), ("simulated judges", rows[~real])):
         if len(part):
-            ours, theirs = part["evalcore"].mean(), part.filter(like="scikit").mean().min()
-            figures = f"{ours:.2f} against {theirs:.2f} points"
+            lost = part.filter(like="scikit").mean()
+            ours, theirs = part["evalcore"].mean(), lost.min()
+            figures = f"{ours:.2f} against {theirs:.2f} points ({lost.idxmin()})"
             yield f"Loses no more than scikit-learn on {name}", ours <= theirs, figures
             yield f"Loses half as much on {name} (an aim)", ours <= theirs / 2, figures
 
 
 def speed(singles, gates, scaled):
+    """The only part that other work on the machine disturbs. Every method cross-validates over five folds."""
+    rounds = scaled(51)
     scores, labels = simulated()[0][0].draw(np.random.default_rng(0), 10_000)
-    ids = pd.Series(np.arange(len(scores)), dtype="str")
+    frame = pd.DataFrame({"score.judge": scores, "label": np.where(labels, "pass", "fail")})
+    runs = [load(frame) for _ in range(rounds + 1)]  # A new one each round, so that no cache helps.
 
     def ours():
-        metrics = {"judge": MetricScores(MetricInfo("judge"), scores)}
-        assert recommend(Run("timed", ids, metrics, labels={OVERALL: Labels(labels)}), "judge").threshold
+        assert recommend(runs.pop(), "judge").threshold
 
-    def seconds(job):
-        times = []
-        for _ in range(5):
-            start = process_time()
-            job()
-            times.append(process_time() - start)
-        return np.median(times)
+    jobs = {
+        "`evalcore.recommend`": ours,
+        "`evalcore.stats.best_threshold`": lambda: best_threshold(scores, labels),
+        "scikit-learn, `TunedThresholdClassifierCV`": lambda: peers.tuned(scores, labels, peers.RawScore()),
+        "scikit-learn, `roc_curve` in each fold": lambda: peers.cross_validated_roc(scores, labels),
+    }
 
-    mine, theirs = seconds(ours), seconds(lambda: peers.stock_sklearn(scores, labels))
-    figures = f"{mine * 1000:.0f} ms against {theirs * 1000:.0f} ms, {theirs / mine:.0f} times"
-    yield "From 10,000 labels, 10 times faster than scikit-learn", theirs >= 10 * mine, figures
+    def milliseconds(job):
+        start = perf_counter()
+        job()
+        return (perf_counter() - start) * 1000
+
+    times = pd.DataFrame([{name: milliseconds(job) for name, job in jobs.items()} for _ in range(rounds + 1)])
+    medians = times[1:].median()  # The first round warms up.
+    print(f"\n### A threshold from 10,000 labels (medians of {rounds})\n\n| Method | ms |\n|---|---|")
+    for name, taken in medians.items():
+        print(f"| {name} | {taken:.1f} |")
+    mine = medians.iloc[0]
+    for name, theirs in medians.filter(like="scikit").items():
+        figures = f"{mine:.0f} ms against {theirs:.0f} ms, {theirs / mine:.1f} times"
+        yield f"From 10,000 labels, 10 times faster than {name}", theirs >= 10 * mine, figures
 
 
 def main():

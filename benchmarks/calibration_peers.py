@@ -1,4 +1,4 @@
-"""The peers of calibration.py, each behind the same few arguments."""
+"""The peers of calibration.py, each at its best setting, behind the same few arguments."""
 
 import numpy as np
 from judgy import estimate_success_rate
@@ -6,10 +6,14 @@ from mapie.risk_control import BinaryClassificationController
 from ppi_py import ppi_mean_ci
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import make_scorer
-from sklearn.model_selection import TunedThresholdClassifierCV
+from sklearn.metrics import make_scorer, roc_curve
+from sklearn.model_selection import StratifiedKFold, TunedThresholdClassifierCV
 
-MAPIE_METHODS = ("bonferroni_holm", "fixed_sequence")
+MAPIE_SETTINGS = {
+    "default": {},
+    "fixed sequence": {"method": "fixed_sequence"},
+    "fixed sequence, every cut": {"method": "fixed_sequence", "every_cut": True},
+}
 
 
 class RawScore(ClassifierMixin, BaseEstimator):
@@ -23,9 +27,11 @@ class RawScore(ClassifierMixin, BaseEstimator):
         return np.column_stack([1 - scores, scores])
 
 
-def mapie_threshold(scores, labels, limit, method):
+def mapie_threshold(scores, labels, limit, method="bonferroni_holm", every_cut=False):
+    """A fixed sequence pays nothing for more thresholds, so it may try one just above each score."""
+    grid = {"list_predict_params": np.append(0, np.nextafter(np.unique(scores), 2))} if every_cut else {}
     controller = BinaryClassificationController(
-        RawScore().predict_proba, "fpr", limit, 0.95, best_predict_param_choice="recall", fwer_method=method
+        RawScore().predict_proba, "fpr", limit, 0.95, "recall", fwer_method=method, **grid
     )
     return controller.calibrate(scores[:, None], labels.astype(int)).best_predict_param
 
@@ -38,34 +44,61 @@ def _balanced_accuracy(truth, passed):
     ) / 2
 
 
-def sklearn_threshold(scores, labels, levels, logistic):
-    """The lowest of the population's `levels` that the tuned classifier passes."""
-    folds = int(min(5, labels.sum(), len(labels) - labels.sum()))
-    model = TunedThresholdClassifierCV(
-        LogisticRegression() if logistic else RawScore(), scoring=make_scorer(_balanced_accuracy), cv=folds
-    )
-    try:
-        passed = model.fit(scores[:, None], labels.astype(int)).predict(levels[:, None]) == 1
-    except ValueError:  # It refuses a fold whose scores are all equal; its user is left with the default.
-        return 0.5
-    return levels[passed].min() if passed.any() else None
+def tuned(scores, labels, estimator, folds=5):
+    model = TunedThresholdClassifierCV(estimator, scoring=make_scorer(_balanced_accuracy), cv=folds)
+    return model.fit(scores[:, None], labels.astype(int))
 
 
-def stock_sklearn(scores, labels):
-    return TunedThresholdClassifierCV(LogisticRegression()).fit(scores[:, None], labels.astype(int))
+def roc_threshold(scores, labels):
+    """The best balanced accuracy on the ROC curve, midway to the next lower score."""
+    false_pass, kept, thresholds = roc_curve(labels, scores)
+    lowest = thresholds[np.argmax(kept - false_pass)]
+    return (lowest + scores.max(where=scores < lowest, initial=0)) / 2
+
+
+def cross_validated_roc(scores, labels):
+    """What `best_threshold` gives: a threshold from all the labels, and its accuracy over five folds."""
+    passed = np.empty(len(scores), dtype=bool)
+    for train, test in StratifiedKFold(5).split(scores, labels):
+        passed[test] = scores[test] >= roc_threshold(scores[train], labels[train])
+    return roc_threshold(scores, labels), _balanced_accuracy(labels, passed)
+
+
+def sklearn_thresholds(scores, labels, levels):
+    """By each method, a threshold; for a classifier, the lowest of the population's `levels` that passes."""
+
+    def lowest_passed(model):
+        passed = model.predict(levels[:, None]) == 1
+        return levels[passed].min() if passed.any() else None
+
+    on_curve, folds = roc_threshold(scores, labels), int(min(5, labels.sum(), len(labels) - labels.sum()))
+
+    def cross_validated(estimator):
+        try:
+            return lowest_passed(tuned(scores, labels, estimator, folds))
+        except ValueError:  # It refuses a fold whose scores are all equal.
+            return on_curve
+
+    weighted = LogisticRegression(class_weight="balanced").fit(scores[:, None], labels.astype(int))
+    return {
+        "tuned logistic": cross_validated(LogisticRegression()),
+        "tuned raw score": cross_validated(RawScore()),
+        "ROC curve": on_curve,
+        "balanced logistic": lowest_passed(weighted),
+    }
 
 
 def ppi_interval(scores, labels):
+    """With its weight on the scores tuned from the data."""
     known = ~np.isnan(labels)
-    return tuple(
-        float(np.ravel(end)[0])
-        for end in ppi_mean_ci(labels[known], scores[known], scores[~known], alpha=0.05)
-    )
+    return np.ravel(ppi_mean_ci(labels[known], scores[known], scores[~known], alpha=0.05)).clip(0, 1)
 
 
-def judgy_interval(scores, labels):
-    known, passed = ~np.isnan(labels), (scores >= 0.5).astype(int)
+def judgy_interval(scores, labels, threshold):
+    """It takes verdicts, not scores. NaN where it refuses a judge as no better than chance."""
+    known, passed = ~np.isnan(labels), (scores >= threshold).astype(int)
+    np.random.seed(0)  # Its bootstrap draws from the global generator.
     try:
         return estimate_success_rate(labels[known].astype(int), passed[known], passed[~known], 1000)[1:]
-    except (ValueError, RuntimeError):  # It refuses a judge that is no better than chance at 0.5.
-        return 0.0, 1.0
+    except (ValueError, RuntimeError):
+        return np.nan, np.nan
