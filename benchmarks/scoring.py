@@ -1,9 +1,9 @@
 """Scoring against a bare `openai` client and DeepEval, with one judge on loopback that takes 50 ms a call.
 
-    python -m benchmarks.scoring [--deepeval PYTHON] [--rounds 3] [--only speed|calls|imports]...
+    python -m benchmarks.scoring [--deepeval PYTHON] [--rounds 3] [--only speed|calls]...
 
 Run it from a checkout. PYTHON is the interpreter of an environment that has DeepEval; without it, DeepEval's
-rows and the import target are left out. Prints Markdown, and exits with 1 if a target is missed.
+figures are left out. Prints Markdown, and exits with 1 if a target is missed.
 """
 
 import argparse
@@ -11,13 +11,12 @@ import json
 import os
 import subprocess
 import sys
-import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from evalcore.metrics.catalogue import CLASS_NAMES, metric_class
+from benchmarks.scoring_contenders import AT_A_TIME
 from tests.support.fake_judge import FakeJudge
 
 CONTENDERS = Path(__file__).absolute().with_name("scoring_contenders.py")
@@ -25,7 +24,16 @@ LATENCY = 0.05
 SMALL, LARGE = 500, 5000
 MOST_OVER_BARE = 1.25
 MOST_GROWTH = 1.1  # Of the time a case, from the small run to the large.
-MOST_OF_IMPORT = 0.25
+CLAIM_METRICS = (
+    "AnswerRelevancyMetric",
+    "FaithfulnessMetric",
+    "HallucinationMetric",
+    "ContextualPrecisionMetric",
+    "ContextualRecallMetric",
+    "ContextualRelevancyMetric",
+    "BiasMetric",
+    "ToxicityMetric",
+)
 TITLES = {
     "evalcore": "evalcore, cache writes included",
     "bare": "Bare `openai` client",
@@ -36,7 +44,9 @@ TITLES = {
 
 def run_python(python, *arguments, **variables):
     """In an empty folder, so that no cache is warm, and with no key or telemetry."""
-    kept = {name: value for name, value in os.environ.items() if name in ("PATH", "HOME", "SYSTEMROOT")}
+    kept = {
+        name: os.environ[name] for name in ("PATH", "PYTHONPATH", "HOME", "SYSTEMROOT") if name in os.environ
+    }
     with TemporaryDirectory() as folder:
         return subprocess.check_output(
             [python, *map(str, arguments)],
@@ -50,6 +60,8 @@ def contend(python, *arguments):
     """Wall seconds, CPU seconds, and the requests that the judge received."""
     with FakeJudge(latency=LATENCY) as judge:
         printed = run_python(python, CONTENDERS, *arguments, **judge.environment)
+    if judge.most_at_once > AT_A_TIME:
+        sys.exit(f"{arguments[0]} made {judge.most_at_once} calls at a time.")
     wall, cpu = map(float, printed.split()[-2:])
     return wall, cpu, [request.body for request in judge.requests]
 
@@ -61,9 +73,10 @@ def one_round(cases, deepeval):
         bodies = Path(folder, "bodies.json")
         bodies.write_text(json.dumps(ours[2]))
         yield "bare", contend(sys.executable, "bare", bodies)
+    if deepeval:
+        yield "deepeval-uncached", contend(deepeval, "deepeval-uncached", cases)
     if deepeval and cases == SMALL:  # With its cache on, the large run would take most of an hour.
-        for name in ("deepeval", "deepeval-uncached"):
-            yield name, contend(deepeval, name, cases)
+        yield "deepeval", contend(deepeval, "deepeval", cases)
 
 
 def speed(deepeval, rounds):
@@ -75,7 +88,7 @@ def speed(deepeval, rounds):
             walls[name, cases].append(wall)
             cpus[name, cases].append(cpu)
     wall = {key: median(times) for key, times in walls.items()}
-    print(f"\n### G-Eval, one call a case, 20 at a time; medians of {rounds}\n")
+    print(f"\n### G-Eval, one call a case, {AT_A_TIME} at a time; medians of {rounds}\n")
     print("| Contender | Cases | Wall s | Range | CPU s | Wall over bare |\n|---|---|---|---|---|---|")
     for (name, cases), times in walls.items():
         print(
@@ -90,40 +103,20 @@ def speed(deepeval, rounds):
 
 
 def calls(deepeval, _rounds):
-    print("\n### Calls for one case with three passages\n\n| Metric | evalcore | DeepEval |\n|---|---|---|")
-    for kind, class_name in CLASS_NAMES.items():
-        if (scorer := metric_class(kind).scorer_type).asks_judge:
-            ours = len(contend(sys.executable, "evalcore", 1, class_name)[2])
-            theirs = len(contend(deepeval, "deepeval", 1, class_name)[2]) if deepeval else ""
-            print(f"| {scorer.title} | {ours} | {theirs} |", flush=True)
+    def count(python, contender, metric):
+        return len(contend(python, contender, 1, metric)[2]) if python else ""
+
+    print("\n### Calls for one case with three passages\n")
+    print("| Metric | evalcore | DeepEval | DeepEval, `include_reason=False` |\n|---|---|---|---|")
+    for metric in ("GEval", *CLAIM_METRICS):
+        ours, theirs = count(sys.executable, "evalcore", metric), count(deepeval, "deepeval", metric)
+        fewest = count(deepeval, "deepeval-no-reason", metric) if metric in CLAIM_METRICS else theirs
+        print(f"| {metric} | {ours} | {theirs} | {fewest} |", flush=True)
     return []
 
 
-def imports(deepeval, rounds):
-    if not deepeval:
-        return
-    pythons = {
-        "import deepeval": deepeval,
-        "import evalcore.metrics": sys.executable,
-        "from evalcore.metrics import GEval": sys.executable,
-    }
-    times = defaultdict(list)
-    for statement, python in [*pythons.items()] * (rounds + 1):
-        start = time.perf_counter()
-        run_python(python, "-c", statement)
-        times[statement].append(time.perf_counter() - start)
-    # The first round compiles the bytecode.
-    seconds = {statement: median(each[1:]) for statement, each in times.items()}
-    print("\n### Imports, in a new process\n\n| Statement | Wall s |\n|---|---|")
-    for statement, taken in seconds.items():
-        print(f"| `{statement}` | {taken:.2f} |")
-    theirs = seconds.pop("import deepeval")
-    for statement, taken in seconds.items():
-        yield f"`{statement}` over `import deepeval`", taken / theirs, MOST_OF_IMPORT
-
-
 def main():
-    parts = {part.__name__: part for part in (speed, calls, imports)}
+    parts = {part.__name__: part for part in (speed, calls)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

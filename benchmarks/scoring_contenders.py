@@ -1,7 +1,7 @@
 """One contender of scoring.py, in a process of its own, against the judge at OPENAI_BASE_URL.
 
     python scoring_contenders.py bare BODIES.json
-    python scoring_contenders.py evalcore|deepeval|deepeval-uncached CASES [METRIC]
+    python scoring_contenders.py evalcore|deepeval|deepeval-uncached|deepeval-no-reason CASES [METRIC]
 
 Its last line is the wall and CPU seconds of the work, without imports. It runs in DeepEval's environment too.
 """
@@ -12,13 +12,20 @@ import os
 import sys
 import time
 import warnings
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 
 import openai
-import openai.resources.chat
 
 AT_A_TIME = 20
+
+
+async def complete(server, body):
+    """Bytes both ways, as in evalcore: the client's typed calls are slower."""
+    return json.loads(
+        await server.post("/chat/completions", content=json.dumps(body).encode(), cast_to=bytes)
+    )
 
 
 def client():
@@ -26,20 +33,20 @@ def client():
 
 
 def bare(path):
-    bodies = iter(json.loads(Path(path).read_text()))
+    bodies, server = iter(json.loads(Path(path).read_text())), client()
 
-    async def work(chat):
+    async def work():
         for body in bodies:
-            await chat.completions.create(**body)
+            await complete(server, body)
 
     async def send():
-        async with client() as server:
-            await asyncio.gather(*(work(server.chat) for _ in range(AT_A_TIME)))
+        async with server:
+            await asyncio.gather(*(work() for _ in range(AT_A_TIME)))
 
     return lambda: asyncio.run(send())
 
 
-def inputs(library, count, metric, model=None):
+def inputs(library, count, metric, **settings):
     """The same cases and metric, from either library."""
     metrics, test_case = (import_module(f"{library}.{part}") for part in ("metrics", "test_case"))
     passages = ["Devices have a 2-year warranty.", "Refunds take 5 days.", "Shipping is free over $50."]
@@ -54,9 +61,9 @@ def inputs(library, count, metric, model=None):
         for number in range(int(count))
     ]
     if metric != "GEval":
-        return cases, [getattr(metrics, metric)(model=model)]
+        return cases, [getattr(metrics, metric)(**settings)]
     shown = [test_case.SingleTurnParams(name) for name in ("input", "actual_output", "expected_output")]
-    return cases, [metrics.GEval("Correctness", shown, evaluation_steps=["Check the facts."], model=model)]
+    return cases, [metrics.GEval("Correctness", shown, evaluation_steps=["Check the facts."], **settings)]
 
 
 def ours(count, metric="GEval"):
@@ -66,12 +73,23 @@ def ours(count, metric="GEval"):
     return lambda: evaluate(cases, metrics, max_concurrent=AT_A_TIME, print_results=False)
 
 
-def theirs(count, metric="GEval", cached=True):
+def theirs(count, metric="GEval", cached=True, **settings):
+    os.environ["DEEPEVAL_DISABLE_TIMEOUTS"] = "1"
+    if not cached:
+        os.environ["DEEPEVAL_FILE_SYSTEM"] = "READ_ONLY"  # Nor does it then save the run.
     from deepeval import evaluate
     from deepeval.evaluate import AsyncConfig, CacheConfig, DisplayConfig
     from deepeval.models import DeepEvalBaseLLM
 
     warnings.simplefilter("ignore")  # Its notices about a change of direction.
+
+    # Its own limit is on cases. With more of them under way, a call is ready whenever a turn comes free.
+    turns = asyncio.Semaphore(AT_A_TIME)
+
+    @cache
+    def response_format(schema):
+        shape = {"name": schema.__name__, "schema": schema.model_json_schema()}
+        return {"type": "json_schema", "json_schema": shape}
 
     class Judge(DeepEvalBaseLLM):
         def load_model(self):
@@ -84,21 +102,21 @@ def theirs(count, metric="GEval", cached=True):
             raise NotImplementedError
 
         async def a_generate(self, prompt, schema=None):
-            shape = {"name": schema.__name__, "schema": schema.model_json_schema()}
-            reply = await self.model.chat.completions.create(
-                model=self.get_model_name(),
-                messages=[{"role": "user", "content": prompt}],
-                response_format={"type": "json_schema", "json_schema": shape},
-            )
-            return reply.choices[0].message.content
+            body = {
+                "model": self.get_model_name(),
+                "messages": [{"role": "user", "content": prompt}],
+                "response_format": response_format(schema),
+            }
+            async with turns:
+                return (await complete(self.model, body))["choices"][0]["message"]["content"]
 
-    cases, metrics = inputs("deepeval", count, metric, Judge())
+    cases, metrics = inputs("deepeval", count, metric, model=Judge(), **settings)
     return lambda: evaluate(
         cases,
         metrics,
-        async_config=AsyncConfig(max_concurrent=AT_A_TIME),
+        async_config=AsyncConfig(max_concurrent=2 * AT_A_TIME, throttle_value=0),
         cache_config=CacheConfig(write_cache=cached),
-        display_config=DisplayConfig(show_indicator=False, print_results=False),
+        display_config=DisplayConfig(show_indicator=False, print_results=False, inspect_after_run=False),
     )
 
 
@@ -106,7 +124,8 @@ CONTENDERS = {
     "bare": bare,
     "evalcore": ours,
     "deepeval": theirs,
-    "deepeval-uncached": lambda *arguments: theirs(*arguments, cached=False),
+    "deepeval-uncached": partial(theirs, cached=False),
+    "deepeval-no-reason": partial(theirs, cached=False, include_reason=False),
 }
 
 if __name__ == "__main__":
