@@ -6,7 +6,7 @@ from evalcore import check, compare, load
 from evalcore.importers import read_cases
 from evalcore.metrics import ExactMatchMetric, WordOverlapMetric
 from evalcore.run import OVERALL
-from evalcore.scoring.cases import cases_of
+from evalcore.scoring.runs import cases_of
 from evalcore.scoring.suite import read_suite
 
 SAMPLE = Path(__file__).parents[1] / "sample_cases"

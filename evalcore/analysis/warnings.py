@@ -33,11 +33,11 @@ def policy_warnings(verdicts: Verdicts) -> Iterator[str]:
             yield f"Strict on {name} is an estimate: the top grade stands in for a strict answer."
 
 
-def remarks_on(runs: Sequence[Run], *, warnings: bool = True) -> list[str]:
+def remarks_on(runs: Sequence[Run], *, notes: bool = True, warnings: bool = True) -> list[str]:
     """Each note and warning once, after the names of its runs unless it is about all of them."""
     about: dict[str, list[str]] = {}
     for run in runs:
-        for remark in [*run.notes, *(run_warnings(run, run.metrics) if warnings else ())]:
+        for remark in [*(run.notes if notes else ()), *(run_warnings(run, run.metrics) if warnings else ())]:
             about.setdefault(remark, []).append(run.name)
     return [text if len(names) == len(runs) else f"{listed(names)}: {text}" for text, names in about.items()]
 

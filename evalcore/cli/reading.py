@@ -54,6 +54,12 @@ class Reading:
     unscore_outside: Annotated[
         bool, _flag("--unscore-outside", "Leave a score that is outside its scale unscored.")
     ] = False
+    summary_rows: Annotated[
+        bool | None,
+        _flag(
+            "--summary-rows/--no-summary-rows", "Whether doubtful rows at the foot are summaries or cases."
+        ),
+    ] = None
     print_warnings: bool = True  # Not a flag. Off for a command that prints them beside its verdict.
 
     def options(self, policy_scales: Mapping[str, Scale] | None = None) -> "ImportOptions":
@@ -75,6 +81,7 @@ class Reading:
             encoding=self.encoding,
             merge_repeats=self.merge_repeats,
             unscore_outside=self.unscore_outside,
+            summary_rows=self.summary_rows,
         )
 
     def run(self, path: File, scales: Mapping[str, Scale] | None = None) -> "Run":

@@ -113,9 +113,11 @@ def test_the_curve_shows_the_count_that_the_threshold_gives(run, name, step):
 @given(runs, policies)
 def test_a_failing_score_is_never_shown_as_meeting_its_threshold(run, policy):
     for case in describe_cases(apply_policy(run, policy), np.arange(len(run))):
-        for found in case.findings:
-            if found.state in (Verdict.PASS, Verdict.FAIL):
-                assert (float(found.score) >= found.rule.effective_threshold) == (found.state is Verdict.PASS)
+        for found in case.results:
+            if found.verdict in (Verdict.PASS, Verdict.FAIL):
+                assert (float(found.score) >= found.rule.effective_threshold) == (
+                    found.verdict is Verdict.PASS
+                )
 
 
 def test_numbers_gain_digits_only_to_stay_on_their_side_of_a_line():

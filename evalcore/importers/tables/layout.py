@@ -163,7 +163,7 @@ def _name_unread_scores(headers: list[str], table: Table, preview: Preview) -> N
     for remarks, unread in ((preview.warnings, likely), (preview.notes, possible)):
         if unread:
             remarks.append(
-                f"Not read as scores: {listed(unread)}. Settle each with --column HEADER=score, =tag or =ignore."
+                f"Not read as scores: {listed(unread)}. Settle each with --column HEADER=score or =ignore."
             )
 
 

@@ -122,8 +122,8 @@ def _without_totals(table: Table, preview: Preview) -> Table:
         if kind == "case":
             if named:
                 preview.warnings.append(
-                    f"{place.capitalize()} is named like a summary, but not all of its numbers agree with the "
-                    "rows above, so it counts as a case. Remove it if it is none."
+                    f"{place.capitalize()} is named like a summary, but not all of its numbers agree with "
+                    "the rows above, so it counts as a case. Remove it if it is none."
                 )
         elif kind == "summary" or answer or (named and "summary" in kinds.values()):
             preview.warnings.append(f"{place.capitalize()} sums up the rows above, and is left out.")

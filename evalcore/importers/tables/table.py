@@ -57,7 +57,7 @@ def warnings_above_header(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
     """A title holds no score, but sorting a sheet can move cases above its header."""
     for number, row in enumerate(rows, 1):
         if any(map(could_be_a_score, filled(row))):
-            yield f"The header is row {len(rows) + 1}. The rows above are left out, but row {number} may be a case."
+            yield f"The rows above the header, row {len(rows) + 1}, are left out. Row {number} may be a case."
             return
 
 

@@ -15,15 +15,14 @@ _NUMBERED = re.compile(r"(.+)( #\d+|\.\d+)")  # As `Table.of` and pandas rename 
 
 
 def find_twins(headers: Collection[str], distinct: Collection[str]) -> list[list[str]]:
-    """Groups of headers that differ only in letter case, spaces or such a number, unless all are `distinct`."""
+    """Headers that differ only in letter case, spaces or such a number, unless all are `distinct`."""
     keys = {header: column_key(header) for header in headers}
     plain = set(keys.values())
     groups: dict[Role, list[str]] = defaultdict(list)
     for header, key in keys.items():
         numbered = _NUMBERED.fullmatch(header)
-        groups[column_key(numbered[1]) if numbered and column_key(numbered[1]) in plain else key].append(
-            header
-        )
+        stem = column_key(numbered[1]) if numbered else key
+        groups[stem if stem in plain else key].append(header)
     return [
         sorted(group, key=lambda header: column_key(header) != key)
         for key, group in groups.items()
