@@ -56,9 +56,7 @@ class Reading:
     ] = False
     summary_rows: Annotated[
         bool | None,
-        _flag(
-            "--summary-rows/--no-summary-rows", "Whether doubtful rows at the foot are summaries or cases."
-        ),
+        _flag("--summary-rows/--no-summary-rows", "Whether doubtful last rows are summaries or cases."),
     ] = None
     print_warnings: bool = True  # Not a flag. Off for a command that prints them beside its verdict.
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def meets(score: float, threshold: float) -> bool:
     """Whether one score passes. `verdicts.metric_verdicts` does the same for a column of them."""
-    return bool(round(score * 10**DECIMALS) >= round(threshold * 10**DECIMALS))
+    return bool(round(score * 10**DECIMALS, 0) >= round(threshold * 10**DECIMALS, 0))
 
 
 def show_score(score: float, threshold: float | None = None) -> str:

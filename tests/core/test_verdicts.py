@@ -115,9 +115,8 @@ def test_a_failing_score_is_never_shown_as_meeting_its_threshold(run, policy):
     for case in describe_cases(apply_policy(run, policy), np.arange(len(run))):
         for found in case.results:
             if found.verdict in (Verdict.PASS, Verdict.FAIL):
-                assert (float(found.score) >= found.rule.effective_threshold) == (
-                    found.verdict is Verdict.PASS
-                )
+                shown_as_passing = float(found.score) >= found.rule.effective_threshold
+                assert shown_as_passing == (found.verdict is Verdict.PASS)
 
 
 def test_numbers_gain_digits_only_to_stay_on_their_side_of_a_line():

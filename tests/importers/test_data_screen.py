@@ -87,3 +87,14 @@ def test_a_file_on_the_command_line_is_asked_only_what_its_flags_leave_open(page
     press(page, "Use 1 to 5 for stars")
     press(page, "Save and open")
     expect(headline(page)).to_have_text("1 of 3 pass")
+
+
+def test_a_doubtful_last_row_and_twin_columns_are_settled_before_saving(screen):
+    drop(screen, "twice.csv", b"id,score.A,score.A\nx,0.9,0.1\ny,0.7,0.5\n,0.8,0.3\n")
+    expect(screen.get_by_role("button", name="Save and open")).to_be_disabled()
+    press(screen, "Keep only “score.A #2”")
+    expect(screen.get_by_role("button", name="Save and open")).to_be_disabled()
+    press(screen, "Leave it out as a summary")
+    expect(screen.get_by_role("alert")).to_contain_text("Row 4 sums up the rows above")
+    press(screen, "Save and open")
+    expect(headline(screen)).to_have_text("1 of 2 pass")

@@ -13,8 +13,6 @@ CASES = "id,score.a\nq1,0.9\nq2,0.8\nq3,0.4\n"
         "Average,70%\nMin,0.4\nMax,0.9\nCount,3",
         "Mittelwert,0.70",
         "Grand total:,2.1",
-        "Total",
-        ",0.7",
         "\nExported in January by QA",
         "Average,0.7\n,\nExported in January by QA,",
     ],
@@ -28,6 +26,28 @@ def test_a_footer_is_left_out_with_a_warning(footer):
 @pytest.mark.parametrize("last", ["median,0.1", "max,0.1", ",0.1", "q4,0.7", "what is it,"])
 def test_a_case_that_only_looks_like_a_footer_counts(last):
     assert len(load(upload(CASES + last))) == 4
+
+
+@pytest.mark.parametrize("last", ["max,0,1", ",0,1", "mean,1,0", "Total,0,3", "average,0,"])
+def test_one_number_that_agrees_does_not_make_a_summary(last):
+    assert len(load(upload(f"id,score.a,score.b\nx,1,1\ny,1,1\nz,1,1\n{last}"), scale=(0, 3))) == 4
+
+
+@pytest.mark.parametrize("last", ["Total", "sum,", ",0.7", "min,0.4", "median,0.8"])
+def test_a_row_that_could_be_either_is_asked_about(last):
+    assert "row 5 could be a summary of the rows above, or a case" in refusal(CASES + last)
+    assert len(load(upload(CASES + last), summary_rows=False)) == 4
+    without = load(upload(CASES + last), summary_rows=True)
+    assert (len(without), without.warnings) == (3, ("Row 5 sums up the rows above, and is left out.",))
+
+
+def test_a_case_among_summaries_stays():
+    assert scores(load(upload(CASES + "max,0.1\nTotal,2.2"))) == {"a": [0.9, 0.8, 0.4, 0.1]}
+
+
+def test_a_case_sorted_above_the_header_gets_a_warning():
+    assert "Row 1 may be a case" in load(upload(",0.1\n" + CASES)).warnings[0]
+    assert not load(upload("Results of March\n\n" + CASES)).warnings
 
 
 def test_ids_that_look_like_ranges_are_not_units():

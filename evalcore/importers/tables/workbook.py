@@ -49,9 +49,7 @@ def read_workbook(data: bytes, archive: Archive | None, preview: Preview) -> Tab
         cells = (cell for name in others for row in sheets[name] for cell in filled(row))
         remarks = preview.warnings if any(map(could_be_a_score, cells)) else preview.notes
         unread = listed(list(map(repr, others)))
-        remarks.append(
-            f"The sheet {candidates[0]!r} was read, and not {unread}. Choose another with --sheet."
-        )
+        remarks.append(f"The sheet {candidates[0]!r} was read, and not {unread}. Choose with --sheet.")
     preview.sheet = candidates[0]
     rows = sheets[preview.sheet]
     at = header_position(rows)
