@@ -34,7 +34,7 @@ def draws(population, trials, *sizes):
 
 
 def table(title, populations, measure):
-    """Print a row a population, then the mean of each family; return the rows in percent."""
+    """Print a row per population, then the mean of each family; return the rows in percent."""
     index = pd.MultiIndex.from_tuples([(each.family, each.name) for each in populations])
     rows = pd.DataFrame([measure(each) for each in populations], index) * 100
     print(f"\n### {title}\n\n| Population | {' | '.join(rows)} |\n|{'---|' * (rows.shape[1] + 1)}")

@@ -23,7 +23,7 @@ CONTENDERS = Path(__file__).absolute().with_name("scoring_contenders.py")
 LATENCY = 0.05
 SMALL, LARGE = 500, 5000
 MOST_OVER_BARE = 1.25
-MOST_GROWTH = 1.1  # Of the time a case, from the small run to the large.
+MOST_GROWTH = 1.1  # Of the time per case, from the small run to the large.
 CLAIM_METRICS = (
     "AnswerRelevancyMetric",
     "FaithfulnessMetric",
@@ -88,7 +88,7 @@ def speed(deepeval, rounds):
             walls[name, cases].append(wall)
             cpus[name, cases].append(cpu)
     wall = {key: median(times) for key, times in walls.items()}
-    print(f"\n### G-Eval, one call a case, {AT_A_TIME} at a time; medians of {rounds}\n")
+    print(f"\n### G-Eval, one call per case, {AT_A_TIME} at a time; medians of {rounds}\n")
     print("| Contender | Cases | Wall s | Range | CPU s | Wall over bare |\n|---|---|---|---|---|---|")
     for (name, cases), times in walls.items():
         print(

@@ -109,7 +109,7 @@ def _certified(run: Run, goal: Goal, cases: Candidates, labels: Floats, chain: C
     else:
         found = certify_gate(chain, labels, cases.groups(run), bound)
     if found.thresholds is None:
-        return full_marks(run, bound, len(found.certifying), cases.rows[found.unblockable])
+        return _unblockable_result(run, bound, len(found.certifying), cases.rows[found.unblockable])
     policy = _policy_with(run, goal, found.thresholds)
     certifying = cases.rows[found.certifying]
     # The search went by ranks. What is certified is the policy, so its own verdicts have the last word.
@@ -255,7 +255,7 @@ def near_chance(run: Run, goal: Goal, together: Auroc | None) -> SearchResult | 
     return SearchResult(reason=reason, way_forward=way)
 
 
-def full_marks(run: Run, bound: FalsePassBound, bad: int, unblockable: Rows) -> SearchResult:
+def _unblockable_result(run: Run, bound: FalsePassBound, bad: int, unblockable: Rows) -> SearchResult:
     misses = len(unblockable)
     limit = exact_percent(bound.max_false_pass)
     named = run.ids.iloc[unblockable[:MOST_NAMED]].tolist()

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     import altair as alt
 
 # Blue, vermilion and grey stay apart for colour-blind readers, on light and on dark.
-PASS, FAIL, UNSCORED = "#2b7fd4", "#e2672a", "#8b94a1"
+PASS = "#2b7fd4"
+FAIL = "#e2672a"
+UNSCORED = "#8b94a1"
 VERDICT_COLORS = {"pass": PASS, "fail": FAIL, "unscored": UNSCORED}
 # For metrics and runs, which must not be mistaken for verdicts.
 SERIES_COLORS = ["#7c5ce0", "#12a58a", "#c79a12", "#d2559b", "#6f8296", "#8aa832", "#9a6b4f", "#39b3cf"]

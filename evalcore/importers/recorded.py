@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalcore.importers.preview import Preview, RawRun
-from evalcore.policy.rules import Policy, Rule, show_score
+from evalcore.policy.rules import Policy, Rule, meets, show_score
 from evalcore.policy.verdicts import Verdict, apply_policy, metric_verdicts
 from evalcore.run import Floats, MetricScores, Rows, Run
 from evalcore.scale import show_number
@@ -61,7 +61,7 @@ def _why(score: float, threshold: float, state: Verdict, repeated: bool) -> str:
     needed = show_number(threshold)
     if repeated:
         return f"The mean of the repeats, {shown}, decides here. The file has a verdict on each repeat."
-    if state is Verdict.PASS and 0 < threshold - score < 1e-9:
+    if state is Verdict.PASS and score != threshold and meets(threshold, score):
         return f"The score is {needed} but for floating-point noise, which never decides here."
     side = "meets" if state is Verdict.PASS else "is under"
     return f"{shown} {side} {needed}. The file went by the judge's flag or another threshold."

@@ -116,11 +116,11 @@ def share_of_good(claims: Sequence[Claim], noun: str, if_none: float) -> Outcome
     if not claims:
         return Outcome(if_none, f"There are no {noun} to judge.")
     return Outcome(
-        sum(claim.good for claim in claims) / len(claims), tally(claims, noun), claims=tuple(claims)
+        sum(claim.good for claim in claims) / len(claims), claims_reason(claims, noun), claims=tuple(claims)
     )
 
 
-def tally(claims: Sequence[Claim], noun: str) -> str:
+def claims_reason(claims: Sequence[Claim], noun: str) -> str:
     """A reason built from the verdicts: their counts, and the first few that cost a point."""
     words = [claim.verdict for claim in sorted(claims, key=lambda claim: not claim.good)]
     counts = ", ".join(f"{words.count(word)} {word}" for word in dict.fromkeys(words))

@@ -4,7 +4,7 @@ from statistics import fmean
 from evalcore.errors import MissingTestCaseParamsError
 from evalcore.judge.client import JudgeClient
 from evalcore.judge.entailment import Entailment, check_entailment, is_fragment, sentences
-from evalcore.metrics.entailed import DECIMALS, EntailmentMetric, EntailmentScorer, tally
+from evalcore.metrics.entailed import DECIMALS, EntailmentMetric, EntailmentScorer, entailment_reason
 from evalcore.outcome import Claim, Outcome
 from evalcore.test_case import LLMTestCase
 
@@ -39,7 +39,7 @@ class ContextSupport(EntailmentScorer):
         else:
             claims = tuple(Claim(each, "unsupported", False, "The context is empty.") for each in statements)
             score = 0.0
-        return Outcome(score, tally("Sentences supported by the context", claims), claims=claims)
+        return Outcome(score, entailment_reason("Sentences supported by the context", claims), claims=claims)
 
 
 def _claim(sentence: str, entailment: Entailment) -> Claim:

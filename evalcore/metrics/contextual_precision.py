@@ -3,7 +3,7 @@ from statistics import fmean
 
 from evalcore.judge.client import JudgeClient
 from evalcore.metrics.base import Metric
-from evalcore.metrics.claims import VerdictOption, judge_items, share_of_good, tally
+from evalcore.metrics.claims import VerdictOption, claims_reason, judge_items, share_of_good
 from evalcore.metrics.scorer import Scorer
 from evalcore.outcome import Outcome
 from evalcore.test_case import LLMTestCase
@@ -30,7 +30,7 @@ class ContextualPrecision(Scorer):
             return share_of_good(claims, "passages", if_none=0.0)
         # A passage below the last useful one pushes nothing down, so it costs no point.
         claims = [replace(claim, good=claim.good or rank > ranks[-1]) for rank, claim in enumerate(claims, 1)]
-        reason = f"{tally(claims, 'passages')} Ranks of the relevant: {', '.join(map(str, ranks))}."
+        reason = f"{claims_reason(claims, 'passages')} Ranks of the relevant: {', '.join(map(str, ranks))}."
         return Outcome(
             fmean(found / rank for found, rank in enumerate(ranks, 1)), reason, claims=tuple(claims)
         )

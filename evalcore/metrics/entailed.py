@@ -60,7 +60,7 @@ class EverySentence(Scorer):
         return replace(outcome, score=int(all(claim.good for claim in outcome.claims)))
 
 
-def tally(what: str, claims: tuple[Claim, ...]) -> str:
+def entailment_reason(what: str, claims: tuple[Claim, ...]) -> str:
     """A reason: the count, and the first sentence that cost a point."""
     lost = [claim for claim in claims if not claim.good]
     example = f" {lost[0].verdict.capitalize()}: “{shorten(lost[0].text, 200)}”" if lost else ""

@@ -6,7 +6,13 @@ from pydantic import Field
 from evalcore.judge.client import JudgeClient
 from evalcore.judge.entailment import DEFAULT_MODEL, Entailment, check_entailment, sentences
 from evalcore.metrics.base import MetricOptions
-from evalcore.metrics.entailed import DECIMALS, DEFAULT_THRESHOLD, EntailmentMetric, EntailmentScorer, tally
+from evalcore.metrics.entailed import (
+    DECIMALS,
+    DEFAULT_THRESHOLD,
+    EntailmentMetric,
+    EntailmentScorer,
+    entailment_reason,
+)
 from evalcore.outcome import Claim, Outcome
 from evalcore.test_case import LLMTestCase
 
@@ -46,7 +52,9 @@ class ExpectedFacts(EntailmentScorer):
         claims = tuple(_claim(fact, found[fact]) for fact in best)
         nearest = f"Nearest of {len(answers)} accepted answers. " if len(answers) > 1 else ""
         return Outcome(
-            round(credit(best), DECIMALS), nearest + tally("Expected facts stated", claims), claims=claims
+            round(credit(best), DECIMALS),
+            nearest + entailment_reason("Expected facts stated", claims),
+            claims=claims,
         )
 
 

@@ -17,24 +17,24 @@ VERDICTS_KEPT = 8
 
 
 @st.cache_resource(max_entries=RUNS_KEPT, show_spinner=False)
-def _saved_run(path: str, run_id: int, name: str, _workspace: Workspace) -> Run:
-    return load_run(_workspace, run_id)
+def _saved_run(path: str, entry: RunEntry, _workspace: Workspace) -> Run:
+    return load_run(_workspace, entry.id)
 
 
 @st.cache_resource(max_entries=RUNS_KEPT, show_spinner=False)
-def _labelled_run(path: str, run_id: int, name: str, revision: object, _workspace: Workspace) -> Run:
-    return with_workspace_labels(_workspace, _saved_run(path, run_id, name, _workspace))
+def _labelled_run(path: str, entry: RunEntry, revision: object, _workspace: Workspace) -> Run:
+    return with_workspace_labels(_workspace, _saved_run(path, entry, _workspace))
 
 
 def saved_run(workspace: Workspace, entry: RunEntry) -> Run:
-    return _saved_run(str(workspace.path), entry.id, entry.name, workspace)
+    return _saved_run(str(workspace.path), entry, workspace)
 
 
 def labelled_run(workspace: Workspace, entry: RunEntry) -> Run:
-    return _labelled_run(str(workspace.path), entry.id, entry.name, labels_revision(workspace), workspace)
+    return _labelled_run(str(workspace.path), entry, labels_revision(workspace), workspace)
 
 
 @lru_cache(VERDICTS_KEPT)
-def verdicts(run: Run, policy: Policy | Decision) -> Verdicts:
+def cached_verdicts(run: Run, policy: Policy | Decision) -> Verdicts:
     """Keyed on the whole policy, so that no kind of rule can be left out."""
     return apply_policy(run, policy)

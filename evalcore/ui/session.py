@@ -179,4 +179,4 @@ def pin(new: Policy) -> None:
 
 def verdicts(under: Policy | None = None) -> Verdicts:
     """On the open run, under the current policy unless another is given."""
-    return cache.verdicts(_saved_run(), under or decision() or policy())
+    return cache.cached_verdicts(_saved_run(), under or decision() or policy())

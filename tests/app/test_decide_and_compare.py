@@ -143,3 +143,12 @@ def test_a_loaded_policy_turns_a_saved_run_round_and_warns_on_every_screen(page,
     settle(page)
     page.reload()
     expect(headline(page)).to_have_text("1 of 3 pass")
+
+
+def test_an_open_run_shows_the_warnings_of_a_later_import(page, serve, tmp_path):
+    (results := tmp_path / "night.csv").write_text("id,score.A\nx,0.9\ny,0.7\n")
+    open_board(page, serve(results))
+    results.write_text(results.read_text() + "Mean,0.8\n")
+    assert evalcore("import", results).code == 0
+    page.reload()
+    expect(page.get_by_text("Row 4 sums up the rows above")).to_be_visible()

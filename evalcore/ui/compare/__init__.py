@@ -46,7 +46,9 @@ def show() -> None:
 
 def _compared(base: Side, new: Side) -> Comparison:
     policy = session.policy()
-    lacking = {name for side in (base, new) for name in cache.verdicts(side.run, policy).missing_metrics}
+    lacking = {
+        name for side in (base, new) for name in cache.cached_verdicts(side.run, policy).missing_metrics
+    }
     if lacking and lacking != set(policy.gating):
         st.warning(plain(f"Left out, as only one of the two has it: {listed(sorted(lacking))}."))
         policy = policy.without(lacking)

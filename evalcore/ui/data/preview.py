@@ -18,7 +18,7 @@ from evalcore.ui.data.columns import show_columns, show_sheets
 from evalcore.ui.data.metrics import show_metrics
 from evalcore.ui.data.pending import PendingFile, dismiss, waiting
 from evalcore.ui.data.questions import show_questions
-from evalcore.ui.elements import plain
+from evalcore.ui.elements import plain, show_warnings
 from evalcore.wording import counted, listed, shortened
 
 CASES_SHOWN = 5
@@ -75,8 +75,8 @@ def _summary(preview: Preview) -> str:
 
 
 def _show_notes(pending: PendingFile, preview: Preview) -> None:
-    if not preview.questions and (warnings := remarks_on(preview.runs, notes=False)):
-        st.warning("  \n".join(map(plain, warnings)), icon=":material/warning:")
+    if not preview.questions:
+        show_warnings(remarks_on(preview.runs, notes=False))
     if notes := remarks_on(preview.runs, warnings=False):
         st.caption("  \n".join(f":material/info: {plain(note)}" for note in notes))
     if encoding := pending.options.encoding or preview.guessed_encoding:
