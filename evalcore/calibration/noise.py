@@ -1,7 +1,7 @@
 """What the judge's own noise does to the gate, where cases were scored more than once.
 
-A verdict goes by the mean of a case's repeats. So the repeats are resampled, and the policy is applied to
-each new mean as to any score.
+A verdict goes by the mean of a case's repeats. So new means are drawn, and the policy is applied to each as
+to any score.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from evalcore.cache import cache_per_object
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import Verdicts, apply_policy
 from evalcore.run import Floats, MetricScores, Rows, Run
-from evalcore.stats.noise import NextCount
+from evalcore.stats.noise import NextCount, next_means
 from evalcore.wording import counted, exact_percent, percent
 
 THRESHOLDS = np.arange(21) / 20
@@ -81,9 +81,7 @@ def _forecasts(verdicts: Verdicts) -> list[tuple[NeedResult, NextCount]]:
     for need in need_results(verdicts):
         inside = need.rows[rows]
         certain = need.counts.passed - int(verdicts.passed[rows[inside]].sum())
-        forecasts.append(
-            (need, NextCount.of(need.counts.passed, certain, chances[inside], resampled.variance_factor))
-        )
+        forecasts.append((need, NextCount.of(need.counts.passed, certain, chances[inside], resampled.times)))
     return forecasts
 
 
@@ -94,9 +92,8 @@ class _Resampled:
     rows: Rows
     best: Run  # Each with its highest repeat on every metric.
     worst: Run
-    means: Run  # Each of them `times` in a row, with the mean of a resample of its repeats.
+    means: Run  # Each of them `times` in a row, with a mean that new repeats might give.
     times: int
-    variance_factor: float  # Undoes the narrowing that comes of few repeats and few resamples.
 
 
 @cache_per_object
@@ -124,21 +121,15 @@ def _resampled(run: Run) -> _Resampled:
         return Run(run.name, run.ids.iloc[at], {name: metric_at(got) for name, got in run.metrics.items()})
 
     def resampled_mean(repeats: Floats) -> Floats:
-        repeats = np.sort(repeats, axis=1)  # NaN goes last.
-        scored = np.maximum(np.count_nonzero(~np.isnan(repeats), axis=1), 1)[:, np.newaxis]
-        drawn = np.take_along_axis(repeats, random.integers(scored, size=repeats.shape), axis=1)
-        means: Floats = drawn.sum(axis=1, where=np.arange(repeats.shape[1]) < scored) / scored[:, 0]
-        return means
+        return next_means(repeats[::times], times, random).ravel()
 
     def resampled_share(share: Floats, repeats: int) -> Floats:
         return np.where(np.isnan(share), np.nan, random.binomial(repeats, np.nan_to_num(share)) / repeats)
 
-    fewest = min(widths)
     return _Resampled(
         rows,
         rescored(rows, lambda repeats: np.fmax.reduce(repeats, axis=1), lambda share, _: np.ceil(share)),
         rescored(rows, lambda repeats: np.fmin.reduce(repeats, axis=1), lambda share, _: np.floor(share)),
         rescored(np.repeat(rows, times), resampled_mean, resampled_share),
         times,
-        fewest / (fewest - 1) * times / (times - 1),
     )

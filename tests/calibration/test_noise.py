@@ -25,6 +25,18 @@ def test_noise_goes_by_the_mean_of_the_repeats_as_the_verdict_does():
     assert noise.safe_pass_rate >= 0.9
 
 
+def test_cases_well_above_the_threshold_seldom_fail_a_gate_that_needs_them_all():
+    runs = np.random.default_rng(0).normal(0.72, 0.12, (20, 100, 5)).clip(0, 1)
+    assert np.mean([judge_noise(repeated(run), Policy(HALF)).gate_fails for run in runs]) < 0.08
+
+
+def test_a_few_cases_near_the_threshold_are_not_pulled_up_by_the_rest():
+    centres = np.where(np.arange(100) < 3, 0.52, 0.85)[:, np.newaxis]
+    runs = np.random.default_rng(0).normal(centres, 0.12, (2000, 100, 5)).clip(0, 1)
+    forecast = np.mean([judge_noise(repeated(run), Policy(HALF)).gate_fails for run in runs[:20]])
+    assert forecast == pytest.approx((runs.mean(axis=2) < 0.5).any(axis=1).mean(), abs=0.15)
+
+
 @pytest.mark.parametrize(("centres", "repeats"), [((0.3, 1), 5), ((0.3, 1), 2), ((0.57, 0.57), 5)])
 def test_new_runs_seldom_miss_the_safe_pass_rate_and_it_is_not_far_too_low(centres, repeats):
     rng = np.random.default_rng(0)
