@@ -195,6 +195,7 @@ class Run:
         warnings: Doubts that could change one. Every output that gives a verdict repeats them.
         incomplete: A sentence on why the evaluation did not finish; empty if it did.
         open_scales: The metrics whose file left their scale and direction to a policy.
+        open_directions: Those whose file left only the direction, as a percentage does.
     """
 
     name: str
@@ -210,6 +211,7 @@ class Run:
     warnings: tuple[str, ...] = ()
     incomplete: str = ""
     open_scales: frozenset[str] = frozenset()
+    open_directions: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -238,6 +240,14 @@ class Run:
     def scales(self) -> dict[str, Scale]:
         """The scales of the metrics that were not read as 0 to 1, higher is better."""
         return {name: got.info.scale for name, got in self.metrics.items() if got.info.scale != Scale()}
+
+    def has_open_direction(self, metric: str) -> bool:
+        """Whether a policy may say that this metric counts faults.
+
+        Args:
+            metric: The metric's name.
+        """
+        return metric in self.open_scales or metric in self.open_directions
 
     def records(self, page_size: int = 2000) -> Iterator[dict[str, Any]]:
         """Every case's texts, in order, with the keys that `Texts` describes.

@@ -118,6 +118,7 @@ class Comparison:
     pairs: Pairs
     base_verdicts: Verdicts
     new_verdicts: Verdicts
+    left_out: tuple[str, ...] = ()  # Metrics that would gate on one side, and that the other lacks.
 
     @property
     def policy(self) -> Policy:
@@ -143,9 +144,8 @@ class Comparison:
     @cached_property
     def passes(self) -> tuple[Bools, Bools]:
         """For each scored pair, whether it passes before and after."""
-        return self.base_verdicts.passed[self.scored.base_rows], self.new_verdicts.passed[
-            self.scored.new_rows
-        ]
+        pairs = self.scored
+        return self.base_verdicts.passed[pairs.base_rows], self.new_verdicts.passed[pairs.new_rows]
 
     @cached_property
     def changes(self) -> dict[str, Rows]:
@@ -223,6 +223,8 @@ class Comparison:
         )
         for name, side in sides.items():
             warnings += [f"{name}: {warning}" for warning in run_warnings(side.run, side.gating_metrics)]
+        if self.left_out:
+            warnings.append(f"Left out, as only one of the two has it: {listed(self.left_out)}.")
         for name in self.shared_metrics:
             before, after = (side.run.metrics[name].info for side in (self.base, self.new))
             if changes := ScoringSetup.of(before).changes_to(after, before.scale):
@@ -234,10 +236,10 @@ class Comparison:
             )
         if pairs.by == "id" and (edited := changed_inputs(self.base, self.new, pairs)):
             warnings.append(f"The id is the same but the input differs in {counted(edited, 'pair')}.")
-        if left_out := len(pairs.base_rows) - len(self.scored.base_rows):
+        if unscored := len(pairs.base_rows) - len(self.scored.base_rows):
             in_base, in_new = (Counts.of(side).unscored for side in self._paired_verdicts)
             warnings.append(
-                f"The rates leave out {counted(left_out, 'matched case')} without two verdicts to compare:"
+                f"The rates leave out {counted(unscored, 'matched case')} without two verdicts to compare:"
                 f" {in_base:,} unscored in {self.base.name}, and {in_new:,} in {self.new.name}."
             )
         return warnings
@@ -271,7 +273,7 @@ class Comparison:
     def by_tag(self, tag: str) -> pd.DataFrame:
         """Pass rates on the matched cases for each value of a tag of the new run, the worst change first."""
         run = self.new.run
-        (before, after) = self.passes
+        before, after = self.passes
         cells = run.tags[tag].cat.codes.to_numpy()[self.scored.new_rows].astype(np.intp) + 1
         slots = len(run.tags[tag].cat.categories) + 1
         sums = np.array([np.bincount(cells, weights, slots)[1:] for weights in (None, before, after)])
@@ -310,8 +312,12 @@ def compare_sides(
     if base.name == new.name:
         base = replace(base, name=f"{base.name} (base)")
         new = replace(new, name=f"{new.name} (new)")
+    left_out: tuple[str, ...] = ()
     if policy is None:
-        policy = Policy.of(base.run).without(base.run.metrics.keys() - new.run.metrics.keys())
+        unshared = base.run.metrics.keys() ^ new.run.metrics.keys()
+        gating = [*Policy.of(base.run).gating, *Policy.of(new.run).gating]
+        left_out = tuple(name for name in gating if name in unshared)
+        policy = Policy.of(base.run).without(unshared)
         if not policy.rules:
             raise InputError(
                 f"{base.name} and {new.name} have no metric in common, so nothing can be compared."
@@ -324,4 +330,6 @@ def compare_sides(
     if not before.policy.gating:
         raise InputError("No metric gates: each is score-only or flaky. Give one a threshold to compare on.")
     pairs = pair_cases(base, new)
-    return Comparison(replace(base, run=before.run), replace(new, run=after.run), pairs, before, after)
+    return Comparison(
+        replace(base, run=before.run), replace(new, run=after.run), pairs, before, after, left_out
+    )

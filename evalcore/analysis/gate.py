@@ -1,5 +1,6 @@
 """The gate: does a run meet the pass rates that a policy needs?"""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -229,7 +230,7 @@ class Check:
         warnings = [
             *policy_warnings(self.verdicts),
             *self._lost_cases(),
-            *self._untagged_cases(),
+            *self._cases_outside_needs(),
             *run_warnings(self.run, self.verdicts.gating_metrics),
         ]
         if not any(need.min_pass_rate for need in self.needs):
@@ -254,21 +255,23 @@ class Check:
                     f" {before:,}.{advice}"
                 )
 
-    def _untagged_cases(self) -> Iterator[str]:
-        """A tag that marks only some cases, with one value or as a list, is empty on purpose."""
+    def _cases_outside_needs(self) -> Iterator[str]:
+        """Those that did not pass, and may have been meant to count towards a tag need that holds."""
         for wanted, need in zip(self.policy.tag_needs, self.needs[1:], strict=True):
-            if (
-                need.status is not Status.HOLDS
-                or wanted.tag == TAG_LIST
-                or len(self.run.tag_codes(wanted.tag)) < 2
-            ):
+            if need.status is not Status.HOLDS or wanted.tag == TAG_LIST:
                 continue
-            outside = int((self.run.tags[wanted.tag].isna().to_numpy() & ~self.verdicts.passed).sum())
-            if not need.reached_by(need.counts.passed, need.counts.total + outside):
-                yield (
-                    f"The need on {need.scope} leaves out {counted(outside, 'case')} with no {wanted.tag}"
-                    " that did not pass."
-                )
+            cells = self.run.tags[wanted.tag]
+            lists = [cell for cell in cells.cat.categories if _lists(cell, wanted.value)]
+            doubtful = {f"several values for {wanted.tag}": cells.isin(lists)}
+            if len(self.run.tag_codes(wanted.tag)) > 1:  # With one value, it marks some cases on purpose.
+                doubtful[f"no {wanted.tag}"] = cells.isna()
+            for what, rows in doubtful.items():
+                outside = int((rows.to_numpy() & ~need.rows & ~self.verdicts.passed).sum())
+                if not need.reached_by(need.counts.passed, need.counts.total + outside):
+                    yield (
+                        f"The need on {need.scope} leaves out {counted(outside, 'case')} with {what}"
+                        " that did not pass."
+                    )
 
     @cached_property
     def metrics(self) -> list[MetricSummary]:
@@ -317,6 +320,10 @@ class Check:
     def __repr__(self) -> str:
         causes = [f"{case.id}: {case.cause}" for case in self.worst_cases(0 if self.holds else 5)]
         return "\n".join([self.sentence, *self.warnings, *causes])
+
+
+def _lists(cell: str, value: str) -> bool:
+    return tag_key(value) in map(tag_key, re.split("[|,;/]", cell))
 
 
 def decide(

@@ -11,6 +11,7 @@ from evalcore.run import OVERALL, MetricScores, Run
 from evalcore.wording import counted, listed
 
 _NAMES_A_FAULT = re.compile(r"(toxicity|hallucination|bias|harmfulness|error.rate)(.score)?", re.IGNORECASE)
+_NAMESAKE = re.compile(r"(.+?)( #\d+| \(.+\))+")  # As importers name a second metric with one name.
 _FEWEST_LABELS = 3  # Of each kind, before their scores are compared.
 _CLEAR_GAP = 0.2
 
@@ -31,6 +32,11 @@ def policy_warnings(verdicts: Verdicts) -> Iterator[str]:
             yield f"{name} has a threshold of 0, which every score passes: it cannot fail a case."
         if rule.strict and verdicts.run.metrics[name].strict_kind == "estimate":
             yield f"Strict on {name} is an estimate: the top grade stands in for a strict answer."
+    gating = {name.casefold(): name for name in verdicts.gating_metrics}
+    for name in verdicts.run.metrics:
+        named_after = (found := _NAMESAKE.fullmatch(name)) and gating.get(found[1].casefold())
+        if named_after and name not in verdicts.policy.rules:
+            yield f"The policy gates on {named_after} but has no rule for {name}, so that one fails no case."
 
 
 def remarks_on(runs: Sequence[Run], *, notes: bool = True, warnings: bool = True) -> list[str]:
@@ -70,7 +76,7 @@ def _doubts_about_scale(run: Run, metric: MetricScores) -> Iterator[str]:
         yield f"No score of {name} is above 1, on a scale of {scale}. Check the scale."
     if _runs_against_labels(run, metric):
         yield f"Answers labelled good score worse on {name} than bad ones. Check its direction."
-    elif _NAMES_A_FAULT.fullmatch(name) and name in run.open_scales and not scale.lower_is_better:
+    elif _NAMES_A_FAULT.fullmatch(name) and run.has_open_direction(name) and not scale.lower_is_better:
         yield f"{name} is read as higher is better. If it counts faults, reverse it (--lower-is-better)."
 
 

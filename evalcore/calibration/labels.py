@@ -58,7 +58,13 @@ def labelled_cases(run: Run, scope: str) -> LabelledCases:
         labels.values[rows] == 1,
         np.zeros(len(rows), dtype=bool) if labels.picked is None else labels.picked[rows],
         None if run.group_codes is None else run.group_codes[rows],
-        Run(run.name, run.ids.iloc[rows], metrics, open_scales=run.open_scales),
+        Run(
+            run.name,
+            run.ids.iloc[rows],
+            metrics,
+            open_scales=run.open_scales,
+            open_directions=run.open_directions,
+        ),
     )
 
 

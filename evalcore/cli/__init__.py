@@ -107,9 +107,9 @@ def _explain(error: BaseException) -> str:
 
 def _report_no_answer(arguments: list[str], cause: str) -> None:
     """Whoever reads only the files or the JSON must learn of it too."""
-    is_check = arguments[:1] == ["check"]
-    if is_check:
+    if any(word.startswith(("--junit", "--markdown")) for word in arguments):  # Even if `check` is misspelt.
         check.report_undecided(arguments, cause)
+    is_check = arguments[:1] == ["check"]
     if "--json" in arguments:
         print_json({"error": cause} | ({"gate": "unusable", "reason": cause} if is_check else {}))
     sys.stdout.flush()

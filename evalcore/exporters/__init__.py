@@ -23,6 +23,7 @@ EXCEL_ROWS = 1_048_576
 EXCEL_CELL_CHARACTERS = 32_767
 _ROWS_WITH_SETTINGS = 1000
 _SWITCHES = ("strict", "flaky", "recorded_strict")
+_FIRST_ROW_ONLY = ("format", "source", "notes", "growing_labels", "columns")
 _FORMULA = re.compile(FORMULA_START)
 
 
@@ -84,17 +85,9 @@ def _settings_cells(settings: dict[str, Any]) -> Iterator[str]:
         {key: info[key] for key in ("name", "scale", "threshold", *_SWITCHES) if info[key] != defaults[key]}
         for info in settings["metrics"]
     ]
-    kept = (
-        "version",
-        "name",
-        "cases",
-        "real_ids",
-        "quoted_formulas",
-        "warnings",
-        "incomplete",
-        "open_scales",
+    spare = _json(
+        {key: settings[key] for key in settings if key not in _FIRST_ROW_ONLY} | {"metrics": metrics}
     )
-    spare = _json({key: settings[key] for key in kept} | {"metrics": metrics})
     if settings["incomplete"] or any(key in metric for metric in metrics for key in _SWITCHES):
         yield from repeat(spare)
     else:  # On a million rows the settings would outweigh the scores, and their loss is noticed on reading.

@@ -4,7 +4,6 @@ import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
@@ -158,6 +157,11 @@ class _TestRun(Shape):
     test_passed: int | None = None
     test_failed: int = 0
     run_duration: float | None = None
+    official: bool | None = None  # No version that writes this saves a finished run without totals.
+
+    @property
+    def lacks_totals(self) -> bool:
+        return self.test_passed is None and self.run_duration == 0
 
 
 def read_deepeval_run(document: JsonDocument, preview: Preview) -> list[RawRun] | None:
@@ -177,12 +181,18 @@ def _test_run(document: dict[str, Any], preview: Preview, name: str | None = Non
     if name.startswith("latest_") and run.identifier:
         name = run.identifier
     raw = _raw_run(run.test_cases + run.conversational_test_cases, name, preview)
-    return [replace(raw, run=replace(raw.run, incomplete=_why_incomplete(run)))]
+    preview.incomplete = _why_incomplete(run)
+    if run.lacks_totals and not preview.incomplete:
+        preview.warnings.append(
+            "This file has no totals, so it cannot show that the run finished. DeepEval 3 leaves them out "
+            "of its results folder, and keeps them in .deepeval/.latest_test_run.json."
+        )
+    return [raw]
 
 
 def _why_incomplete(run: _TestRun) -> str:
     present = len(run.test_cases) + len(run.conversational_test_cases)
-    if run.test_passed is None and run.run_duration == 0:  # DeepEval fills in both when a run ends.
+    if run.lacks_totals and run.official is not None:
         return f"DeepEval did not finish this run: it has {counted(present, 'case')}, and no totals."
     if present < (total := (run.test_passed or 0) + run.test_failed):
         return f"The file has {present:,} of the {counted(total, 'case')} that DeepEval counted."

@@ -45,6 +45,7 @@ class _ExportSettings(_CaseCount):
     warnings: tuple[str, ...] | None = None
     incomplete: str = ""
     open_scales: tuple[str, ...] = ()
+    open_directions: tuple[str, ...] = ()
     growing_labels: list[str] = []
     columns: list[str] = []
 

@@ -26,14 +26,16 @@ def on_unit_scale(raw: RawRun, preview: Preview) -> Run:
                 notes.append(f"{name} counts faults in this file, so it is reversed: here 1 is best.")
             converted = metric.rescaled(scale, with_threshold=name in raw.stated_thresholds)
             metrics[name] = _inside_scale(converted, raw, preview, warnings)
+    directed = set(preview.options.lower_is_better)
     # An export states how its scores were converted so far, and also which scales a policy may still give.
-    settled = (raw.stated_scales - raw.run.open_scales) | set(preview.options.lower_is_better)
+    settled = (raw.stated_scales - raw.run.open_scales) | directed
     return replace(
         raw.run,
         metrics=metrics,
         notes=tuple(notes),
         warnings=tuple(warnings),
         open_scales=frozenset(metrics) - settled,
+        open_directions=raw.run.open_directions.intersection(metrics) - directed,
     )
 
 

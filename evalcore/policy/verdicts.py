@@ -241,9 +241,9 @@ def _scales_to_apply(run: Run, policy: Policy) -> tuple[tuple[str, Scale], ...]:
     """What the policy adds to the scales that the run was read on."""
     scales = []
     for name, given in policy.scales.items():
-        if name in run.open_scales:
+        if run.has_open_direction(name):
             own = run.metrics[name].info.scale
-            bounds = given if (own.low, own.high) == (0, 1) else own
+            bounds = given if name in run.open_scales and (own.low, own.high) == (0, 1) else own
             scale = replace(bounds, lower_is_better=given.lower_is_better or own.lower_is_better)
             scales += [] if scale == own else [(name, scale)]
     return tuple(scales)

@@ -35,6 +35,7 @@ def remarks_of(run: Run) -> dict[str, Any]:
         "warnings": list(run.warnings),
         "incomplete": run.incomplete,
         "open_scales": [name for name in run.metrics if name in run.open_scales],
+        "open_directions": sorted(run.open_directions),
     }
 
 
@@ -48,6 +49,7 @@ def with_remarks(run: Run, stored: Mapping[str, Any]) -> Run:
         warnings=(*stored["warnings"], *run.warnings),
         incomplete=stored["incomplete"],
         open_scales=frozenset(stored["open_scales"]).intersection(run.metrics),
+        open_directions=frozenset(stored.get("open_directions", ())),
     )
 
 

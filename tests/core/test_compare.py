@@ -110,3 +110,10 @@ def test_a_run_with_only_errors_shows_nothing():
     assert "No matched case has a verdict" in repr(
         library.compare(make_run({"a": [1]}), make_run({"a": [None]}))
     )
+
+
+def test_a_metric_that_only_one_side_has_is_named():
+    both = make_run({"a": [1, 1], "b": [0, 1]})
+    one = make_run({"a": [1, 1]})
+    for comparison in (library.compare(both, one), library.compare(one, both)):
+        assert comparison.warnings == ["Left out, as only one of the two has it: b."]

@@ -158,3 +158,31 @@ def test_a_saved_run_is_read_on_the_scale_of_the_policy_as_its_file_is():
     evalcore("export", "harm", "--policy", "policy.toml", "-o", "out.jsonl")
     lines = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()[1:]]
     assert ([line["verdict"] for line in lines], from_file["passed"]) == (["fail", "pass"], 1)
+
+
+@pytest.mark.parametrize("scale", ["", "scale = [0, 100]"])
+def test_a_policys_direction_applies_to_percentages_wherever_they_are_kept(scale):
+    policy = A.format("", f"lower_is_better = true\n{scale}")
+    assert check("id,score.A\n1,95%\n2,90%\n3,5%", policy)["failed"] == 2
+    evalcore("import", "results")
+    evalcore("export", "1", "-o", "exported.csv")
+    assert check(Path("exported.csv").read_text(encoding="utf-8"), policy)["failed"] == 2
+
+
+def test_no_policy_turns_a_fail_into_a_pass():
+    policy = A.format("", "lower_is_better = true")
+    assert check("id,score.A\n1,fail\n2,FAIL", policy)["failed"] == 2
+    assert check("id,score.A\n1,no\n2,no", policy)["passed"] == 2
+
+
+def test_a_second_metric_of_a_gating_name_is_not_score_only_in_silence():
+    twice = [{"name": "A", "score": score, "threshold": 0.5} for score in (1, 0)]
+    results = json.dumps({"testCases": [{"name": "x", "input": "q", "metricsData": twice}]})
+    assert "has no rule for A #2" in check(results, A.format("", ""))["warnings"][0]
+    assert check(results, A.format("", '[metrics."A #2"]\nthreshold = "none"'))["warnings"] == []
+
+
+@pytest.mark.parametrize("cell", ["prices|refunds", '"Refunds, Prices"', "refunds/prices"])
+def test_a_failing_case_that_lists_the_tags_value_is_named(cell):
+    found = check(f"id,topic,score.A\n1,prices,0.9\n2,{cell},0.1\n3,other,0.9", A.format(HALF, PRICES))
+    assert "leaves out 1 case with several values for topic" in found["warnings"][0]

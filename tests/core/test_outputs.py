@@ -76,6 +76,13 @@ def test_an_unforeseen_end_is_no_verdict(monkeypatch, error, code, cause):
     assert_undecided(cause)
 
 
+@pytest.mark.parametrize("start", ["chek", "--json check"])
+def test_a_slip_before_the_command_replaces_an_earlier_holds_too(start):
+    assert evalcore("check", "a.csv", *FILES).code == 0
+    assert evalcore(*start.split(), "a.csv", *FILES).code == 2
+    assert_undecided("")
+
+
 def test_results_that_a_slip_puts_after_markdown_are_kept():
     before = Path("a.csv").read_bytes()
     assert (evalcore("check", "--markdown", "a.csv").code, Path("a.csv").read_bytes()) == (2, before)

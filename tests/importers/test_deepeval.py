@@ -115,3 +115,9 @@ def test_a_run_with_fewer_cases_than_its_totals_or_with_no_totals_is_incomplete(
     assert "1 of the 4 cases" in load(upload(run | {"testCases": run["testCases"][:1]})).incomplete
     unfinished = run | {"testPassed": None, "testFailed": None, "runDuration": 0.0}
     assert "did not finish" in load(upload(unfinished)).incomplete
+
+
+def test_version_3_saves_finished_runs_without_totals():
+    run = document("deepeval_3.3.9_run.json")["testRunData"]
+    read = load(upload(run | {"testPassed": None, "testFailed": None, "runDuration": 0.0}))
+    assert (read.incomplete, "cannot show that the run finished" in read.warnings[0]) == ("", True)

@@ -52,6 +52,8 @@ def test_a_case_sorted_above_the_header_gets_a_warning():
 
 def test_ids_that_look_like_ranges_are_not_units():
     assert counts(load(upload("id,score.a\n1-1,\n1-2,0.9\n1-3,0.8"))) == (2, 0, 1)
+    assert counts(load(upload("id,score.a\n1-1,-\n1-2,0.9\n1-3,0.8"))) == (2, 0, 1)
+    assert counts(load(upload("id,score.a\n,-\n1-2,0.9\n1-3,0.8"))) == (2, 0, 0)
     assert counts(load(upload("id,score.a\n,0-1\n1-2,0.9\n1-3,0.8"))) == (2, 0, 0)
 
 

@@ -100,11 +100,12 @@ def assemble(layout: Layout, name: str, preview: Preview) -> RawRun:
         labels=rating_labels(every, judged) | column_labels(layout, cases, cells),
         real_ids=cases.real_ids,
         source=layout.source,
+        open_directions=frozenset(metric for metric, rows in judged.items() if rows.in_percent),
     )
     return RawRun(
         replace(run, warnings=tuple(warnings)),
         place=lambda metric, case: judged[metric].place(case),
-        stated_scales=frozenset(m for m, rows in judged.items() if m in layout.infos or rows.in_percent),
+        stated_scales=frozenset(m for m, rows in judged.items() if rows.states_scale),
         stated_thresholds=frozenset(
             m for m, rows in judged.items() if rows.column("threshold") is not None or m in layout.infos
         ),

@@ -55,6 +55,13 @@ class MetricRows:
     def in_percent(self) -> bool:
         return any(cell.rstrip().endswith("%") for cell in sample(self.score_cells.head(100)))
 
+    @property
+    def states_scale(self) -> bool:
+        """Yes and no can mean either direction, but pass and fail cannot."""
+        words = set(map(plain_word, sample(self.score_cells.head(100))))
+        in_verdicts = bool(words) and words <= {"pass", "passed", "fail", "failed"}
+        return self.name in self.layout.infos or self.in_percent or in_verdicts
+
     def place(self, case: int) -> str:
         rows = [case] if self.cases is None else np.flatnonzero(self.cases == case)[:10]
         numbers = " or ".join(str(self.score_cells.index[row]) for row in rows)

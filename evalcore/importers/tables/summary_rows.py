@@ -13,7 +13,7 @@ from evalcore.importers.tables.cells import as_text, cell_text, holds_numbers, h
 from evalcore.importers.tables.table import HEADER_SEARCH_ROWS, Table, filled
 from evalcore.importers.values import VERDICT_WORDS, plain_word, typed_number
 from evalcore.run import Bools
-from evalcore.wording import counted
+from evalcore.wording import counted, shortened
 
 MOST_FOOTER_ROWS = 10
 Statistic = Callable[["pd.Series[float]"], list[Any]]
@@ -65,7 +65,8 @@ def _holds_units(frame: pd.DataFrame) -> bool:
     first = [(cell_text(cell) or "").strip() for cell in frame.iloc[0]]
     if not all(map(_UNIT.fullmatch, filled(first))):
         return False
-    below = (frame.iloc[1:HEADER_SEARCH_ROWS, at] for at, cell in enumerate(first) if cell not in ("", "-"))
+    units = set(first) - {"", "-"} or {"-"}  # Beside an id, a dash is a missing score.
+    below = (frame.iloc[1:HEADER_SEARCH_ROWS, at] for at, cell in enumerate(first) if cell in units)
     return any(holds_numbers(column) or holds_verdicts(column) for column in below)
 
 
@@ -129,7 +130,8 @@ def _without_totals(table: Table, preview: Preview) -> Table:
             preview.warnings.append(f"{place.capitalize()} sums up the rows above, and is left out.")
         else:
             is_case[at] = True
-            problem = f"{place} could be a summary of the rows above, or a case."
+            cells = shortened(", ".join(filled(frame.iloc[at].tolist())), 60)
+            problem = f"{place} could be a summary of the rows above, or a case. It has: {cells}."
             advice = "Pass --summary-rows to leave it out, or --no-summary-rows to count it as a case."
             preview.ask(ImportQuestion("summary", problem, advice))
     return table.rows(is_case)
