@@ -99,7 +99,7 @@ def speed(deepeval, rounds):
         over_bare = wall["evalcore", cases] / wall["bare", cases]
         yield f"Wall time over the bare client's, {cases:,} cases", over_bare, MOST_OVER_BARE
     growth = wall["evalcore", LARGE] / LARGE / (wall["evalcore", SMALL] / SMALL)
-    yield f"Time a case at {LARGE:,} over that at {SMALL}", growth, MOST_GROWTH
+    yield f"Time per case at {LARGE:,} over that at {SMALL}", growth, MOST_GROWTH
 
 
 def calls(deepeval, _rounds):

@@ -48,7 +48,9 @@ window.stopwatch = {
     for (const root of [main, ...shadowsIn(main)]) page.observe(root, EVERY_CHANGE);
     script.observe(app, { attributeFilter: ["data-test-script-state"] });
     this.settling = nextKey("keyup").then(async (from) => {
-      while (!ran || app.dataset.testScriptState !== "notRunning" || performance.now() - lastChange < quietMs) {
+      // A very short run can end before the page has shown that it began.
+      const awaitingRun = () => !ran && performance.now() - from < 3000;
+      while (awaitingRun() || app.dataset.testScriptState !== "notRunning" || performance.now() - lastChange < quietMs) {
         await new Promise((resolve) => setTimeout(resolve, 25));
       }
       page.disconnect();
