@@ -30,7 +30,10 @@ options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"there is no part named {unknown.pop()}")
 
-missed, samples = False, [2] if options.quick else []
+# With this set, each timed process would compile its imports anew, as a user's does only once.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+missed = False
+samples = [2] if options.quick else []
 with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
     browser, folder = playwright.chromium.launch(executable_path=chromium_path()), Path(scratch)
     parts = [PARTS[name](browser, folder, *samples) for name in options.parts]
