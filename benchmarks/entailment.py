@@ -5,7 +5,7 @@
 Both files need `group` and `label`. The first lists accepted answers, separated by " | ". The method was
 chosen on every other group of it, in sorted order from the first; the rest is reported, unless --selection
 is given. Needs the `entailment` extra; --model names another model. Answers are cached in the workspace.
-Prints Markdown, and exits with 1 if GPT-4 is not beaten.
+Prints Markdown, and exits with 1 unless GPT-4 is beaten by more than the noise.
 """
 
 import argparse
@@ -36,7 +36,7 @@ def scored(run, rows, metric):
 
 
 def table(title, run, rows, judges):
-    """Print how far the first judge is ahead of each other, over resampled groups; return the AUROCs."""
+    """Print how far the first judge is ahead of each other, over resampled groups; return those it beats."""
     good = run.labels[OVERALL].values[rows] == 1
     groups = run.group_codes[rows]
     members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
@@ -44,18 +44,21 @@ def table(title, run, rows, judges):
     draws = [np.concatenate([members[group] for group in pick]) for pick in picks]
     print(f"\n### {title}: {len(rows)} answers in {len(members)} groups, {(~good).sum()} bad\n")
     print("| Judge | AUROC | 95% interval | First row minus this | 95% interval |\n|---|---|---|---|---|")
-    areas = {}
+    beaten = set()
     first = None
     for name, scores in judges.items():
-        areas[name] = auroc(scores, good).value
+        area = auroc(scores, good).value
         resampled = np.array([auroc(scores[draw], good[draw]).value for draw in draws])
         lead = " | "
         if first is None:
-            first = areas[name], resampled
+            first = area, resampled
         else:
-            lead = f"{first[0] - areas[name]:+.3f} | {interval(first[1] - resampled, '+.3f')}"
-        print(f"| {name} | {areas[name]:.3f} | {interval(resampled, '.3f')} | {lead} |")
-    return areas
+            leads = first[1] - resampled
+            lead = f"{first[0] - area:+.3f} | {interval(leads, '+.3f')}"
+            if np.quantile(leads, 0.025) > 0:
+                beaten.add(name)
+        print(f"| {name} | {area:.3f} | {interval(resampled, '.3f')} | {lead} |")
+    return beaten
 
 
 def interval(values, form):
@@ -66,14 +69,14 @@ def answers(path, model, selection):
     run = evalcore.load(path)
     chosen_on = run.groups.isin(sorted(run.groups.unique())[::2]).to_numpy()
     rows = np.flatnonzero(chosen_on == selection)
-    ours = f"Expected Facts, {model}"
+    metric = ExpectedFactsMetric(entailment_model=model, answer_separator=" | ")
     judges = {
-        ours: scored(run, rows, ExpectedFactsMetric(entailment_model=model, answer_separator=" | ")),
+        f"Expected Facts, {model}": scored(run, rows, metric),
         "GPT-4, yes or no": run.metric("correctness").scores[rows],
         "BEM": run.metric("correctness_bem").scores[rows],
     }
-    areas = table("Answers, selection half" if selection else "Answers, held-out half", run, rows, judges)
-    return areas[ours] > areas["GPT-4, yes or no"]
+    beaten = table("Answers, selection half" if selection else "Answers, held-out half", run, rows, judges)
+    return "GPT-4, yes or no" in beaten
 
 
 def faithfulness(path, model):
