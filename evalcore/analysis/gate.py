@@ -87,7 +87,7 @@ class NeedResult:
         if counts.pass_rate is None:
             return f"The policy needs cases with {self.scope}, and the run has none."
         text = (
-            f"{counts.passed:,} of {self.cases(counts.total)} pass"
+            f"{counts.passed:,} of {self.cases(counts.total)} {'passes' if counts.total == 1 else 'pass'}"
             f" ({percent(counts.pass_rate, self.min_pass_rate)}),"
             f" and {exact_percent(self.min_pass_rate)} must."
         )

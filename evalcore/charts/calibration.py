@@ -14,7 +14,9 @@ ERROR_COLORS = [SERIES_COLORS[3], SERIES_COLORS[2]]
 def _errors_layout() -> alt.TopLevelMixin:
     colors = alt.Scale(domain=list(ERROR_NAMES), range=ERROR_COLORS)
     dashes = alt.Scale(domain=list(ERROR_NAMES), range=[[1, 0], [5, 3]])
-    legend = alt.Legend(title=None, orient="bottom", labelLimit=0, symbolType="stroke", symbolSize=400)
+    legend = alt.Legend(
+        title=None, orient="bottom", columns=1, labelLimit=0, symbolType="stroke", symbolSize=400
+    )
     color = alt.Color("error:N", scale=colors, legend=legend)
     dash = alt.StrokeDash("error:N", scale=dashes, legend=legend)
     errors = alt.Chart(alt.NamedData("errors")).encode(THRESHOLD)
@@ -33,14 +35,19 @@ def _errors_layout() -> alt.TopLevelMixin:
         ).transform_filter(alt.datum.error == error)
         for error, shade in zip(ERROR_NAMES, ERROR_COLORS, strict=True)
     ]
-    strict_label = strict.mark_text(color=INK, align="right", dx=-11, dy=-7, fontWeight="bold")
+    strict_label = (
+        alt.Chart(alt.NamedData("strict"))
+        .transform_sample(1)
+        .mark_text(color=INK, align="left", x=0, y=0, dy=-9, fontWeight="bold")
+        .encode(text=alt.value("◆ marks the errors now, in strict mode"))
+    )
     return alt.layer(
         alt.Chart(alt.NamedData("range")).mark_rect(color=INK, opacity=0.16).encode(THRESHOLD, x2="end:Q"),
         *bands,
         errors.mark_line(interpolate="step-before", strokeWidth=2).encode(rate, color, dash, tooltip=tips),
         *slider_marks(),
         *strict_points,
-        strict_label.encode(text=alt.value("now, strict")),
+        strict_label,
         height=HEIGHT,
     )
 

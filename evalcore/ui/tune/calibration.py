@@ -192,6 +192,7 @@ def _cell_button(cells: Confusion, cell: str) -> None:
         icon=icon,
         type="primary" if st.session_state.get(OPEN_CELL) == cell else "secondary",
         width="stretch",
+        wrap=True,
         on_click=_toggle,
         args=[cell],
     )
