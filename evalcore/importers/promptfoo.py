@@ -1,18 +1,24 @@
 """promptfoo's JSON, versions 2 and 3, and its JSON Lines. Each prompt and provider pair is a run."""
 
 import json
-import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
 
 from evalcore.errors import InputError
-from evalcore.importers.documents import JsonDocument, JsonLines, Name, Shape, shaped, tags_from
+from evalcore.importers.documents import JsonDocument, JsonLines, Shape, shaped, tags_from
 from evalcore.importers.preview import Preview, RawRun, repeated_id_question
-from evalcore.importers.promptfoo_csv import is_crash, variables_as_input
+from evalcore.importers.promptfoo_assertions import (
+    HUMAN,
+    WEIGHTED_SCORE,
+    Assertion,
+    AssertionResult,
+    Grading,
+    graded_results,
+)
+from evalcore.importers.promptfoo_csv import variables_as_input
 from evalcore.importers.recorded import usual_threshold
 from evalcore.importers.values import as_prose, has_keys
 from evalcore.limits import MAX_RUNS, check_count
@@ -21,117 +27,8 @@ from evalcore.run import DEFAULT_THRESHOLD, MetricInfo
 from evalcore.run_builder import RunBuilder, numbered
 from evalcore.wording import counted, shortened
 
-HUMAN = "human"
-WEIGHTED_SCORE = "weighted score"
-
 _RUN_ERROR = 2
 _OUT_OF_TIME = "Evaluation exceeded max duration"  # The error of each test that was never run.
-_OWN_UNITS = ("cost", "latency", "levenshtein", "perplexity")  # Their threshold is not on the score.
-_DEFAULT_THRESHOLDS = {
-    "similar": 0.75,
-    "rouge-n": 0.75,
-    "g-eval": 0.7,
-    "classifier": 1.0,
-    "tool-call-f1": 1.0,
-}
-_INVERTED_BY_NOT = ("similar", "rouge-n", "g-eval", "bleu", "gleu", "meteor", "classifier")
-_JUDGED = re.compile(r"(not-)?(llm-rubric|g-eval|factuality|model-graded-.*|answer-relevance|context-.*)")
-
-
-class _Assertion(Shape):
-    type: Name = "assert-set"
-    metric: Name = ""
-    value: Any = None
-    threshold: float | None = None
-    weight: float = 1
-    provider: Any = None
-
-
-class _GradingMetadata(Shape):
-    grader_error: bool = False
-    assertion_set: _Assertion | None = None
-
-
-class _Grading(Shape):
-    passed: bool | None = Field(None, alias="pass")
-    score: float | None = None
-    reason: str = ""
-    assertion: _Assertion | None = None
-    component_results: list["_Grading | None"] = Field(default_factory=list)
-    metadata: _GradingMetadata = Field(default_factory=_GradingMetadata)
-
-
-@dataclass(frozen=True)
-class _AssertionResult:
-    name: str
-    outcome: Outcome
-    assertion: _Assertion
-    recorded: bool | None = None
-    decides: bool = True  # False for a part of a weighted score or a set, and for weight 0.
-
-    @property
-    def threshold(self) -> float | None:
-        """On the scale of the score; None if promptfoo applied none."""
-        kind = self.assertion.type.removeprefix("not-")
-        if kind in _OWN_UNITS:
-            return None
-        kind, _, measure = kind.partition(":")
-        stated = self.assertion.threshold
-        threshold = _DEFAULT_THRESHOLDS.get(kind) if stated is None else stated
-        if threshold is not None and measure == "euclidean":
-            threshold = 1 / (1 + abs(threshold))
-        if threshold is not None and self.assertion.type.startswith("not-") and kind in _INVERTED_BY_NOT:
-            return round(1 - threshold, 9)
-        return threshold
-
-    @property
-    def judged(self) -> bool:
-        return bool(_JUDGED.fullmatch(self.assertion.type))
-
-
-def _graded_results(grading: _Grading, threshold: float | None) -> list[_AssertionResult]:
-    """A test with a threshold passes on its weighted score, whatever its single assertions say."""
-    parts = [part for part in grading.component_results if part] or ([grading] if grading.assertion else [])
-    results = list(_flattened(parts))
-    if threshold is None:
-        return results
-    whole = _result(grading, _Assertion(type=WEIGHTED_SCORE, threshold=threshold), results)
-    return [whole, *(replace(result, decides=False) for result in results)]
-
-
-def _flattened(parts: list[_Grading]) -> Iterator[_AssertionResult]:
-    """promptfoo lists the members of a set inside it, and again after it."""
-    copies: list[_Grading] = []
-    for part in parts:
-        if copies and (copies[0].score, copies[0].reason) == (part.score, part.reason):
-            copies.pop(0)
-            continue
-        copies = [member for member in part.component_results if member]
-        assertion = part.assertion or part.metadata.assertion_set or _Assertion()
-        members = [_result(member, member.assertion, []) for member in copies if member.assertion]
-        yield _result(part, assertion, members)
-        yield from (replace(member, decides=False) for member in members)
-
-
-def _result(grading: _Grading, assertion: _Assertion, members: list[_AssertionResult]) -> _AssertionResult:
-    broke = grading.metadata.grader_error or (not grading.score and not members and is_crash(grading.reason))
-    error = (grading.reason or "The grader failed.") if broke else ""
-    failed_on_merit = assertion.threshold is None and any(
-        m.recorded is False and not m.outcome.error for m in members
-    )
-    if members and not grading.passed and not failed_on_merit:
-        error = next((member.outcome.error for member in members if member.outcome.error), "")
-    outcome = Outcome(error=error) if error else Outcome(grading.score, grading.reason)
-    if members and assertion.type == "assert-set" and assertion.threshold is None:
-        assertion = assertion.model_copy(update={"threshold": 1.0 if _all_or_nothing(members) else None})
-    return _AssertionResult(
-        assertion.metric or assertion.type, outcome, assertion, grading.passed, assertion.weight != 0
-    )
-
-
-def _all_or_nothing(members: list[_AssertionResult]) -> bool:
-    """Every member of a plain set has to pass, which for scores of 0 or 1 is a mean of 1."""
-    return all(member.outcome.score in (0, 1, None) for member in members)
 
 
 class _Prompt(Shape):
@@ -147,7 +44,7 @@ class _Response(Shape):
 class _Test(Shape):
     description: str = ""
     threshold: float | None = None
-    assertions: list[_Assertion] = Field(default_factory=list, alias="assert")
+    assertions: list[Assertion] = Field(default_factory=list, alias="assert")
     options: dict[str, Any] = Field(default_factory=dict)
     metadata: dict[str, Any] = Field(default_factory=dict)
 
@@ -160,7 +57,7 @@ class _ResultRow(Shape):
     vars: dict[str, Any] = Field(default_factory=dict)
     response: _Response = Field(default_factory=_Response)
     test_case: _Test = Field(default_factory=_Test)
-    grading_result: _Grading | None = None
+    grading_result: Grading | None = None
     named_scores: dict[str, float | None] = Field(default_factory=dict)
     success: bool = False
     error: Any = None
@@ -288,7 +185,7 @@ def _raw_run(
     cases = _add_cases(numbered_rows, builder, preview)
     results = [_row_results(row) for row in rows]
     deciding = {result.name for found in results for result in found if result.decides}
-    by_metric: dict[str, list[tuple[_AssertionResult, _ResultRow]]] = defaultdict(list)
+    by_metric: dict[str, list[tuple[AssertionResult, _ResultRow]]] = defaultdict(list)
     metrics_of_case: dict[int, set[str]] = defaultdict(set)
     for case, row, found in zip(cases, rows, results, strict=True):
         for rating in (result for result in found if result.assertion.type == HUMAN):
@@ -373,32 +270,32 @@ def _texts(row: _ResultRow) -> dict[str, Any]:
     }
 
 
-def _row_results(row: _ResultRow) -> list[_AssertionResult]:
+def _row_results(row: _ResultRow) -> list[AssertionResult]:
     if row.broke or row.grading_result is None:
         threshold = row.test_case.threshold
-        whole = [] if threshold is None else [_Assertion(type=WEIGHTED_SCORE, threshold=threshold)]
+        whole = [] if threshold is None else [Assertion(type=WEIGHTED_SCORE, threshold=threshold)]
         return [
-            _AssertionResult(
+            AssertionResult(
                 one.metric or one.type, row.failure, one, None, one in whole if whole else one.weight != 0
             )
             for one in whole + row.test_case.assertions
         ]
-    results = _graded_results(row.grading_result, row.test_case.threshold)
+    results = graded_results(row.grading_result, row.test_case.threshold)
     named = {result.name for result in results}
     extra = {name: score for name, score in row.named_scores.items() if name not in named}
     return results + [
-        _AssertionResult(name, Outcome(score), _Assertion(), decides=False) for name, score in extra.items()
+        AssertionResult(name, Outcome(score), Assertion(), decides=False) for name, score in extra.items()
     ]
 
 
-def _is_a_measurement(metric: str, results: list[_AssertionResult], preview: Preview) -> bool:
+def _is_a_measurement(metric: str, results: list[AssertionResult], preview: Preview) -> bool:
     """Such as a latency or a word count that was only recorded."""
     if results[0].decides or metric in preview.options.scales or not preview.wants(metric):
         return False
     return any(not 0 <= (result.outcome.score or 0) <= 1 for result in results)
 
 
-def _info(metric: str, threshold: float, pairs: list[tuple[_AssertionResult, _ResultRow]]) -> MetricInfo:
+def _info(metric: str, threshold: float, pairs: list[tuple[AssertionResult, _ResultRow]]) -> MetricInfo:
     first = pairs[0][0]
     info = MetricInfo(metric, threshold=threshold if first.decides else None)
     judged = [(result.assertion, row) for result, row in pairs if result.judged]
