@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evalcore.cache import cache_per_object
 from evalcore.errors import InputError
 from evalcore.reading import Reading
 from evalcore.scale import DECIMALS, Scale
@@ -120,6 +121,47 @@ class Labels:
     source: str = ""  # Who gave them, such as "model-labelled".
     picked: Bools | None = None  # Chosen by score rather than at random, so unable to certify.
     growing: bool = False  # Given in the app, by someone who can watch the result and stop at will.
+    caveats: tuple[str, ...] = ()  # What to bear in mind about how they came about.
+
+    @property
+    def known(self) -> Bools:
+        return ~np.isnan(self.values)
+
+    @property
+    def at_random(self) -> Bools:
+        return self.known if self.picked is None else self.known & ~self.picked
+
+    def over(self, others: "Labels") -> "Labels":
+        """With the others wherever these have none. A case that either drew at random stays drawn."""
+        if not (others.known & ~self.at_random).any():
+            return self
+        sources = dict.fromkeys(name for labels in (others, self) for name in labels.source.split(", "))
+        return Labels(
+            np.where(self.known, self.values, others.values),
+            ", ".join(filter(None, sources)),
+            (self.known | others.known) & ~self.at_random & ~others.at_random,
+            others.growing or (self.growing and bool((self.at_random & ~others.at_random).any())),
+            (*others.caveats, *self.caveats),
+        )
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What one person said of a case."""
+
+    labeller: str
+    scope: str
+    verdict: str  # pass, fail or skip; empty beside a note alone.
+    note: str = ""
+    final: bool = False  # It settles a conflict, and the note is the reason.
+
+
+class Opinions(Protocol):
+    def at(self, row: int) -> list[Opinion]: ...
+
+    def search(self, phrase: str) -> Rows:
+        """The rows with this phrase in a note, in any letter case."""
+        ...
 
 
 class Texts(Protocol):
@@ -199,6 +241,8 @@ class Run:
         open_directions: Those whose file left only the direction, as a percentage does.
         headers: Those of the table that it was read from, if anything was confirmed about it.
         reading: What was confirmed about that file. A policy that is tuned on the run remembers it.
+        opinions: Who said what of each case in the workspace, with their notes.
+        own_labels_only: A metric that has labels of its own borrows no overall ones.
     """
 
     name: str
@@ -217,6 +261,8 @@ class Run:
     open_directions: frozenset[str] = frozenset()
     headers: tuple[str, ...] = ()
     reading: Reading = field(default_factory=Reading)
+    opinions: Opinions | None = None
+    own_labels_only: bool = False
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -240,6 +286,14 @@ class Run:
         close = get_close_matches(name, list(self.metrics), n=1, cutoff=0.5)
         advice = f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(self.metrics)}."
         raise InputError(f"{self.name} has no metric named {name!r}; {advice}")
+
+    def labels_for(self, scope: str) -> Labels | None:
+        """The labels that speak for a metric: its own, and the overall ones on the cases that lack those.
+
+        Args:
+            scope: A metric's name, or "" for the whole answer.
+        """
+        return _labels_for(self, scope)
 
     @property
     def scales(self) -> dict[str, Scale]:
@@ -313,3 +367,12 @@ class Run:
         columns |= {f"score.{name}": metric.scores for name, metric in self.metrics.items()}
         columns |= {f"label.{scope}" if scope else "label": got.values for scope, got in self.labels.items()}
         return pd.DataFrame(columns)
+
+
+@cache_per_object
+def _labels_for(run: Run, scope: str) -> Labels | None:
+    given = (run.labels.get(name) for name in dict.fromkeys([scope, OVERALL]))
+    found = [labels for labels in given if labels is not None and labels.known.any()]
+    if len(found) == 2 and not run.own_labels_only:
+        return found[0].over(found[1])
+    return found[0] if found else None

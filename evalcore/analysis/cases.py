@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from evalcore.errors import InputError
 from evalcore.policy.rules import Rule, show_score
 from evalcore.policy.verdicts import Verdict, Verdicts
 from evalcore.run import CASE_FIELDS, Floats, MetricScores, Rows, Run
 from evalcore.scale import show_number
+from evalcore.wording import shortened
 
 MARKS = {Verdict.PASS: "✓", Verdict.FAIL: "✕", Verdict.UNSCORED: "?", Verdict.NO_VERDICT: ""}
 
@@ -36,6 +38,20 @@ def worst(verdicts: Verdicts, most: int) -> Rows:
 def matching(run: Run, phrase: str) -> Rows:
     in_ids = run.ids.str.contains(phrase, case=False, regex=False).to_numpy(dtype=bool)
     return np.union1d(np.flatnonzero(in_ids), run.texts.search(phrase))
+
+
+def with_note(run: Run, phrase: str) -> Rows:
+    """Apart from `matching`, whose answer lasts, because notes keep coming."""
+    return run.opinions.search(phrase) if run.opinions else np.empty(0, dtype=np.intp)
+
+
+def row_of(run: Run, case_id: str) -> int:
+    """In any letter case, if that leaves no doubt."""
+    wanted = case_id.strip()
+    for ids, spelling in ((run.ids, case_id), (run.ids.str.casefold(), wanted.casefold())):
+        if len(rows := np.flatnonzero(ids == spelling)) == 1:
+            return int(rows[0])
+    raise InputError(f"{run.name} has no case with the id {shortened(wanted, 80)!r}. Search for it on Tune.")
 
 
 @dataclass(frozen=True)

@@ -322,6 +322,12 @@ class Check:
         return "\n".join([self.sentence, *self.warnings, *causes])
 
 
+def recorded_status(evidence: Evidence) -> tuple[Status, str] | None:
+    """What the gate said when a decision was made, and why. `decide` puts that first among the findings."""
+    words, _, reason = next(iter(evidence.findings), "").partition(". ")
+    return next(((status, reason) for status in Status if status.words == words), None)
+
+
 def _lists(cell: str, value: str) -> bool:
     return tag_key(value) in map(tag_key, re.split("[|,;/]", cell))
 

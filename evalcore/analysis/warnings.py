@@ -8,7 +8,7 @@ import numpy as np
 from evalcore.cache import cache_per_object
 from evalcore.policy.verdicts import Verdicts
 from evalcore.reading import names_a_fault
-from evalcore.run import OVERALL, MetricScores, Run
+from evalcore.run import MetricScores, Run
 from evalcore.wording import counted, listed
 
 _NAMESAKE = re.compile(r"(.+?)( #\d+| \(.+\))+")  # As importers name a second metric with one name.
@@ -81,7 +81,7 @@ def _doubts_about_scale(run: Run, metric: MetricScores) -> Iterator[str]:
 
 
 def _runs_against_labels(run: Run, metric: MetricScores) -> bool:
-    labels = run.labels.get(metric.info.name) or run.labels.get(OVERALL)
+    labels = run.labels_for(metric.info.name)
     if labels is None:
         return False
     scored = ~np.isnan(metric.scores)

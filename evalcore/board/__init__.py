@@ -50,8 +50,8 @@ def _planes(run: Run) -> Iterator[tuple[tuple[str, str], bytes]]:
         yield ("graded", name), _score_plane(metric, strict=False)
         if metric.strict_answers is not None:
             yield ("strict", name), _score_plane(metric, strict=True)
-    for scope, labels in run.labels.items():
-        if not np.isnan(labels.values).all():
+    for scope, own in run.labels.items():
+        if own.known.any() and (labels := run.labels_for(scope)):
             yield ("labels", scope), np.nan_to_num(labels.values, nan=UNLABELLED).astype(np.uint8).tobytes()
 
 

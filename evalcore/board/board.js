@@ -52,6 +52,15 @@ class Board {
     };
   }
 
+  /** The same metrics with newer labels. The controls stay, so that a drag or the focus is not lost. */
+  load(buffer, layout) {
+    const { rules, gap } = this.tally;
+    this.tally = new Tally(buffer, layout);
+    this.tally.setRules(rules, gap);
+    this.rows.forEach((row, index) => row.load(layout.metrics[index], this.tally.metrics[index]));
+    this.draw();
+  }
+
   /** Many metrics scroll under the headline, so that it stays in sight during a drag. */
   offerSearch() {
     const search = this.part("[type=search]");

@@ -35,13 +35,12 @@ function setText(element, text) {
 class MetricRow {
   /** `change(rule)` is called on every step of a drag, and `commit()` when the user lets go. */
   constructor(metric, tally, change, commit) {
-    Object.assign(this, { metric, tally, lastThreshold: 0.5, complaint: "" });
+    Object.assign(this, { lastThreshold: 0.5, complaint: "" });
     this.element = Object.assign(document.createElement("div"), { className: "metric", innerHTML: ROW });
     this.element.setAttribute("role", "group");
     this.element.setAttribute("aria-label", metric.name);
     const found = {};
     this.part = (selector) => (found[selector] ??= this.element.querySelector(selector));
-    this.element.classList.toggle("labelled", metric.labels !== null);
     this.part(".name").textContent = this.part(".name").title = metric.name;
     this.part(".judge").title = metric.judge;
     this.part(".judge").textContent = metric.judge && `judged by ${metric.judge.split("/").at(-1)}`;
@@ -49,10 +48,16 @@ class MetricRow {
     this.box = this.part("[type=number]");
     this.slider.setAttribute("aria-label", `${metric.name} threshold`);
     this.box.setAttribute("aria-label", `${metric.name} threshold, typed`);
+    this.switch("strict").parentElement.title = metric.strictHint;
+    this.listen((changes) => change({ ...this.tally.rule, ...changes }), commit);
+    this.load(metric, tally);
+  }
+
+  load(metric, tally) {
+    Object.assign(this, { metric, tally, drawn: null });
+    this.element.classList.toggle("labelled", metric.labels !== null);
     const partlyLabelled = metric.labels !== null && tally.labels.includes(UNLABELLED);
     this.backdropHint = partlyLabelled ? "Pale bars are the cases with no label." : "";
-    this.switch("strict").parentElement.title = metric.strictHint;
-    this.listen((changes) => change({ ...tally.rule, ...changes }), commit);
   }
 
   switch(name) {

@@ -13,7 +13,7 @@ from evalcore.calibration.judge_quality import (
     true_pass_rate,
     true_pass_rate_sentence,
 )
-from evalcore.calibration.labels import label_caveats, label_scope, labelled_cases
+from evalcore.calibration.labels import label_caveats, label_scope, labelled_cases, speaking_labels
 from evalcore.calibration.recommendation import recommend
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import apply_policy
@@ -57,7 +57,9 @@ class LabelEvidence:
 def label_count(run: Run, scope: str) -> LabelCount:
     known = labelled_cases(run, scope)
     good = int(known.good.sum())
-    return LabelCount(good, len(known.rows) - good, int(known.picked.sum()), run.labels[scope].source)
+    return LabelCount(
+        good, len(known.rows) - good, int(known.picked.sum()), speaking_labels(run, scope).source
+    )
 
 
 def evidence(run: Run, policy: Policy) -> LabelEvidence:

@@ -6,7 +6,7 @@ import numpy as np
 
 from evalcore.cache import cache_per_object
 from evalcore.calibration.confusion import enough_labels
-from evalcore.calibration.labels import graded, label_scope, labelled_cases, random_values
+from evalcore.calibration.labels import graded, label_scope, labelled_cases, random_values, speaking_labels
 from evalcore.run import OVERALL, Run
 from evalcore.stats.agreement import Auroc, auroc
 from evalcore.stats.pass_rate import PassRate, regression_estimate
@@ -77,7 +77,7 @@ def judge_quality(run: Run, metric: str, scope: str, confidence: float = 0.95) -
 def true_pass_rate(run: Run, scope: str) -> PassRate | None:
     """From the random labels, sharpened by the metric's scores or, overall, by the mean of all metrics."""
     found = label_scope(run, scope)
-    if found is None or np.isnan(labels := random_values(run.labels[found])).all():
+    if found is None or np.isnan(labels := random_values(speaking_labels(run, found))).all():
         return None
     predictor = np.zeros(len(run))
     for name in run.metrics if found == OVERALL else [found]:

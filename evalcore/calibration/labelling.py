@@ -1,54 +1,21 @@
-"""Labelling: which case comes next, how far labellers agree, and what more labels would buy."""
+"""Labelling: which case each person gets next, and the record of what they say of it."""
 
-from dataclasses import dataclass, replace
+import time
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
-from evalcore.calibration.confusion import FEWEST_LABELS, FEWEST_OF_A_KIND, agreement_words, confusion
-from evalcore.calibration.labels import random_values
-from evalcore.calibration.search import labels_to_go
+from evalcore.calibration.confusion import confusion
+from evalcore.calibration.open_cases import OpenCases, Seat
+from evalcore.errors import InputError
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import apply_policy
-from evalcore.run import DEFAULT_THRESHOLD, Bools, Floats, Rows, Run
-from evalcore.stats.agreement import kappa
-from evalcore.stats.certificate import FalsePassBound
-from evalcore.store.keys import Places, content_keys, draw_order, first_rows
-from evalcore.store.labels import COLUMNS, THE_FILE, Label, LabelValue
-from evalcore.wording import counted, exact_percent
-
-
-@dataclass(frozen=True, eq=False)
-class Agreement:
-    sentences: tuple[str, ...]  # One for each pair with cases in common.
-    conflicts: pd.DataFrame  # Indexed by the run's row; a column per labeller, holding pass, fail or nothing.
-
-
-def agreement(from_file: Run, given: pd.DataFrame, scope: str) -> Agreement:
-    """`from_file` is the run without the workspace's labels: its own count as one more labeller's."""
-    given = given[given["verdict"] != "skip"]
-    votes = given.assign(row=first_rows(from_file, given["case_key"]))
-    table = votes.pivot(index="row", columns="labeller", values="verdict").rename_axis(columns=None)
-    if scope in from_file.labels and THE_FILE not in table:
-        table[THE_FILE] = pd.Series(from_file.labels[scope].values[table.index], table.index).map(
-            {1.0: "pass", 0.0: "fail"}
-        )
-    passes = table == "pass"
-    fails = table == "fail"
-    sentences = []
-    for first, second in combinations(table.columns, 2):
-        cells = [int((a[first] & b[second]).sum()) for a in (passes, fails) for b in (passes, fails)]
-        if shared := sum(cells):
-            same = cells[0] + cells[3]
-            beyond_chance = kappa(*cells) if shared >= FEWEST_LABELS else None
-            text = f"{first} and {second} agree on {same:,} of {counted(shared, 'case')}"
-            if beyond_chance is not None:
-                text += f". They agree {agreement_words(beyond_chance)}"
-            sentences.append(f"{text}.")
-    return Agreement(tuple(sentences), table[passes.any(axis=1) & fails.any(axis=1)])
+from evalcore.run import DEFAULT_THRESHOLD, OVERALL, Bools, Floats, Opinion
+from evalcore.store.labels import Draw, Label, LabelSettings, LabelValue
+from evalcore.store.run_labels import RunLabels, ScopeLabels
+from evalcore.store.votes import Votes
 
 
 class Queue(StrEnum):
@@ -57,109 +24,152 @@ class Queue(StrEnum):
     SECOND_OPINION = "Second opinion"
     CONFLICTS = "Conflicts"
 
+    @property
+    def blind(self) -> bool:
+        """Its cases come in the random order, and what others said of them is hidden."""
+        return self in (Queue.RANDOM, Queue.SECOND_OPINION)
+
+
+@dataclass(frozen=True)
+class Turn:
+    row: int | None  # None if nothing waits, or if all that does is open with others.
+    waiting: int
+
 
 @dataclass(frozen=True, eq=False)
 class Labelling:
     """One labeller's view of one scope of a run."""
 
-    saved: Run  # As it came from its file.
-    run: Run  # With the workspace's labels.
-    latest: pd.DataFrame  # Those labels, from `standing_labels`.
-    scope: str
+    labels: RunLabels
     labeller: str
+    scope: str = OVERALL
+    settings: LabelSettings = field(default_factory=LabelSettings)
 
     @cached_property
-    def given(self) -> pd.DataFrame:
-        return self.latest[self.latest["scope"] == self.scope]
+    def said(self) -> ScopeLabels:
+        return self.labels.scope(self.scope)
 
-    @cached_property
-    def mine(self) -> pd.DataFrame:
-        return self.given[self.given["labeller"] == self.labeller]
+    def seat(self, queue: Queue) -> Seat:
+        return Seat(self.scope, queue, self.labeller)
 
-    @cached_property
-    def agreement(self) -> Agreement:
-        return agreement(self.saved, self.given, self.scope)
+    def turn(self, queue: Queue, policy: Policy, open_cases: OpenCases, now: float | None = None) -> Turn:
+        """The case to show. It stays the same until the labeller deals with it or goes away."""
+        now = time.monotonic() if now is None else now
+        seat = self.seat(queue)
+        wanted = self.wanted(queue, policy)
+        waiting = int(np.count_nonzero(wanted))
+        with open_cases.lock:
+            row = open_cases.row(seat)
+            # While they look at a case it is not taken away, whatever others do. A conflict can end, though.
+            watching = open_cases.is_present(seat, now) and queue is not Queue.CONFLICTS
+            if row is None or not (watching or wanted[row]):
+                row = self._first(queue, policy, wanted, open_cases, now)
+            open_cases.hold(seat, row, now)
+        return Turn(row, waiting)
 
-    def waiting(self, queue: Queue, policy: Policy) -> Rows:
-        """The queue's cases: the next one first, and the rest in no order."""
-        labels = self.run.labels.get(self.scope)
-        mine = self.mine
-        known = np.zeros(len(self.run), dtype=bool) if labels is None else ~np.isnan(labels.values)
-        if queue in (Queue.RANDOM, Queue.SECOND_OPINION):
-            wanted = ~known & ~self._rows(self.given) if queue is Queue.RANDOM else known & ~self._rows(mine)
-            return _lowest_first(wanted, draw_order(self.saved))
-        unsettled = ~self._rows(mine[(mine["looks"] > 1) | (mine["draw"] == "picked")])
-        disputed = np.zeros(len(known), dtype=bool)
-        if queue is Queue.CONFLICTS:
-            disputed[self.agreement.conflicts.index] = True
-            return np.flatnonzero(disputed & unsettled)
-        if known.any() and (cells := confusion(self.run, policy, self.scope or None)):
-            disputed[cells.bad_passed] = disputed[cells.good_blocked] = True
-        return _lowest_first((disputed | ~known) & unsettled, np.where(disputed, -1, self._doubt(policy)))
-
-    def label(self, row: int, verdict: LabelValue, queue: Queue, note: str = "") -> Label:
-        """The record of a verdict. Skipping a case that one has labelled before keeps that label."""
-        key = int(content_keys(self.saved)[row])
-        for earlier in self.mine[self.mine["case_key"] == key].to_dict("records"):
-            verdict = earlier["verdict"] if verdict == "skip" else verdict
-            note = note or earlier["note"]
-        at_random = queue in (Queue.RANDOM, Queue.SECOND_OPINION)
-        return Label(key, self.scope, self.labeller, verdict, "queue" if at_random else "picked", note)
-
-    def undo(self) -> Label | None:
-        """The record that takes back this labeller's last label, if there is one."""
-        if self.mine.empty:
+    def _first(
+        self, queue: Queue, policy: Policy, wanted: Bools, open_cases: OpenCases, now: float
+    ) -> int | None:
+        seat = self.seat(queue)
+        if queue is Queue.RANDOM:
+            room = self._labels_lacking.copy()
+            case_of_row = self.labels.keys.case_of_row
+            for row in open_cases.with_others(seat, now).values():
+                room[case_of_row == case_of_row[row]] -= 1
+            wanted = wanted & (room > 0)
+        if not len(rows := np.flatnonzero(wanted)):
             return None
-        return replace(
-            Label(*self.mine[COLUMNS].tail(1).to_dict("split")["data"][0]), verdict="none", note=""
-        )
+        if queue is Queue.CONFLICTS:  # Round and round, so that passing one over uses nothing up.
+            return int(rows[np.searchsorted(rows, open_cases.last_row(seat), side="right") % len(rows)])
+        order = self.labels.keys.places if queue.blind else self._doubt(policy)
+        return int(rows[order[rows].argmin()])
 
-    def _rows(self, labels: pd.DataFrame) -> Bools:
-        rows: Bools = pd.Index(content_keys(self.saved)).isin(labels["case_key"])
-        return rows
+    def wanted(self, queue: Queue, policy: Policy) -> Bools:
+        """The queue's cases for this labeller, whoever has them open."""
+        votes = self.said.votes
+        me = self.labeller
+        if queue is Queue.CONFLICTS:
+            wanted = np.zeros(len(self.labels.saved), dtype=bool)
+            wanted[self.labels.conflicts(self.scope)] = True
+            return wanted
+        if queue is Queue.DOUBTFUL:
+            return (self._disputed(policy) | ~self._known) & ~votes.where(self._looked_closely)
+        new = ~votes.where(lambda given: me in given.verdicts or me in given.met_at_random)
+        if queue is Queue.RANDOM:
+            return new & (self._labels_lacking > 0)
+        return new & self._known & votes.where(lambda given: not given.final)
+
+    def _looked_closely(self, given: Votes) -> bool:
+        own = [vote.draw for vote in given.history if vote.labeller == self.labeller]
+        return len(own) > 1 or own == ["picked"] or given.final is not None
+
+    @cached_property
+    def _known(self) -> Bools:
+        labels = self.labels.run.labels.get(self.scope)
+        return np.zeros(len(self.labels.saved), dtype=bool) if labels is None else ~np.isnan(labels.values)
+
+    @cached_property
+    def _labels_lacking(self) -> Floats:
+        """How many more people the random queue wants on each case. One that was skipped goes to others."""
+        alone = self.said.votes.where(
+            lambda given: len(given.verdicts) == 1 and given.draws == {"queue"} and not given.final
+        )
+        for_two = self.labels.keys.lots < self.settings.double_share
+        unfiled = np.isnan(self.labels.from_file(self.scope))
+        return np.where(self._known, alone & for_two & unfiled, 1.0 + for_two)
+
+    def _disputed(self, policy: Policy) -> Bools:
+        disputed = np.zeros(len(self._known), dtype=bool)
+        if self._known.any() and (cells := confusion(self.labels.run, policy, self.scope or None)):
+            disputed[cells.bad_passed] = disputed[cells.good_blocked] = True
+        return disputed & self._known
 
     def _doubt(self, policy: Policy) -> Floats:
-        """The distance from the threshold, which for a score-only metric is the default one."""
-        names = [self.scope] if self.scope else apply_policy(self.run, policy).gating_metrics
-        rules = {name: replace(policy.rule(name), flaky=False) for name in names or self.run.metrics}
+        """Disputed cases first, then by distance from the threshold, or from the default one."""
+        run = self.labels.saved
+        names = [self.scope] if self.scope else apply_policy(run, policy).gating_metrics
+        rules = {name: replace(policy.rule(name), flaky=False) for name in names or run.metrics}
         rules = {name: rule if rule.gates else Rule(DEFAULT_THRESHOLD) for name, rule in rules.items()}
-        distance: Floats = np.abs(apply_policy(self.run, Policy(rules)).margins)
-        return distance
+        distance = np.abs(apply_policy(run, Policy(rules, scales=policy.scales)).margins)
+        return np.where(self._disputed(policy), -1, distance)
 
+    def _record(self, row: int, verdict: LabelValue, draw: Draw = "picked", note: str = "") -> Label:
+        return Label(int(self.labels.keys.of_row[row]), self.scope, self.labeller, verdict, draw, note)
 
-def _lowest_first(wanted: Bools, order: Floats | Places) -> Rows:
-    rows = np.flatnonzero(wanted)
-    return np.roll(rows, -int(order[rows].argmin())) if len(rows) else rows
+    def verdict(self, row: int) -> str:
+        """This labeller's pass or fail; empty if they have given none."""
+        vote = self.said.votes.at(row).verdicts.get(self.labeller)
+        return vote.verdict if vote else ""
 
+    def opinions(self, row: int) -> list[Opinion]:
+        opinions = self.labels.run.opinions
+        return opinions.at(row) if opinions else []
 
-LIMITS = (0.3, 0.2, 0.1, 0.05, 0.02, 0.01)
+    def label(self, row: int, verdict: LabelValue, queue: Queue | None = None) -> Label:
+        """Skipping a case that one has labelled before keeps that label."""
+        earlier = self.said.votes.at(row).verdicts.get(self.labeller)
+        kept = earlier.verdict if earlier and verdict == "skip" else verdict
+        return self._record(row, kept, "queue" if queue and queue.blind else "picked")
 
+    def note(self, row: int, text: str) -> Label:
+        return self._record(row, "note", note=text.strip())
 
-def next_goal(run: Run, scope: str) -> tuple[float, str]:
-    """How far the labels are towards the next thing that they can buy, from 0 to 1, and what that is."""
-    labels = run.labels.get(scope)
-    values = np.empty(0) if labels is None else labels.values
-    good = int((values == 1).sum())
-    bad = int((values == 0).sum())
-    short_of_good = max(FEWEST_OF_A_KIND - good, 0)
-    short_of_bad = max(FEWEST_OF_A_KIND - bad, 0)
-    missing = max(FEWEST_LABELS - good - bad, short_of_good + short_of_bad)
-    if labels is None or missing:
-        noun = "more label"
-        if good + bad >= FEWEST_LABELS:
-            noun = "more bad answer" if short_of_bad else "more good answer"
-        return 1 - missing / FEWEST_LABELS, f"{counted(missing, noun)} to get a first recommendation."
-    drawn = random_values(labels)
-    bad = int((drawn == 0).sum())
-    total = int((~np.isnan(drawn)).sum())
-    unlabelled = int(np.isnan(values).sum())
-    # The next label from the app makes the set a growing one, whatever it is now.
-    growing = labels.growing or unlabelled > 0
-    for limit in LIMITS:
-        if (needed := FalsePassBound(limit, anytime=growing).bad_needed()) > bad:
-            goal = f"At least {counted(needed - bad, 'more bad answer')} to certify {exact_percent(limit)}."
-            return bad / needed, f"{goal} {labels_to_go(needed - bad, total - bad, bad, unlabelled)}".strip()
-    return (
-        1.0,
-        f"There are enough bad answers to certify {exact_percent(LIMITS[-1])}, if the judge blocks them.",
-    )
+    def settle(self, row: int, verdict: LabelValue, reason: str) -> Label:
+        if not reason.strip():
+            raise InputError("Give the reason for the final verdict, so that the others can see why.")
+        return self._record(row, verdict, note=reason.strip())._replace(final=True)
+
+    def reopen(self, row: int) -> Label:
+        return self._record(row, "none")._replace(final=True)
+
+    @property
+    def last(self) -> tuple[int, Label] | None:
+        """The row and the label that `undo` would take back."""
+        if not (own := self.said.given.get(self.labeller)):
+            return None
+        keys = self.labels.keys
+        label = own[-1][0]
+        return int(keys.first_rows[keys.cases([label.case_key])[0]]), label
+
+    def undo(self) -> Label | None:
+        return self._record(self.last[0], "none") if self.last else None

@@ -21,10 +21,18 @@ def label_scope(run: Run, scope: str) -> str | None:
     return None
 
 
-def labels_for(run: Run, scope: str) -> Labels | None:
-    """A metric's own labels, else the overall ones. The gate's scope is OVERALL."""
-    found = label_scope(run, scope)
-    return None if found is None else run.labels[found]
+def borrowed_labels(run: Run, scope: str) -> int:
+    """How many overall labels stand in for a metric that has some of its own."""
+    if scope == OVERALL or label_scope(run, scope) != scope:
+        return 0
+    return len(labelled_cases(run, scope).rows) - int(run.labels[scope].known.sum())
+
+
+def speaking_labels(run: Run, scope: str) -> Labels:
+    """For a scope that `label_scope` gave."""
+    labels = run.labels_for(scope)
+    assert labels is not None
+    return labels
 
 
 def random_values(labels: Labels) -> Floats:
@@ -49,8 +57,8 @@ class LabelledCases:
 
 @cache_per_object
 def labelled_cases(run: Run, scope: str) -> LabelledCases:
-    """The cases with a label of exactly this scope."""
-    labels = run.labels[scope]
+    """The cases with a label that speaks for this scope, which must have some."""
+    labels = speaking_labels(run, scope)
     rows = np.flatnonzero(~np.isnan(labels.values))
     metrics = {name: metric.take(rows) for name, metric in run.metrics.items()}
     return LabelledCases(
@@ -71,7 +79,7 @@ def labelled_cases(run: Run, scope: str) -> LabelledCases:
 @cache_per_object
 def sampling_warning(run: Run, scope: str) -> str:
     """A file's labels are taken as random unless it says otherwise. Empty if the scores bear that out."""
-    if (labels := labels_for(run, scope)) is None:
+    if (labels := run.labels_for(scope)) is None:
         return ""
     rest = np.isnan(random_values(labels))
     names = [scope] if scope else list(run.metrics)
@@ -99,6 +107,12 @@ def label_caveats(run: Run, scope: str) -> tuple[str, ...]:
             f"{scope} has no labels of its own, so the overall labels stand in. An answer may be bad for a"
             " reason that this metric does not look at."
         )
+    if borrowed := borrowed_labels(run, scope):
+        caveats.append(
+            f"{scope} has {counted(len(known.rows) - borrowed, 'label')} of its own, and overall labels stand"
+            f" in on {counted(borrowed, 'other case')}."
+        )
+    caveats += speaking_labels(run, found).caveats
     if picked := int(known.picked.sum()):
         caveats.append(
             f"Not drawn at random: {picked:,} of the {counted(len(known.rows), 'label')}. Such labels help to"

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalcore.analysis.gate import decide
 from evalcore.calibration.confusion import Confusion, confusion
-from evalcore.calibration.labels import label_caveats, label_scope
+from evalcore.calibration.labels import label_caveats, label_scope, labelled_cases, speaking_labels
 from evalcore.calibration.search import Goal, SearchResult, no_labels, search
 from evalcore.errors import InputError
 from evalcore.policy.decision import Decision
@@ -81,8 +81,14 @@ def recommend(
     cost: float | None = None,
     policy: Policy | Decision | None = None,
     overrides: Overrides | None = None,
+    whole_gate: bool = False,
+    keep_stricter: bool = False,
 ) -> Recommendation:
-    """As `evalcore.recommend`. The tuned rules are added to `policy`; without one, they alone gate."""
+    """As `evalcore.recommend`. The tuned rules are added to `policy`; without one, they alone gate.
+
+    `whole_gate` holds even a single metric against the overall labels. With `keep_stricter`, a certificate
+    is given for the policy's own thresholds if they block all that the certified ones would.
+    """
     check_cost(cost)
     check_share(confidence, "The confidence", 0.95)
     if cost is not None and max_false_pass is not None:
@@ -92,9 +98,10 @@ def recommend(
     current = apply_policy(run, policy, overrides)
     run = current.run
     names = _metric_names(run, metric, current.policy)
-    wanted = names[0] if len(names) == 1 and (metric or label_scope(run, OVERALL) is None) else OVERALL
+    own_labels = len(names) == 1 and not whole_gate and (metric or _better_labelled(run, names[0]))
+    wanted = names[0] if own_labels else OVERALL
     scope = label_scope(run, wanted)
-    growing = scope is not None and run.labels[scope].growing
+    growing = scope is not None and speaking_labels(run, scope).growing
     bound = None if max_false_pass is None else FalsePassBound(max_false_pass, confidence, growing)
     goal = Goal(names, scope or OVERALL, cost, bound)
     # Nobody chose a file's own thresholds, so the result does not vouch for them.
@@ -106,25 +113,50 @@ def recommend(
             run, names, wanted, sentences, start, reason=found.reason, bound=bound, rows=found.rows
         )
 
+    in_place = Policy({name: current.policy.rule(name) for name in names})
+    if keep_stricter and bound and _no_looser(in_place, found.policy):
+        found = replace(found, policy=in_place)
+    assert found.policy is not None
     tuned = replace(start.policy, rules={**start.policy.rules, **found.policy.rules})
     others = [name for name in tuned.gating if name not in names]
     cells = confusion(run, tuned.without(others), wanted or None)
     assert cells is not None
-    whole_gate = confusion(run, tuned) if others else None
-    present = confusion(run, Policy({name: current.policy.rule(name) for name in names}), wanted or None)
+    whole = confusion(run, tuned) if others else None
+    present = confusion(run, in_place, wanted or None)
     return Recommendation(
         run,
         names,
         wanted,
-        (*_explain(run, goal, found, cells, bool(others)), *_other_metrics(others, whole_gate)),
+        (*_explain(run, goal, found, cells, bool(others)), *_other_metrics(others, whole)),
         start,
         tuned,
         caveats=(*(certificate_caveats(bound, found) if bound else ()), *label_caveats(run, wanted)),
         confusion=cells,
-        whole_gate=whole_gate,
+        whole_gate=whole,
         best=found.best,
         current_note=current_policy_note(present, cells),
         bound=bound,
+    )
+
+
+def _better_labelled(run: Run, metric: str) -> bool:
+    """Whether more labels speak for the metric than for the whole answer."""
+    if label_scope(run, OVERALL) is None:
+        return True
+    return len(labelled_cases(run, metric).rows) > len(labelled_cases(run, OVERALL).rows)
+
+
+def _no_looser(policy: Policy, certified: Policy) -> bool:
+    """Whether it differs only by higher thresholds."""
+    return all(
+        (own := policy.rule(name)) == rule
+        or (
+            own.threshold is not None
+            and rule.threshold is not None
+            and own.threshold > rule.threshold
+            and replace(own, threshold=rule.threshold) == rule
+        )
+        for name, rule in certified.rules.items()
     )
 
 
@@ -227,6 +259,11 @@ def _certified(
                 f" {percent(left)}."
             )
     return sentences
+
+
+def is_guarantee(finding: str) -> bool:
+    """Whether a decision's finding is the sentence with which `_certified` begins."""
+    return finding.endswith("% confidence.")
 
 
 def current_policy_note(present: Confusion | None, advised: Confusion) -> str:

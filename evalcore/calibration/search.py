@@ -8,7 +8,7 @@ import numpy as np
 from evalcore.cache import cache_per_object
 from evalcore.calibration.confusion import FEWEST_LABELS, FEWEST_OF_A_KIND, enough_labels
 from evalcore.calibration.judge_quality import auroc_text, judge_quality
-from evalcore.calibration.labels import random_values
+from evalcore.calibration.labels import random_values, speaking_labels
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import apply_policy
 from evalcore.run import Floats, Labels, Rows, Run
@@ -68,7 +68,7 @@ def candidates(run: Run, metrics: tuple[str, ...]) -> Candidates:
 @cache_per_object
 def search(run: Run, goal: Goal) -> SearchResult:
     cases = candidates(run, goal.metrics)
-    labels = cases.labels(run.labels[goal.scope], goal)
+    labels = cases.labels(speaking_labels(run, goal.scope), goal)
     if refusal := backwards(run, goal) or too_few(run, goal, labels):
         return refusal
     chain = None
@@ -166,7 +166,7 @@ def too_few(run: Run, goal: Goal, labels: Floats) -> SearchResult | None:
     if enough_labels(good, bad) and (bound is None or bad >= bound.bad_needed()):
         return None
     have = f"{good:,} good and {bad:,} bad"
-    if others := np.count_nonzero(~np.isnan(run.labels[goal.scope].values)) - good - bad:
+    if others := np.count_nonzero(speaking_labels(run, goal.scope).known) - good - bad:
         have += f", not counting {others:,} {'picked or ' if bound else ''}without a score"
     if good + bad and not (good and bad):
         reason = f"The labels are all of one kind: {have}. A threshold needs both good and bad answers."
@@ -185,7 +185,7 @@ def too_few(run: Run, goal: Goal, labels: Floats) -> SearchResult | None:
     return SearchResult(reason=reason, way_forward=way)
 
 
-def labels_to_go(missing_bad: int, good: int, bad: int, unlabelled: int) -> str:
+def _labels_to_go(missing_bad: int, good: int, bad: int, unlabelled: int) -> str:
     """How much labelling it takes to meet so many more bad answers. Empty until one has been met."""
     if not bad:
         return ""
@@ -197,7 +197,7 @@ def labels_to_go(missing_bad: int, good: int, bad: int, unlabelled: int) -> str:
 def _more_bad(bound: FalsePassBound, good: int, bad: int, unlabelled: int) -> str:
     missing = bound.bad_needed() - bad
     way = f"It takes at least {bound.bad_needed():,} bad answers drawn at random: {missing:,} more."
-    way = f"{way} {labels_to_go(missing, good, bad, unlabelled)}".strip()
+    way = f"{way} {_labels_to_go(missing, good, bad, unlabelled)}".strip()
     if unlabelled and not bound.anytime:
         watched = replace(bound, anytime=True).bad_needed()
         way += f" On the Label screen, where you may stop when you like, it takes {watched:,} in all."

@@ -29,17 +29,25 @@ def open_app(
     share: Annotated[
         bool, typer.Option("--share", help="Let others on the network view these runs.")
     ] = False,
+    invite: Annotated[
+        bool, typer.Option("--invite", help="Print a link with which colleagues can label these runs.")
+    ] = False,
 ) -> None:
     """Open the app, on these files or on the sample. The word `open` can be left out."""
     from evalcore.store.workspace import Workspace
+    from evalcore.ui.invitation import Invitation
     from evalcore.ui.server_state import ServerState
 
-    address = EVERY_ADDRESS if share else LOOPBACK
+    if share and invite:
+        raise InputError("--share lets anyone view, and --invite lets only those with a link in. Choose one.")
+    address = EVERY_ADDRESS if share or invite else LOOPBACK
     server = ServerState(decision=read_decision(policy), shared=share, wants_sample=not files)
     if files:
-        _take_in(files, reading, server)
+        _take_in(files, reading, server, can_ask=address == LOOPBACK)
     with Workspace().connect():
         pass  # A workspace that cannot be used is reported here, not on a page.
+    if invite:
+        server.invitation = Invitation(Workspace(), server.launched_run_ids())
 
     settings: dict[str, Any] = {"server.address": address}
     if no_browser:  # Otherwise Streamlit decides, by whether there is a display.
@@ -47,9 +55,10 @@ def open_app(
     if port is not None:
         _require_free(address, port)
         settings["server.port"] = port
-    if share:
+    if server.on_network:
         # The name by which others reach this machine.
         settings |= {"browser.serverAddress": socket.gethostname(), "client.showErrorDetails": "none"}
+    if share:
         typer.echo("Shared: anyone who can reach this machine can read these runs, texts included.", err=True)
 
     from evalcore.ui.server import serve
@@ -57,7 +66,7 @@ def open_app(
     serve(server, settings)
 
 
-def _take_in(files: list[Path], reading: ReadingFlags, server: "ServerState") -> None:
+def _take_in(files: list[Path], reading: ReadingFlags, server: "ServerState", *, can_ask: bool) -> None:
     from evalcore.importers import OpenQuestionError
     from evalcore.store.runs import import_runs
     from evalcore.store.workspace import Workspace
@@ -67,7 +76,7 @@ def _take_in(files: list[Path], reading: ReadingFlags, server: "ServerState") ->
         try:
             runs += reading.files([path], server.decision)
         except OpenQuestionError:
-            if server.shared:
+            if not can_ask:
                 raise
             server.pending_files[path] = reading.options(server.decision)
     imported = import_runs(Workspace(), runs)

@@ -34,7 +34,7 @@ def import_labels(
     """Save a table's labels on the cases of FILE. They follow each case's content into later runs."""
     from evalcore.importers import Upload
     from evalcore.importers.label_table import read_labels
-    from evalcore.store.labels import add_labels, latest_labels
+    from evalcore.store.run_labels import RunLabels
     from evalcore.store.workspace import Workspace
 
     run = reading.run(file)
@@ -43,9 +43,9 @@ def import_labels(
         upload = Upload.of(table)
     except InputError as error:
         raise InputError(f"{table}: {error}") from error
-    latest = latest_labels(workspace, run)
-    found = read_labels(upload, run, latest, labeller or table.name, "picked" if picked else "random")
-    add_labels(workspace, found.labels)
+    saved = RunLabels.read(workspace, run)
+    found = read_labels(upload, saved, labeller or table.name, "picked" if picked else "random")
+    saved.save(workspace, found.labels)
     typer.echo(printable(found.sentence))
 
 
@@ -60,13 +60,13 @@ def export_labels(
 ) -> None:
     """Write the workspace's labels on the cases of FILE, with who gave each and how it was drawn."""
     from evalcore.importers.label_table import labels_csv
-    from evalcore.store.labels import latest_labels
+    from evalcore.store.run_labels import RunLabels
     from evalcore.store.workspace import Workspace
 
     if output.suffix.lower() not in (".csv", ""):
         raise InputError(f"Labels are written as CSV; end {output.name} in .csv.")
     protect_inputs([output], file)
     run = reading.run(file)
-    latest = latest_labels(Workspace(), run)
-    write_file(output, labels_csv(run, latest))
-    typer.echo(f"Wrote {counted(len(latest), 'label')} to {output}")
+    saved = RunLabels.read(Workspace(), run)
+    write_file(output, labels_csv(saved))
+    typer.echo(f"Wrote {counted(len(saved.standing), 'label')} to {output}")

@@ -57,7 +57,7 @@ def _same_file(one: Path, other: Path) -> bool:
 
 
 def with_saved_labels(run: "Run") -> "Run":
-    from evalcore.store.labels import with_workspace_labels
+    from evalcore.store.run_labels import with_workspace_labels
     from evalcore.store.workspace import Workspace
 
     workspace = Workspace()

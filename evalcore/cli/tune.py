@@ -44,6 +44,9 @@ def tune(
     cost: Annotated[
         float | None, typer.Option(metavar="N", help="A false pass costs as much as N false blocks.")
     ] = None,
+    own_labels: Annotated[
+        bool, typer.Option("--own-labels", help="A metric with labels of its own borrows no overall ones.")
+    ] = False,
     policy: PolicyOption = None,
     min_pass_rate: MinPassRateOption = None,
     output: Annotated[
@@ -64,8 +67,7 @@ def tune(
     protect_inputs([output], file)
     verdicts = read_verdicts(reading, file, policy, min_pass_rate=min_pass_rate)
     require_metrics(verdicts)
-    file_notes = len(verdicts.run.notes)
-    run = with_saved_labels(verdicts.run)
+    run = replace(with_saved_labels(verdicts.run), own_labels_only=own_labels)
     advice = recommend(
         run,
         metric,
@@ -75,7 +77,6 @@ def tune(
         policy=verdicts.decision if policy else None,
         overrides=Overrides(min_pass_rate=min_pass_rate),
     )
-    advice = replace(advice, caveats=(*advice.caveats, *run.notes[file_notes:]))
     if output and advice.policy:
         replace(advice.policy, name=advice.policy.name or output.stem).save(output)
     if as_json:

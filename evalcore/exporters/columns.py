@@ -49,13 +49,14 @@ class Export:
 
     def settings(self) -> dict[str, Any]:
         run = self.run
+        caveats = [caveat for labels in run.labels.values() for caveat in labels.caveats]
         return {
             "format": FORMAT,
             "version": VERSION,
             "name": run.name,
             "source": run.source,
             "real_ids": run.real_ids,
-            **remarks_of(run),
+            **remarks_of(replace(run, notes=(*run.notes, *caveats))),
             "metrics": [asdict(metric.info) for metric in run.metrics.values()],
             "growing_labels": [scope for scope, labels in run.labels.items() if labels.growing],
             "cases": len(run),

@@ -1,8 +1,9 @@
 """Labels as a table: a row per labeller's verdict on a case."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,16 @@ from evalcore.importers.tables.table import Table
 from evalcore.importers.tables.twins import are_identical, find_twins
 from evalcore.importers.tables.workbook import read_workbook
 from evalcore.importers.values import BLANK_WORDS, VERDICT_WORDS, plain_word
-from evalcore.run import OVERALL, TEXT_FIELDS, Run
-from evalcore.store.keys import content_keys, first_rows
+from evalcore.run import OVERALL, TEXT_FIELDS
+from evalcore.store.keys import content_keys
+from evalcore.store.labellers import name_key
 from evalcore.store.labels import Draw, Label, LabelValue
+from evalcore.store.run_labels import RunLabels
 from evalcore.wording import counted, listed
 
-HEADERS = ["id", "metric", "label", "labeller", "draw", "note", "created", *TEXT_FIELDS, "key"]
+HEADERS = ["id", "metric", "label", "labeller", "draw", "note", "created", *TEXT_FIELDS, "key", "final"]
+MOST_CLASHES_TOLD = 5
+NOTE_ALONE: LabelValue = "note"
 DRAWS: dict[str, Draw] = {"queue": "queue", "random": "random", "picked": "picked"}
 
 
@@ -31,15 +36,26 @@ def _written_key(key: int) -> str:
     return f"k{key % 2**64:016x}"  # The letter keeps a spreadsheet from rounding it as a number.
 
 
-def labels_csv(run: Run, latest: pd.DataFrame) -> bytes:
+def labels_csv(saved: RunLabels) -> bytes:
     """The workspace's labels on this run, with the texts that they are about."""
-    rows = first_rows(run, latest["case_key"])
-    table = latest.rename(columns={"scope": "metric", "verdict": "label"})
+    run = saved.saved
+    table = pd.DataFrame(saved.standing, columns=list(Label._fields))
+    rows = saved.keys.first_rows[saved.keys.cases(table["case_key"].tolist())]
+    table = table.rename(columns={"scope": "metric", "verdict": "label"})
+    table["label"] = table["label"].replace("note", "")
+    table["final"] = np.where(table["final"], "yes", "")
     table["id"] = run.ids.iloc[rows].to_numpy()
-    table["key"] = [_written_key(key) for key in latest["case_key"].tolist()]
+    # The run's own keys, which another workspace can work out from the same file.
+    table["key"] = [_written_key(key) for key in content_keys(run)[rows].tolist()]
     table[list(TEXT_FIELDS)] = pd.DataFrame(run.texts.page(rows), columns=list(TEXT_FIELDS))
     cells = table[HEADERS].astype("str").fillna("").replace(f"^({FORMULA_START})", r"'\1", regex=True)
     return cells.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig", errors="replace")
+
+
+class _Row(NamedTuple):
+    label: Label
+    case_id: str
+    position: int
 
 
 @dataclass(frozen=True)
@@ -50,7 +66,9 @@ class LabelImport:
 
     @property
     def sentence(self) -> str:
-        text = f"Imported {counted(len(self.labels), 'label')}."
+        notes = sum(label.verdict == NOTE_ALONE for label in self.labels)
+        text = f"Imported {counted(len(self.labels) - notes, 'label')}"
+        text += f", and {counted(notes, 'note')} with no label." if notes else "."
         if self.unchanged:
             text += f" {self.unchanged:,} were there already."
         if self.strangers:
@@ -61,23 +79,63 @@ class LabelImport:
         return text
 
 
-def read_labels(upload: Upload, run: Run, latest: pd.DataFrame, labeller: str, draw: Draw) -> LabelImport:
+def read_labels(upload: Upload, saved: RunLabels, labeller: str, draw: Draw) -> LabelImport:
     """`labeller` and `draw` stand for rows that lack their own. One bad row refuses the whole table."""
     try:
-        given = _given(_table(upload), run, labeller, draw)
+        table = _table(upload)
+        given, strangers = _given(table, saved, labeller, draw)
+        labels = _one_each(given, table)
     except InputError as error:
         raise InputError(f"{upload.name}: {error}") from error
-    labels = [label for label in given if isinstance(label, Label)]
     if not labels:
-        found = (
-            f"none of its cases, such as {given[0]!r}, is in {run.name}" if given else "it holds no labels"
-        )
+        found = "it holds no labels"
+        if strangers:
+            found = f"none of its cases, such as {strangers[0]!r}, is in {saved.saved.name}"
         raise InputError(f"{upload.name}: {found}. Give each row a case's id, and pass or fail.")
-    have = set(
-        latest[["case_key", "scope", "labeller", "verdict", "note"]].itertuples(index=False, name=None)
+    have = {_whose(label): label for label in saved.standing}
+    new = [label for label in labels if _is_news(label, have.get(_whose(label)))]
+    return LabelImport(new, len(labels) - len(new), strangers)
+
+
+def _whose(label: Label) -> tuple[int, str, str]:
+    """A case has one final verdict, whoever gives it."""
+    return label.case_key, label.scope, "" if label.final else name_key(label.labeller)
+
+
+def _is_news(label: Label, had: Label | None) -> bool:
+    return had is None or label.verdict not in (had.verdict, "note") or label.note not in (had.note, "")
+
+
+def _one_each(given: list[_Row], table: Table) -> list[Label]:
+    """Rows that repeat a person's word on a case become one, with all their notes."""
+    grouped = defaultdict(list)
+    for row in given:
+        grouped[_whose(row.label)].append(row)
+    clashes = [rows for rows in grouped.values() if {"pass", "fail"} <= {row.label.verdict for row in rows}]
+    if clashes:
+        told = [_clash(rows, table) for rows in clashes[:MOST_CLASHES_TOLD]]
+        more = [f"{len(clashes) - len(told):,} more cases have both"] * (len(clashes) > len(told))
+        raise InputError(
+            f"{'; '.join(told + more)}. Keep one verdict per person and case. If two people gave them, say"
+            " who in a column named labeller."
+        )
+    labels = []
+    for rows in grouped.values():
+        label = min((row.label for row in rows), key=lambda it: (it.verdict == "note", it.verdict == "skip"))
+        notes = dict.fromkeys(row.label.note for row in rows if row.label.note)
+        labels.append(label._replace(note=" / ".join(notes)))
+    return labels
+
+
+def _clash(rows: list[_Row], table: Table) -> str:
+    passed, failed = (next(row for row in rows if row.label.verdict == word) for word in ("pass", "fail"))
+    case = repr(passed.case_id)
+    if failed.case_id != passed.case_id:
+        case = f"the one answer that {case} and {failed.case_id!r} share"
+    return (
+        f"{passed.label.labeller} gives {case} a pass in {table.place(passed.position)} and a fail in"
+        f" {table.place(failed.position)}"
     )
-    new = [it for it in labels if (it.case_key, it.scope, it.labeller, it.verdict, it.note) not in have]
-    return LabelImport(new, len(labels) - len(new), [name for name in given if isinstance(name, str)])
 
 
 def _table(upload: Upload) -> Table:
@@ -92,8 +150,8 @@ def _table(upload: Upload) -> Table:
     return table
 
 
-def _given(table: Table, run: Run, labeller: str, draw: Draw) -> list[Label | str]:
-    """A Label for each verdict in the table, or the row's id if it matches no case."""
+def _given(table: Table, saved: RunLabels, labeller: str, draw: Draw) -> tuple[list[_Row], list[str]]:
+    """Each verdict or note in the table, and the ids of those that match no case."""
     headers = by_key(table.frame.columns)
     roles = {header: spelled_role(header) for header in table.frame.columns}
     scopes = {header: role.name for header, role in roles.items() if role and role.kind == "label"}
@@ -117,43 +175,46 @@ def _given(table: Table, run: Run, labeller: str, draw: Draw) -> list[Label | st
         )
 
     ids = column("id")
-    found = list[Label | str]()
-    keys = _keys(run, ids, column("key"))
+    keys = _keys(saved, ids, column("key"))
     about = (
         column("metric"),
         column("labeller", "labeler", "label_source"),
         column("draw", "label_draw"),
         column("note"),
+        column("final") if "key" in headers else [""] * len(ids),  # Others use that header for other things.
     )
-    for header, scope in scopes.items():
-        for position, (word, metric, who, drawn, note) in enumerate(zip(column(header), *about, strict=True)):
-            try:
-                if verdict := _verdict(word):
-                    name = scope or metric
-                    fields: tuple[Any, ...] = (
-                        run.metric(name).info.name if name else OVERALL,
-                        who or labeller,
-                        verdict,
-                        _draw(drawn or draw),
-                        note,
-                    )
-                    key = keys[position]
-                    found.append(ids[position] if key is None else Label(key, *fields))
-            except InputError as error:
-                raise InputError(f"{table.place(position)}: {error}") from error
-    return found
+    columns = [(scope, column(header)) for header, scope in scopes.items()]
+    found = []
+    strangers = []
+    for position, (metric, who, drawn, note, final) in enumerate(zip(*about, strict=True)):
+        try:
+            verdicts = [(scope or metric, _verdict(words[position])) for scope, words in columns]
+            said = [(name, verdict) for name, verdict in verdicts if verdict]
+            for name, verdict in said or [(metric, NOTE_ALONE)] * bool(note):
+                scope = saved.saved.metric(name).info.name if name else OVERALL
+                settles = plain_word(final) == "yes" and verdict in ("pass", "fail")
+                label = Label(0, scope, who or labeller, verdict, _draw(drawn or draw), note, settles)
+                if (key := keys[position]) is None:
+                    strangers.append(ids[position])
+                else:
+                    found.append(_Row(label._replace(case_key=key), ids[position], position))
+        except InputError as error:
+            raise InputError(f"{table.place(position)}: {error}") from error
+    return found, strangers
 
 
-def _keys(run: Run, ids: list[str], written: list[str]) -> list[int | None]:
+def _keys(saved: RunLabels, ids: list[str], written: list[str]) -> list[int | None]:
     """A row that has a key is matched by it alone: under the same id, the answer may have changed."""
-    keys = content_keys(run)
-    rows = pd.Index(run.ids).get_indexer(pd.Index(ids))
-    stated = np.array([bool(re.fullmatch("k[0-9a-f]{16}", text)) for text in written], dtype=bool)
-    wanted = keys[rows]
-    parsed = [int(text[1:], 16) for text, is_key in zip(written, stated, strict=True) if is_key]
-    wanted[stated] = np.array(parsed, dtype=np.uint64).astype(np.int64)
-    known = np.where(stated, np.isin(wanted, keys), rows >= 0)
-    return [key if here else None for key, here in zip(wanted.tolist(), known, strict=True)]
+    keys = saved.keys.of_row.tolist()
+    by_id = dict(zip(saved.saved.ids.tolist(), keys, strict=True))
+    by_written: dict[str, int] = {}
+    if any(written):
+        for known in (content_keys(saved.saved).tolist(), keys):
+            by_written.update(zip(map(_written_key, known), keys, strict=True))
+    return [
+        by_written.get(key) if re.fullmatch("k[0-9a-f]{16}", key) else by_id.get(case_id)
+        for case_id, key in zip(ids, written, strict=True)
+    ]
 
 
 def _verdict(text: str) -> LabelValue | None:

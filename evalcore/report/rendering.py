@@ -35,8 +35,10 @@ def render(template: str, **values: Any) -> Markup:
     return Markup(_templates().get_template(template).render(values))
 
 
-def case_card(run: Run, case: CaseResult, *, scores: bool = True, title: str = "") -> Markup:
-    """Without `scores`, nothing hints at a verdict: that is how a labeller must see a case."""
+def case_card(
+    run: Run, case: CaseResult, *, scores: bool = True, opinions: bool = True, title: str = ""
+) -> Markup:
+    """Without `scores` and `opinions`, nothing hints at a verdict: that is how a labeller must see a case."""
     tags = {tag: value for tag in run.tags.columns if isinstance(value := run.tags[tag].iloc[case.row], str)}
     given = {scope: labels.values[case.row] for scope, labels in run.labels.items()}
     labels = [
@@ -44,4 +46,5 @@ def case_card(run: Run, case: CaseResult, *, scores: bool = True, title: str = "
         for scope, value in given.items()
         if not np.isnan(value) and (scope == OVERALL or value != given.get(OVERALL))
     ]
-    return render("case.html", case=case, tags=tags, labels=labels, scores=scores, title=title)
+    said = run.opinions.at(case.row) if opinions and run.opinions else []
+    return render("case.html", case=case, tags=tags, labels=labels, said=said, scores=scores, title=title)

@@ -14,19 +14,19 @@ from numpy.typing import NDArray
 
 from evalcore.cache import cache_per_object
 from evalcore.policy.verdicts import billionths
-from evalcore.run import LIST_FIELDS, Bools, Rows, Run
+from evalcore.run import LIST_FIELDS, Bools, Run
 from evalcore.store.columns import StoredTexts, read_part
 
 Keys = NDArray[np.int64]
 NO_KEY = 0
 
 
-def _key(content: bytes) -> int:
+def key_of(content: bytes) -> int:
     return int.from_bytes(sha256(content).digest()[:8], signed=True)
 
 
 def _key_of_texts(*texts: str) -> int:
-    return _key(json.dumps([text.strip().replace("\r\n", "\n") for text in texts]).encode())
+    return key_of(json.dumps([text.strip().replace("\r\n", "\n") for text in texts]).encode())
 
 
 def _record_keys(record: dict[str, Any]) -> tuple[int, int]:
@@ -60,10 +60,17 @@ def input_keys(run: Run) -> Keys:
 
 
 @cache_per_object
+def lacks_answer(run: Run) -> Bools:
+    """The cases whose answer's text is not in the run."""
+    return np.equal(_text_keys(run)["content"].to_numpy(), NO_KEY)
+
+
+@cache_per_object
 def content_keys(run: Run) -> Keys:
     """Equal where the input, the answer, the expected answer and the context all are.
 
-    A case without its answer's text is known only as that row of a run with these very ids and scores.
+    A case without its answer's text is known only as that row of a run with these very ids and scores;
+    `textless.label_keys` sees through another order or reading of that run.
     """
     keys: Keys = _text_keys(run)["content"].to_numpy()
     if (keys != NO_KEY).all():
@@ -71,29 +78,20 @@ def content_keys(run: Run) -> Keys:
     numbers = sha256("\0".join(run.ids.tolist()).encode())
     for name in sorted(run.metrics):
         numbers.update(np.nan_to_num(billionths(run.metrics[name].scores), nan=-1).astype("<i4").tobytes())
-    return np.where(keys == NO_KEY, np.arange(len(run)) + _key(numbers.digest()) // 2, keys)
-
-
-def first_rows(run: Run, keys: "pd.Series[int] | pd.Index[int]") -> Rows:
-    """For each content key, the first row of the run that has it."""
-    rows = np.flatnonzero(pd.Index(content_keys(run)).isin(keys))
-    found, first = np.unique(content_keys(run)[rows], return_index=True)
-    return rows[first][np.searchsorted(found, keys)]
+    return np.where(keys == NO_KEY, np.arange(len(run)) + key_of(numbers.digest()) // 2, keys)
 
 
 Places = NDArray[np.uint64]
 GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
-@cache_per_object
-def draw_order(run: Run) -> Places:
+def draw_order(keys: Keys) -> Places:
     """Each row's place in the random queue, lowest first. Copies of a case get places of their own.
 
     The random sample is the unbroken stretch from the start that has been labelled or skipped, through
     whichever queue. So picking cases takes none out of the draw, and labels that carry over to a later run
     count again once the new cases among them are labelled too.
     """
-    keys = content_keys(run)
     places = keys.astype(np.uint64)
     ordered = np.sort(keys)
     if (ordered[1:] == ordered[:-1]).any():

@@ -13,7 +13,7 @@ import pandas as pd
 from evalcore.policy.verdicts import billionths
 from evalcore.run import Bools, Floats, Labels, MetricScores, Rows, Run
 from evalcore.store.columns import record_json
-from evalcore.store.keys import content_keys
+from evalcore.store.textless import label_keys
 from evalcore.store.workspace import Workspace
 
 
@@ -84,7 +84,7 @@ def labels_differ(saved: Run, run: Run, rows: Rows, workspace: Workspace | None 
         values = theirs.values[rows]
         changed = np.nan_to_num(values, nan=-1) != np.nan_to_num(ours.values, nan=-1)
         if workspace and len(given := _ever_given(workspace, scope)):
-            changed &= ~pd.MultiIndex.from_arrays([content_keys(saved), values]).isin(given)
+            changed &= ~pd.MultiIndex.from_arrays([label_keys(workspace, saved), values]).isin(given)
         else:  # The workspace's labels change who gave a scope's labels, and which count as drawn.
             redrawn = _picked(theirs)[rows] != _picked(ours)
             changed |= ~np.isnan(values) & (redrawn | (theirs.source != ours.source))

@@ -1,10 +1,25 @@
 """The workspace's schema. Its version is the number of steps applied; a released step never changes."""
 
 import sqlite3
+import tomllib
+from collections.abc import Callable
 
 APPLICATION_ID = 0x45564C43  # "EVLC" in the file's header tells a workspace from other databases.
 
-STEPS: list[tuple[str, ...]] = [
+
+def _tie_decisions_to_runs(db: sqlite3.Connection) -> None:
+    """They held only their run's name. A run that was saved later, or has other cases, merely shares it."""
+    for number, text, created in db.execute("SELECT id, policy, created FROM decisions").fetchall():
+        if evidence := tomllib.loads(text).get("evidence"):
+            cases = evidence["passed"] + evidence["failed"] + evidence["unscored"]
+            db.execute(
+                "UPDATE decisions SET fingerprint ="
+                " (SELECT fingerprint FROM runs WHERE name = ? AND cases = ? AND created <= ?) WHERE id = ?",
+                (evidence["run"], cases, created, number),
+            )
+
+
+STEPS: list[tuple[str | Callable[[sqlite3.Connection], None], ...]] = [
     (
         """CREATE TABLE answers (
             key TEXT PRIMARY KEY,
@@ -104,6 +119,57 @@ STEPS: list[tuple[str, ...]] = [
             options TEXT NOT NULL
         )""",
     ),
+    (
+        "ALTER TABLE labels RENAME TO labels_before",  # SQLite cannot change a CHECK in place.
+        """CREATE TABLE labels (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            case_key INTEGER NOT NULL,
+            scope TEXT NOT NULL,
+            labeller TEXT NOT NULL,
+            verdict TEXT NOT NULL CHECK (verdict IN ('pass', 'fail', 'skip', 'none', 'note')),
+            draw TEXT NOT NULL CHECK (draw IN ('queue', 'random', 'picked')),
+            note TEXT NOT NULL,
+            created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+            final INTEGER NOT NULL DEFAULT 0
+        )""",
+        "INSERT INTO labels SELECT *, 0 FROM labels_before",
+        "DROP TABLE labels_before",
+        """CREATE TABLE label_settings (
+            run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+            double_share REAL NOT NULL,
+            own_labels_only INTEGER NOT NULL
+        )""",
+        """CREATE TABLE textless_runs (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            digest INTEGER NOT NULL UNIQUE,
+            metrics TEXT NOT NULL,
+            parquet BLOB NOT NULL
+        )""",
+        # A labelled file need not have been saved as a run, so textless.py ends this step as runs are opened.
+        "CREATE TABLE earlier_keys (case_key INTEGER PRIMARY KEY)",
+        "INSERT INTO earlier_keys SELECT DISTINCT case_key FROM labels",
+        "CREATE TABLE earlier_runs (run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE)",
+        "INSERT INTO earlier_runs SELECT id FROM runs WHERE EXISTS (SELECT 1 FROM labels)",
+        """CREATE TABLE admissions (
+            browser TEXT NOT NULL,
+            runs TEXT NOT NULL,
+            host INTEGER NOT NULL,
+            until REAL NOT NULL,
+            PRIMARY KEY (browser, runs)
+        )""",
+        """CREATE TABLE names (
+            browser TEXT NOT NULL,
+            name TEXT NOT NULL,
+            state TEXT NOT NULL CHECK (state IN ('granted', 'asked', 'refused')),
+            UNIQUE (browser, name)
+        )""",
+        "ALTER TABLE decisions ADD COLUMN fingerprint TEXT",
+        "ALTER TABLE decisions ADD COLUMN grounds TEXT NOT NULL DEFAULT '{}'",
+        "ALTER TABLE decisions ADD COLUMN turn INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE decisions ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0",
+        "UPDATE decisions SET turn = id",
+        _tie_decisions_to_runs,
+    ),
 ]
 
 
@@ -115,6 +181,9 @@ def migrate(connection: sqlite3.Connection) -> None:
     """Apply the missing steps, inside the caller's transaction."""
     for step in STEPS[version(connection) :]:
         for statement in step:
-            connection.execute(statement)
+            if callable(statement):
+                statement(connection)
+            else:
+                connection.execute(statement)
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {len(STEPS)}")

@@ -1,37 +1,71 @@
-"""Runs and their verdicts in memory, shared by every browser tab."""
+"""Runs, their labels and their verdicts in memory, shared by every browser tab."""
 
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from threading import Lock
 
 import streamlit as st
 
+from evalcore.cache import cache_per_object
 from evalcore.policy.decision import Decision
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import Verdicts, apply_policy
 from evalcore.run import Run
-from evalcore.store.labels import labels_revision, with_workspace_labels
+from evalcore.store.labels import LabelSettings, label_settings
+from evalcore.store.run_labels import RunLabels
 from evalcore.store.runs import RunEntry, load_run
+from evalcore.store.textless import remembered_runs
 from evalcore.store.workspace import Workspace
 
 RUNS_KEPT = 6
 VERDICTS_KEPT = 8
 
 
-@st.cache_resource(max_entries=RUNS_KEPT, show_spinner=False)
-def _saved_run(path: str, entry: RunEntry, _workspace: Workspace) -> Run:
-    return load_run(_workspace, entry.id)
+@dataclass
+class _Latest:
+    saved: Run
+    labels: RunLabels | None = None
+    remembered: int = 0
+    lock: Lock = field(default_factory=Lock)
 
 
 @st.cache_resource(max_entries=RUNS_KEPT, show_spinner=False)
-def _labelled_run(path: str, entry: RunEntry, revision: object, _workspace: Workspace) -> Run:
-    return with_workspace_labels(_workspace, _saved_run(path, entry, _workspace))
+def _latest(path: str, entry: RunEntry, _workspace: Workspace) -> _Latest:
+    return _Latest(load_run(_workspace, entry.id))
+
+
+def _latest_of(workspace: Workspace, entry: RunEntry) -> _Latest:
+    return _latest(str(workspace.path), entry, workspace)
 
 
 def saved_run(workspace: Workspace, entry: RunEntry) -> Run:
-    return _saved_run(str(workspace.path), entry, workspace)
+    return _latest_of(workspace, entry).saved
+
+
+def run_labels(workspace: Workspace, entry: RunEntry) -> RunLabels:
+    """Only the labels that are new since any tab last asked are read."""
+    latest = _latest_of(workspace, entry)
+    with latest.lock:
+        remembered = remembered_runs(workspace)
+        if latest.labels is None or latest.remembered != remembered:
+            latest.labels = RunLabels.read(workspace, latest.saved)
+            latest.remembered = remembered
+        else:
+            latest.labels = latest.labels.caught_up(workspace)
+        return latest.labels
+
+
+def as_set(run: Run, settings: LabelSettings) -> Run:
+    return _with_own_labels_only(run) if settings.own_labels_only else run
+
+
+@cache_per_object
+def _with_own_labels_only(run: Run) -> Run:
+    return replace(run, own_labels_only=True)
 
 
 def labelled_run(workspace: Workspace, entry: RunEntry) -> Run:
-    return _labelled_run(str(workspace.path), entry, labels_revision(workspace), workspace)
+    return as_set(run_labels(workspace, entry).run, label_settings(workspace, entry.id))
 
 
 @lru_cache(VERDICTS_KEPT)

@@ -15,6 +15,7 @@ from evalcore.charts.theme import Figure
 from evalcore.errors import EvalcoreError
 from evalcore.ui import session
 
+STATUS_SIGNS = (":blue[✓]", ":orange[✕]", ":gray[?]")  # By the gate's `Status`.
 _MARKUP = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji, icons and arrows after it has undone the escapes. An unseen word joiner
 # at the right place keeps it from seeing one.

@@ -5,6 +5,7 @@ from importlib import import_module
 import streamlit as st
 
 from evalcore.ui import session
+from evalcore.ui.invitation import Role
 from evalcore.ui.server_state import save_sample
 
 ICONS = {
@@ -14,10 +15,15 @@ ICONS = {
     "decide": "gavel",
     "data": "database",
     "score": "play_circle",
+    "case": "article",
 }
 HOME = "tune"
-FOR_VISITORS = ("tune", "compare", "decide")
-FOR_A_MEETING = ("tune", "compare")
+SCREENS = {
+    Role.OWNER: tuple(ICONS),
+    Role.GUEST: ("tune", "label", "compare", "decide", "case"),
+    Role.VISITOR: ("tune", "compare", "decide", "case"),
+}
+FOR_A_MEETING = ("tune", "compare", "case")
 
 
 def page(name: str) -> st.Page:
@@ -26,13 +32,19 @@ def page(name: str) -> st.Page:
     def show() -> None:
         import_module(f"evalcore.ui.{name}").show()
 
-    icon = f":material/{ICONS[name]}:"
-    return st.Page(show, title=name.title(), icon=icon, url_path=name, default=name == HOME)
+    return st.Page(
+        show,
+        title=name.title(),
+        icon=f":material/{ICONS[name]}:",
+        url_path=name,
+        default=name == HOME,
+        visibility="hidden" if name == "case" else "visible",
+    )
 
 
-def pages() -> list[st.Page]:
+def pages(role: Role) -> list[st.Page]:
     """A screen that is left out here cannot be reached by its address either."""
-    names = FOR_A_MEETING if session.presenting() else ICONS if session.is_owner() else FOR_VISITORS
+    names = FOR_A_MEETING if session.presenting() else SCREENS[role]
     return [page(name) for name in names]
 
 

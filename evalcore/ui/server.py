@@ -1,4 +1,4 @@
-"""The web server: starting it, which requests it answers, and taking the user to it.
+"""The web server: starting it, serving the board's scores, and taking the user to it.
 
 Nothing here waits for pandas, so the server is up while that loads.
 """
@@ -13,18 +13,15 @@ from threading import Thread
 from typing import Any
 
 import streamlit as st
-from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
-from starlette.websockets import WebSocketClose
 
 from evalcore.errors import EvalcoreError
+from evalcore.ui.guard import Guard
+from evalcore.ui.invitation import NO_TLS, Role, network_address
 from evalcore.ui.server_state import ServerState, bundled
-
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
 
 def app_arguments(server: ServerState) -> dict[str, Any]:
@@ -39,13 +36,13 @@ def app_arguments(server: ServerState) -> dict[str, Any]:
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
         Thread(target=_load_ahead, args=[server], daemon=True).start()
-        _welcome(server.shared)
+        _welcome(server)
         yield
 
     return {
         "script_path": script,
         "routes": [Route("/scores/{digest}", partial(_send_scores, server))],
-        "middleware": [Middleware(Guard, shared=server.shared)],
+        "middleware": [Middleware(Guard, server=server)],
         "lifespan": lifespan,
         "on_script_error": _explain,
     }
@@ -58,7 +55,8 @@ def _load_ahead(server: ServerState) -> None:
 
 
 async def _send_scores(server: ServerState, request: Request) -> Response:
-    if (scores := server.board_scores.get(request.path_params["digest"])) is None:
+    offered = server.board_scores if server.role(request.cookies) is Role.OWNER else server.shared_scores
+    if (scores := offered.get(request.path_params["digest"])) is None:
         return Response(status_code=404)
     server.first_fetch.set()
     if request.headers.get("if-none-match") == (tag := f'"{scores.digest}"'):
@@ -90,37 +88,18 @@ def serve(server: ServerState, overrides: dict[str, Any]) -> None:
     st.App(**app_arguments(server)).run(config=dict(_dotted(settings)) | overrides)
 
 
-def _refusal(scope: Scope, shared: bool) -> str:
-    headers = Headers(scope=scope)
-    host = headers.get("host", "").lower()
-    name = host if host.endswith("]") else host.rsplit(":", 1)[0]
-    # A page elsewhere could point its own name at 127.0.0.1, and so read and spend through this app.
-    if not shared and name not in LOOPBACK_NAMES:
-        return "evalcore answers to localhost only. To let others in, start it with --share."
-    if "origin" in headers and headers["origin"].lower().partition("://")[2] != host:
-        return "evalcore answers to its own pages only."
-    if shared and scope.get("method", "GET") not in ("GET", "HEAD"):
-        return "This app is shared for viewing, so it takes no uploads."
-    return ""
-
-
-class Guard:
-    def __init__(self, app: ASGIApp, shared: bool) -> None:
-        self.app = app
-        self.shared = shared
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = self.app
-        if scope["type"] != "lifespan" and (refusal := _refusal(scope, self.shared)):
-            answer = PlainTextResponse(refusal, 403) if scope["type"] == "http" else WebSocketClose(1008)
-        await answer(scope, receive, send)
-
-
-def _welcome(shared: bool) -> None:
+def _welcome(server: ServerState) -> None:
     """Streamlit opens no browser for an `st.App`, and its own greeting is off."""
-    host = st.get_option("browser.serverAddress" if shared else "server.address")
-    address = f"http://{host}:{st.get_option('server.port')}"
-    print(f"evalcore is at {address} (Ctrl-C stops it)", flush=True)
+    host = "127.0.0.1" if server.invitation else st.get_option("server.address")
+    address = network_address() if server.shared else f"http://{host}:{st.get_option('server.port')}"
+    if invitation := server.invitation:
+        address = invitation.host_link(address)
+        print(f"Host's link, for you alone: {address}")
+        print(f"Invitation, for colleagues: {invitation.guest_link(network_address())}")
+        print("If they cannot reach this machine by that name, put its IP address there.")
+        print(f"{NO_TLS} Ctrl-C stops the server.", flush=True)
+    else:
+        print(f"evalcore is at {address} (Ctrl-C stops it)", flush=True)
     if not st.get_option("server.headless"):
         # Some browsers return only when they are closed.
         Thread(target=webbrowser.open, args=[address], daemon=True).start()

@@ -1,13 +1,15 @@
 """What one server was started with and is doing. It is the same for every browser tab."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event, Lock
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
+from evalcore.calibration.open_cases import OpenCases
 from evalcore.errors import InputError
+from evalcore.ui.invitation import Invitation, Role
 
 if TYPE_CHECKING:
     from evalcore.board import BoardScores
@@ -31,13 +33,27 @@ class ServerState:
     # By run, its file's own policy. A run that was in the workspace already can have another.
     file_policies: "dict[int, Policy]" = field(default_factory=dict)
     shared: bool = False
-    wants_sample: bool = True
+    invitation: Invitation | None = None
+    wants_sample: bool = True  # No file was named.
+    open_cases: dict[int, OpenCases] = field(default_factory=dict)  # By run.
     # Scores reach the board by a request of their own, once, rather than with every rerun.
     board_scores: "WeakValueDictionary[str, BoardScores]" = field(default_factory=WeakValueDictionary)
+    shared_scores: "WeakValueDictionary[str, BoardScores]" = field(default_factory=WeakValueDictionary)
     first_fetch: Event = field(default_factory=Event)
     scoring: "BackgroundJob | None" = None  # The job that is running, or the last one to end.
     launch_lock: Lock = field(default_factory=Lock)
     _scoring_lock: Lock = field(default_factory=Lock)
+    _sample_saved: bool = False
+
+    @property
+    def on_network(self) -> bool:
+        return self.shared or self.invitation is not None
+
+    def role(self, cookies: Mapping[str, str]) -> Role | None:
+        """None for a browser that was not let in. Behind a proxy, an address would prove nothing."""
+        if self.invitation:
+            return self.invitation.role(cookies)
+        return Role.VISITOR if self.shared else Role.OWNER
 
     @property
     def is_scoring(self) -> bool:
@@ -53,14 +69,16 @@ class ServerState:
 
     def launched_run_ids(self) -> list[int]:
         with self.launch_lock:
-            if self.wants_sample:
+            if self.wants_sample and not self._sample_saved:
                 self.run_ids = save_sample()
-                self.wants_sample = False
+                self._sample_saved = True
         return self.run_ids
 
-    def offer(self, scores: "BoardScores") -> str:
+    def offer(self, scores: "BoardScores", run_id: int) -> str:
         """The address at which the browser can fetch these scores, for as long as their run is open."""
         self.board_scores[scores.digest] = scores
+        if run_id in self.run_ids:
+            self.shared_scores[scores.digest] = scores
         return f"scores/{scores.digest}"
 
     def let_the_first_board_mount(self) -> None:

@@ -1,4 +1,4 @@
-"""One browser tab's state: the open run, its policy and the pinned one."""
+"""One browser tab's state: who is there, the open run, its policy and the pinned one."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -6,17 +6,24 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
+from evalcore.calibration.open_cases import OpenCases
 from evalcore.errors import InputError
 from evalcore.policy.decision import Decision
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import Verdicts, apply_policy
 from evalcore.run import Run
 from evalcore.store.columns import RUN_IS_GONE
-from evalcore.store.decisions import LogEntry, list_decisions
+from evalcore.store.decisions import Aim, LogEntry, in_force, list_decisions
+from evalcore.store.labels import LabelSettings
+from evalcore.store.labels import label_settings as saved_settings
+from evalcore.store.run_labels import RunLabels
 from evalcore.store.runs import ImportedRun, RunEntry, list_runs
 from evalcore.store.workspace import Workspace
 from evalcore.ui import cache
+from evalcore.ui.invitation import Role
 from evalcore.ui.server_state import ServerState
+
+ENDED = "This invitation has ended. To go on, ask the host for a new link."
 
 
 @dataclass
@@ -24,6 +31,7 @@ class _Tuning:
     policy: Policy
     pinned: Policy
     decision: Decision | None = None  # The last one saved, restored or loaded.
+    logged: int | None = None  # Its number in the log.
     set_on: set[int] = field(default_factory=set)  # The runs that were open when the policy was changed.
 
 
@@ -32,9 +40,13 @@ class _Tab:
     server: ServerState
     entries: list[RunEntry] = field(default_factory=list)
     entry: RunEntry | None = None
-    run: Run | None = None
+    labels: RunLabels | None = None
+    settings: LabelSettings = field(default_factory=LabelSettings)
+    log: list[LogEntry] = field(default_factory=list)
+    followed: dict[int, LogEntry | None] = field(default_factory=dict)  # By run, what was last seen in force.
+    aims: dict[int, tuple[Aim, ...]] = field(default_factory=dict)  # By run, the recommendations applied.
     tunings: dict[Policy, _Tuning] = field(default_factory=dict)
-    apart: dict[int, _Tuning] = field(default_factory=dict)  # For runs that went back to their file's policy.
+    apart: dict[int, _Tuning] = field(default_factory=dict)  # For runs that are not tuned with their like.
     file_policies: dict[int, Policy] = field(default_factory=dict)  # Of the files that were brought again.
     presenting: bool = False
 
@@ -60,15 +72,42 @@ def workspace() -> Workspace:
     return Workspace()
 
 
+def role() -> Role | None:
+    """Asked anew each time, so that a tab which is open when the invitation ends can do no more."""
+    return server().role(st.context.cookies if server().invitation else {})
+
+
+def browser_id() -> str:
+    """In a team's session."""
+    invitation = server().invitation
+    return invitation.browser(st.context.cookies) if invitation else ""
+
+
 def is_owner() -> bool:
-    """When the app is shared, everyone is a visitor: behind a proxy, an address proves nothing."""
-    return not server().shared
+    return role() is Role.OWNER
+
+
+def may_label() -> bool:
+    return role() in (Role.OWNER, Role.GUEST)
+
+
+def may_download() -> bool:
+    return role() in (Role.OWNER, Role.VISITOR)
+
+
+def require_labeller() -> None:
+    """Call before a label, a note or a name is saved."""
+    if role() is None:
+        raise InputError(ENDED)
+    if not may_label():
+        raise InputError("This app is shared for viewing: sliders move, but nothing is saved or judged.")
 
 
 def require_owner() -> None:
-    """Call before any write, judge call or reading of a file."""
+    """Call before any other write, a judge call or the reading of a file."""
+    require_labeller()
     if not is_owner():
-        raise InputError("This app is shared for viewing: sliders move, but nothing is saved or judged.")
+        raise InputError("Only the host can do that. Guests label, write notes and move their own sliders.")
 
 
 def presenting() -> bool:
@@ -87,7 +126,11 @@ def refresh(wanted_id: int | None = None) -> None:
     by_id = {entry.id: entry for entry in reversed(tab.entries) if entry.metrics}
     choices = [wanted_id, tab.entry and tab.entry.id, *launched, *by_id]
     tab.entry = next((by_id[choice] for choice in choices if choice in by_id), None)
-    tab.run = cache.labelled_run(workspace(), tab.entry) if tab.entry else None
+    tab.labels = cache.run_labels(workspace(), tab.entry) if tab.entry else None
+    tab.settings = saved_settings(workspace(), run_id())
+    tab.log = list_decisions(workspace())
+    if tab.entry:
+        _follow_decision()
 
 
 def runs() -> list[RunEntry]:
@@ -95,9 +138,9 @@ def runs() -> list[RunEntry]:
     return _tab().entries
 
 
-def open_run(run_id: int) -> None:
-    refresh(run_id)
-    if all(known.id != run_id for known in runs()):
+def open_run(wanted_id: int) -> None:
+    refresh(wanted_id)
+    if all(known.id != wanted_id for known in runs()):
         raise InputError(RUN_IS_GONE)
 
 
@@ -111,10 +154,30 @@ def entry() -> RunEntry | None:
     return _tab().entry
 
 
-def _saved_run() -> Run:
-    if (open_now := _tab().run) is None:
+def labels() -> RunLabels:
+    """As they were when this rerun began."""
+    if role() is None:
+        raise InputError(ENDED)
+    if (open_now := _tab().labels) is None:
         raise InputError("No run is open yet. Import results on the Data screen, or score cases on Score.")
     return open_now
+
+
+def latest_labels() -> RunLabels:
+    """For a part of the screen that keeps up with other people."""
+    return cache.run_labels(workspace(), opened) if (opened := entry()) else labels()
+
+
+def label_settings() -> LabelSettings:
+    return _tab().settings
+
+
+def open_cases() -> OpenCases:
+    return server().open_cases.setdefault(run_id(), OpenCases())
+
+
+def _saved_run() -> Run:
+    return cache.as_set(labels().run, label_settings())
 
 
 def run() -> Run:
@@ -122,21 +185,21 @@ def run() -> Run:
     return verdicts().run
 
 
-def _run_id() -> int:
+def run_id() -> int:
     return opened.id if (opened := entry()) else 0
 
 
 def _tuning() -> _Tuning:
-    if apart := _tab().apart.get(_run_id()):
+    if apart := _tab().apart.get(run_id()):
         return apart
     # Runs that came with the same settings, such as two versions of one bot, are tuned together.
     own = Policy.of(_saved_run())
     tunings = _tab().tunings
     if own not in tunings:
-        given = server().decision if _run_id() in server().run_ids else None
+        given = server().decision if run_id() in server().run_ids else None
         given = given and apply_policy(_saved_run(), given).decision
         start = given.policy if given else own
-        tunings[own] = _Tuning(start, start, given, {_run_id()} if given else set())
+        tunings[own] = _Tuning(start, start, given, set_on={run_id()} if given else set())
     return tunings[own]
 
 
@@ -150,26 +213,26 @@ def set_policy(new: Policy) -> None:
     if new == tuning.policy:
         return
     if tuning.policy == file_policy():  # The two agreed, so what follows is the user's own doing.
-        _tab().file_policies.pop(_run_id(), None)
+        _tab().file_policies.pop(run_id(), None)
     if tuning.policy == Policy.of(_saved_run()):
         tuning.set_on.clear()
-    tuning.set_on.add(_run_id())
+    tuning.set_on.add(run_id())
     tuning.policy = new
 
 
 def file_policy() -> Policy:
     """The settings in the open run's file, which its preview counted by."""
-    return _tab().file_policies.get(_run_id()) or Policy.of(_saved_run())
+    return _tab().file_policies.get(run_id()) or Policy.of(_saved_run())
 
 
 def tuned_with() -> list[RunEntry]:
     """The other runs on which the open run's policy was set."""
-    return [other for other in runs() if other.id in _tuning().set_on - {_run_id()}]
+    return [other for other in runs() if other.id in _tuning().set_on - {run_id()}]
 
 
 def differs_from_file() -> bool:
     """Whether the verdicts are not the file's, for another cause than sliders moved on this very run."""
-    elsewhere = _tuning().set_on - {_run_id()} or _run_id() in _tab().file_policies
+    elsewhere = _tuning().set_on - {run_id()} or run_id() in _tab().file_policies
     own = file_policy()
     return bool(elsewhere) and (policy().rules, policy().scales) != (own.rules, own.scales)
 
@@ -177,16 +240,24 @@ def differs_from_file() -> bool:
 def use_file_policy() -> None:
     """For the open run alone: those that were tuned with it keep their sliders."""
     own = file_policy()
-    _tab().apart[_run_id()] = _Tuning(own, own)
-    _tab().file_policies.pop(_run_id(), None)
+    _tab().apart[run_id()] = _Tuning(own, own)
+    _tab().file_policies.pop(run_id(), None)
 
 
-def adopt(chosen: Decision) -> None:
-    """Make a decision's policy the current and the pinned one."""
+def adopt(chosen: Decision, logged: int | None = None) -> None:
+    """Make a decision's policy the current and the pinned one, in this tab."""
     tuning = _tuning()
     tuning.decision = apply_policy(_saved_run(), chosen).decision
+    tuning.logged = logged
     tuning.pinned = tuning.decision.policy
     set_policy(tuning.pinned)
+    set_aims(())
+
+
+def adopt_logged(entry: LogEntry) -> None:
+    adopt(entry.decision, entry.id)
+    if entry.run_id == run_id():
+        set_aims(entry.grounds.aims)
 
 
 def decision() -> Decision | None:
@@ -195,28 +266,93 @@ def decision() -> Decision | None:
     return tuning.decision if tuning.decision and tuning.decision.policy == tuning.policy else None
 
 
+def last_decision() -> Decision | None:
+    """The one that the user started from, also if they have moved on."""
+    return _tuning().decision
+
+
+def decision_on_show() -> LogEntry | None:
+    """The log's entry for `decision`."""
+    logged = _tuning().logged if decision() else None
+    return next((entry for entry in _tab().log if entry.id == logged), None)
+
+
+def decision_in_force() -> LogEntry | None:
+    return in_force(_tab().log, run_id())
+
+
+def missed_a_decision() -> bool:
+    """Whether another is in force than when this rerun began."""
+    return in_force(list_decisions(workspace()), run_id()) != decision_in_force()
+
+
+def policy_under(entry: LogEntry | None) -> Policy:
+    """The open run's policy while this decision, or none, is in force."""
+    return apply_policy(_saved_run(), entry.decision if entry else None).policy
+
+
+def _follow_decision() -> None:
+    """A tab takes up the decision in force, unless its user has moved on from the one before."""
+    tab = _tab()
+    current = decision_in_force()
+    arriving = run_id() not in tab.followed
+    before = tab.followed.get(run_id())
+    tab.followed[run_id()] = current
+    if current == before or (arriving and server().decision and run_id() in server().run_ids):
+        return
+    if arriving or policy() in (policy_under(before), policy_under(current)):
+        _take_up(current)
+    else:
+        _tuning().decision = None
+        pin(policy_under(current))
+
+
+def _take_up(entry: LogEntry | None) -> None:
+    tab = _tab()
+    wanted = policy_under(entry)
+    tuned_together = _tuning().set_on - {run_id()}
+    if tuned_together and policy() != wanted:
+        tab.apart[run_id()] = _Tuning(wanted, wanted)
+    else:
+        for other in tuned_together - set(tab.apart):
+            tab.followed.pop(other, None)  # One with a decision of its own goes back to that.
+    if entry:
+        adopt_logged(entry)
+        _tuning().set_on = {run_id()}
+        tab.file_policies.pop(run_id(), None)
+    else:
+        adopt(Decision(wanted))
+        _tuning().decision = None
+
+
+def return_to_decision() -> None:
+    """To the one that is in force now."""
+    refresh()
+    _take_up(decision_in_force())
+
+
 def logged_decisions() -> list[LogEntry]:
-    """Newest first. A visitor sees only those on the runs that are shared."""
-    entries = list_decisions(workspace())
-    visible = {entry.name for entry in runs()}
-    return [
-        entry
-        for entry in entries
-        if is_owner() or (entry.decision.evidence and entry.decision.evidence.run in visible)
-    ]
+    """Newest first. Only the owner sees those that are withdrawn, or are on runs that are not shared."""
+    visible = {entry.id for entry in runs()}
+    return [entry for entry in _tab().log if is_owner() or (entry.run_id in visible and not entry.withdrawn)]
 
 
-def past_decisions() -> Iterator[Verdicts]:
-    """Each decision in the log that the open run can be read under, applied to it."""
+def past_decisions() -> Iterator[tuple[LogEntry, Verdicts]]:
+    """Each standing decision in the log that the open run can be read under, applied to it."""
     for logged in logged_decisions():
         with suppress(InputError):
-            yield apply_policy(_saved_run(), logged.decision)
+            if not logged.withdrawn:
+                yield logged, apply_policy(_saved_run(), logged.decision)
 
 
-def recall_decision() -> None:
-    """An address holds a policy alone. If it is one from the log, its name and evidence come back too."""
-    same = (each.decision for each in past_decisions() if each.policy == policy())
-    _tuning().decision = decision() or next(same, None)
+def aims() -> tuple[Aim, ...]:
+    """What the recommendations that were applied to the open run were asked for."""
+    return _tab().aims.get(run_id(), ())
+
+
+def set_aims(new: Sequence[Aim]) -> None:
+    known = set(_saved_run().metrics)
+    _tab().aims[run_id()] = tuple(aim for aim in new if aim.metrics and set(aim.metrics) <= known)
 
 
 def pinned() -> Policy:

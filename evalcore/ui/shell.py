@@ -6,7 +6,7 @@ import streamlit as st
 
 from evalcore.judge.budget import judge_calls_made
 from evalcore.report.rendering import VERDICT_VARIABLES, asset
-from evalcore.ui import browser, navigation, session
+from evalcore.ui import browser, hosting, navigation, session
 from evalcore.ui.address import restore_from_address, write_address
 from evalcore.ui.elements import explained, plain, show_why_started_over, start_over
 from evalcore.ui.internals import STATIC, outlive_callback_errors, static_text
@@ -25,6 +25,9 @@ def show(server: ServerState) -> None:
     st.logo(STATIC / "logo.svg")
     outlive_callback_errors()
     arriving = session.begin(server)
+    if (role := session.role()) is None:
+        _show_ended()
+        return
     was_open = session.entry()
     has_questions = False
     # A container of its own, so that a message coming or going does not shift what is below it.
@@ -33,7 +36,7 @@ def show(server: ServerState) -> None:
         if arriving:
             has_questions = _launched_files_wait()
             restore_from_address()
-    screen = st.navigation(navigation.pages(), position="top")
+    screen = st.navigation(navigation.pages(role), position="top")
     st.html(_style(session.presenting()))
     if has_questions:
         navigation.go_to("data")
@@ -41,10 +44,23 @@ def show(server: ServerState) -> None:
         start_over(f"{was_open.name} was deleted in another tab or by a command. Import it again to use it.")
     show_why_started_over()
     _header()
+    if server.invitation:
+        with st.container(key="session-watch"):
+            hosting.watch()
     with explained():
         screen.run()
     write_address()
     browser.write_cookies()
+
+
+def _show_ended() -> None:
+    def page() -> None:
+        st.header("This invitation has ended", anchor=False)
+        st.write("Your labels and notes are saved. To go on, ask the host for a new link.")
+
+    # Under any address, since Streamlit would say that a screen which is gone was not found.
+    pages = [st.Page(page, url_path=name, default=name == navigation.HOME) for name in navigation.ICONS]
+    st.navigation(pages, position="hidden").run()
 
 
 def _launched_files_wait() -> bool:
@@ -76,10 +92,14 @@ def _header() -> None:
         st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True, width="content")
         st.button("Refresh", key="refresh")  # Hidden. downloads.js presses it when a file cannot be made.
         st.space("stretch")
+        invitation = session.server().invitation
         if not session.is_owner():
-            st.badge("Shared for viewing", icon=":material/visibility:", color="gray")
+            words = "You are a guest" if invitation else "Shared for viewing"
+            st.badge(words, icon=f":material/{'group' if invitation else 'visibility'}:", color="gray")
         counting = " and counting" if session.server().is_scoring else ""
         st.caption(f"Judge calls since opening: **{judge_calls_made():,}**{counting}", width="content")
+        if invitation and session.is_owner() and not session.presenting():
+            hosting.show_invitation(invitation)
         if opened:
             _present_button()
 

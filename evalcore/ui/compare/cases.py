@@ -39,7 +39,8 @@ def show_compared_cases(comparison: Comparison) -> None:
     page = current_page(counts[kind], key, PAGE_SIZE)
     described = [(side, _describe(comparison, side, rows[page])) for side, rows in _rows(comparison, kind)]
     pairs = zip(described[0][1], described[-1][1], strict=True)
-    items = [replace(case_item(case, old.verdict), row=index) for index, (old, case) in enumerate(pairs)]
+    run = described[-1][0].run
+    items = [replace(case_item(run, case, old.verdict), row=index) for index, (old, case) in enumerate(pairs)]
     chosen = choose(items, counts[kind], key, PAGE_SIZE)
     for column, (side, cases) in zip(st.columns(2), described, strict=False):
         column.html(str(case_card(side.run, cases[chosen], title=side.name)))

@@ -3,18 +3,18 @@
 import streamlit as st
 
 from evalcore.analysis.gate import Check, decide
+from evalcore.calibration.applied import applied, earlier_guarantees
 from evalcore.calibration.evidence import evidence
+from evalcore.calibration.progress import credit
 from evalcore.policy.verdicts import apply_policy
-from evalcore.store.decisions import save_decision
+from evalcore.store.decisions import Aim, Grounds, save_decision
 from evalcore.ui import session
 from evalcore.ui.decide.handover import show_handover
-from evalcore.ui.decide.log import show_log
+from evalcore.ui.decide.log import MAX_NAME_LENGTH, show_log
 from evalcore.ui.decide.needs import show_needs
-from evalcore.ui.elements import bullets, plain, show_warnings
+from evalcore.ui.elements import STATUS_SIGNS, bullets, plain, show_warnings
+from evalcore.ui.in_force import show_decision_in_force
 from evalcore.ui.navigation import show_no_run
-from evalcore.ui.tune.advice import applied_findings
-
-SIGNS = (":blue[✓]", ":orange[✕]", ":gray[?]")
 
 
 def show() -> None:
@@ -24,19 +24,21 @@ def show() -> None:
     run = session.run()
     policy = session.policy()
     labelled = evidence(run, policy)
-    grounds = applied_findings(run, policy)
+    advice = applied(run, policy, session.aims())
+    grounds = advice.findings if session.aims() else earlier_guarantees(run, policy, session.last_decision())
     findings = (*grounds, *labelled.sentences, *labelled.caveats)
     check = Check(apply_policy(run, session.decision() or decide(run, policy, findings=findings)))
 
-    st.header(f"{SIGNS[check.status]} {check.status.words}", anchor=False)
+    st.header(f"{STATUS_SIGNS[check.status]} {check.status.words}", anchor=False)
     with st.container():
         st.markdown(plain(check.reason))
-        show_warnings(check.warnings)
+        show_decision_in_force()
+        show_warnings([*check.warnings, *advice.lapsed])
     needs, facts = st.columns(2, gap="large")
     with needs:
         show_needs(check)
         if session.is_owner():
-            _show_save_form(findings)
+            _show_save_form(findings, advice.aims)
     with facts:
         st.subheader("The evidence", anchor=False)
         st.markdown(plain(f"Under {policy.summary}: {check.counts}."))
@@ -52,10 +54,10 @@ def show() -> None:
     show_log()
 
 
-def _show_save_form(findings: tuple[str, ...]) -> None:
+def _show_save_form(findings: tuple[str, ...], aims: tuple[Aim, ...]) -> None:
     with st.form("save decision", clear_on_submit=False):
         st.markdown("**Save this policy in the log**")
-        name = st.text_input("Name", placeholder="Release gate for March", max_chars=120)
+        name = st.text_input("Name", placeholder="Release gate for March", max_chars=MAX_NAME_LENGTH)
         note = st.text_area(
             "Note", placeholder="Why these thresholds? The report shows this.", max_chars=4000
         )
@@ -66,7 +68,10 @@ def _show_save_form(findings: tuple[str, ...]) -> None:
             return
     session.require_owner()
     decision = decide(session.run(), session.policy(), name.strip(), note.strip(), findings)
-    save_decision(session.workspace(), decision)
-    session.adopt(decision)
-    st.toast("Saved in the log below.", icon=":material/check:")
+    if opened := session.entry():
+        save_decision(
+            session.workspace(), opened.fingerprint, decision, Grounds(credit(session.labels()), aims)
+        )
+    session.return_to_decision()
+    st.toast("Saved in the log below, and in force for this run.", icon=":material/check:")
     st.rerun()

@@ -19,7 +19,10 @@ def show_handover(check: Check) -> None:
     st.subheader("Show it and enforce it", anchor=False)
     report, policy = st.columns(2, gap="large")
     with report.container(border=True):
-        _show_report(check)
+        if session.may_download():
+            _show_report(check)
+        else:
+            st.write("The host can download the report and the policy file.")
     if session.is_owner():
         with report.container(border=True):
             _show_policy_upload()
@@ -30,7 +33,8 @@ def show_handover(check: Check) -> None:
         ours.code(text, "toml", height=CODE_HEIGHT)
         deepeval.code(deepeval_text(check.decision), "python", height=CODE_HEIGHT)
         promptfoo.code(promptfoo_text(check.decision), "yaml", height=CODE_HEIGHT)
-        download_button("Download the policy", text, "policy.toml", icon=":material/download:")
+        if session.may_download():
+            download_button("Download the policy", text, "policy.toml", icon=":material/download:")
 
 
 def _show_report(check: Check) -> None:

@@ -1,6 +1,6 @@
 // A page of cases as a list box: a click or the arrow keys choose one. Texts are only ever set as text.
 
-const FIELDS = ["verdict", "title", "scores", "was", "detail"];
+const FIELDS = ["verdict", "title", "scores", "was", "detail", "note"];
 
 export default function ({ data, parentElement, setStateValue }) {
   const list = parentElement.querySelector(".cases");

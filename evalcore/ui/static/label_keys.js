@@ -1,6 +1,6 @@
 // Streamlit's shortcuts rest while a text box has the focus. N enters the note; Enter or Escape leaves a box.
 function onKey(event) {
-  if (event.target.matches('[data-testid="stTextInput"] input')) {
+  if (event.target.matches('[data-testid="stTextInput"] input, [data-testid="stNumberInput"] input')) {
     if (event.key === "Enter" || event.key === "Escape") setTimeout(() => event.target.blur());
     return;
   }

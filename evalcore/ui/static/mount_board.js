@@ -8,6 +8,7 @@ async function openBoard(element, mount) {
   if (!reply.ok) throw new Error(reply.statusText);
   const buffer = await reply.arrayBuffer();
   if (mount.address !== address) return;
+  if (mount.board) return mount.board.load(buffer, layout);
   const onCommit = (rules, pin) => {
     // Streamlit keeps only the last of several quick edits, so each repeats a pin that Python has yet to hear of.
     if (pin) mount.pin = rules;
@@ -21,18 +22,18 @@ async function openBoard(element, mount) {
 
 export default function ({ data, parentElement, setStateValue }) {
   const element = parentElement.querySelector(".board");
-  const mount = mounts.get(element) ?? mounts.set(element, {}).get(element);
+  const mount = mounts.get(element) ?? mounts.set(element, { sent: null }).get(element);
   Object.assign(mount, { data, send: setStateValue });
   element.classList.toggle("presenting", data.presenting);
   const ink = getComputedStyle(element).color.match(/\d+/g);
   element.style.colorScheme = ink?.[1] > 128 ? "dark" : "light";
   if (mount.address !== data.address) {
-    Object.assign(mount, { address: data.address, board: null, sent: null, pin: null });
+    mount.address = data.address;
     openBoard(element, mount).catch(() => {
-      mount.address = null;
+      if (mount.address !== data.address) return;
+      mount.address = mount.board = mount.sent = mount.pin = null;
       element.textContent = "The scores could not be fetched. Reload the page.";
     });
-    return;
   }
   // An answer to an earlier edit must not pull the thumb back from under the user's hand.
   if (data.heard === mount.sent) mount.sent = mount.pin = null;

@@ -6,6 +6,7 @@ from evalcore.analysis.gate import Check
 from evalcore.policy.rules import Policy
 from evalcore.ui import navigation, session
 from evalcore.ui.elements import plain, show_warnings
+from evalcore.ui.in_force import show_decision_in_force
 from evalcore.ui.navigation import show_no_run
 from evalcore.ui.tune.board import show_board
 from evalcore.wording import listed
@@ -16,6 +17,7 @@ def show() -> None:
         show_no_run()
         return
     with st.container():
+        show_decision_in_force()
         _offer_file_policy()
     show_board()
     with st.container():
@@ -35,7 +37,7 @@ def show() -> None:
 
 
 def _offer_file_policy() -> None:
-    if session.presenting() or not session.differs_from_file():
+    if session.presenting() or session.decision_in_force() or not session.differs_from_file():
         return
     others = plain(listed([entry.name for entry in session.tuned_with()]))
     whose = f"are shared with **{others}**" if others else "differ from the file that you brought"
@@ -47,13 +49,14 @@ def _offer_file_policy() -> None:
 
 def _offer_last_decision() -> None:
     run = session.run()
-    if session.decision() or session.policy() != Policy.of(run):
+    if session.decision_in_force() or session.decision() or session.policy() != Policy.of(run):
         return
-    last = next((each.decision for each in session.past_decisions() if not each.missing_metrics), None)
-    if last and last.policy != session.policy():
+    last = next((each for each in session.past_decisions() if not each[1].missing_metrics), None)
+    if last and last[1].policy != session.policy():
+        name = plain(last[0].decision.name)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"The last decision on these metrics is **{plain(last.name)}**.", width="content")
-            st.button("Restore it", icon=":material/history:", on_click=session.adopt, args=[last])
+            st.markdown(f"The last decision on these metrics is **{name}**, on another run.", width="content")
+            st.button("Try it here", icon=":material/history:", on_click=session.adopt_logged, args=[last[0]])
 
 
 def _show_remarks() -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import Any
+from zlib import crc32
 
 import streamlit as st
 
@@ -22,8 +23,8 @@ def show_board() -> None:
     run = session.run()
     pinned = session.verdicts(session.pinned())
     scores = board_scores(run)
-    key = f"board-{scores.digest[:16]}"
     names = list(run.metrics)
+    key = f"board-{session.run_id()}-{crc32(repr(names).encode())}"  # New labels leave the board in place.
 
     def with_rules(edited: list[dict[str, Any]]) -> Policy:
         policy = session.policy()
@@ -42,7 +43,7 @@ def show_board() -> None:
         session.set_policy(with_rules(edit["rules"]))
 
     data = {
-        "address": session.server().offer(scores),
+        "address": session.server().offer(scores, session.run_id()),
         "layout": scores.layout,
         "policy": board_policy(session.verdicts()),
         "pinned": board_policy(pinned) | {"passed": pinned.counts.passed},

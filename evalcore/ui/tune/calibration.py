@@ -14,7 +14,7 @@ from evalcore.calibration.confusion import (
 )
 from evalcore.calibration.evidence import contributions, label_count, strict_against_best
 from evalcore.calibration.judge_quality import judge_quality, true_pass_rate, true_pass_rate_sentence
-from evalcore.calibration.labels import label_caveats, label_scope, labels_for, sampling_warning
+from evalcore.calibration.labels import label_caveats, label_scope, sampling_warning
 from evalcore.calibration.noise import failure_curve, judge_noise, repeated_metrics
 from evalcore.calibration.recommendation import recommend
 from evalcore.charts.calibration import error_chart, noise_chart
@@ -29,7 +29,7 @@ from evalcore.wording import percent
 
 def show_calibration() -> None:
     run = session.run()
-    scopes = [scope for scope in [OVERALL, *run.metrics] if labels_for(run, scope)]
+    scopes = [scope for scope in [OVERALL, *run.metrics] if run.labels_for(scope)]
     if len(run.metrics) == 1:
         scopes = scopes[-1:]  # One metric is the whole gate.
     with st.container():
@@ -92,7 +92,7 @@ def _show_scope(scope: str) -> None:
         show_advice(scope)
     with st.container():
         if cells:
-            show_cell_cases(cells)
+            show_cell_cases(cells, label_scope(run, scope) or OVERALL)
     with st.container():
         if scope:
             _show_judge(scope)
@@ -209,10 +209,10 @@ def show_matrix(cells: Confusion) -> None:
         st.write(f"Verdicts and labels agree {agreement_words(cells.kappa)}.")
 
 
-def show_cell_cases(cells: Confusion) -> None:
+def show_cell_cases(cells: Confusion, scope: str) -> None:
     if cell := st.session_state.get(OPEN_CELL):
         st.markdown(f"**{CELLS[cell][2]}**")
-        show_cases(getattr(cells, cell), f"cell {cell}")
+        show_cases(getattr(cells, cell), f"cell {cell}", scope=scope)
 
 
 def show_errors_by_tag(cells: Confusion) -> None:

@@ -65,12 +65,13 @@ def _narrowed(rows: Rows) -> Rows:
     phrase = st.text_input(
         "Search",
         type="search",
-        placeholder="Search texts and ids",
+        placeholder="Search texts, notes and ids",
         on_change=_first_page,
         label_visibility="collapsed",
     ).strip()
     if phrase and entry:
-        rows = np.intersect1d(rows, _search(entry.fingerprint, phrase, run), assume_unique=True)
+        found = np.union1d(_search(entry.fingerprint, phrase, run), cases.with_note(run, phrase))
+        rows = np.intersect1d(rows, found, assume_unique=True)
 
     verdicts = {verdict.word: verdict for verdict in (Verdict.PASS, Verdict.FAIL, Verdict.UNSCORED)}
     blockers = {f"blocked by {name} alone": name for name in run.metrics}
