@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from threading import RLock
 from typing import NamedTuple
 
-GONE_AFTER_SECONDS = 15  # Without a sign from the browser, which gives one every few seconds.
+GONE_AFTER_SECONDS = 20  # Without a sign from the browser, which gives one every few seconds.
 IDLE_AFTER_SECONDS = 180  # With the same case on the screen.
 
 

@@ -30,12 +30,12 @@ class _Latest:
 
 
 @st.cache_resource(max_entries=RUNS_KEPT, show_spinner=False)
-def _latest(path: str, entry: RunEntry, _workspace: Workspace) -> _Latest:
-    return _Latest(load_run(_workspace, entry.id))
+def _latest(path: str, run_id: int, version: str, _workspace: Workspace) -> _Latest:
+    return _Latest(load_run(_workspace, run_id))
 
 
 def _latest_of(workspace: Workspace, entry: RunEntry) -> _Latest:
-    return _latest(str(workspace.path), entry, workspace)
+    return _latest(str(workspace.path), entry.id, repr(entry), workspace)
 
 
 def saved_run(workspace: Workspace, entry: RunEntry) -> Run:

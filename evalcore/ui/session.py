@@ -126,8 +126,7 @@ def refresh(wanted_id: int | None = None) -> None:
     by_id = {entry.id: entry for entry in reversed(tab.entries) if entry.metrics}
     choices = [wanted_id, tab.entry and tab.entry.id, *launched, *by_id]
     tab.entry = next((by_id[choice] for choice in choices if choice in by_id), None)
-    tab.labels = cache.run_labels(workspace(), tab.entry) if tab.entry else None
-    tab.settings = saved_settings(workspace(), run_id())
+    catch_up_with_labels()
     tab.log = list_decisions(workspace())
     if tab.entry:
         _follow_decision()
@@ -155,7 +154,6 @@ def entry() -> RunEntry | None:
 
 
 def labels() -> RunLabels:
-    """As they were when this rerun began."""
     if role() is None:
         raise InputError(ENDED)
     if (open_now := _tab().labels) is None:
@@ -163,9 +161,11 @@ def labels() -> RunLabels:
     return open_now
 
 
-def latest_labels() -> RunLabels:
-    """For a part of the screen that keeps up with other people."""
-    return cache.run_labels(workspace(), opened) if (opened := entry()) else labels()
+def catch_up_with_labels() -> None:
+    """A part of the screen that is redrawn by itself calls this in place of `refresh`."""
+    tab = _tab()
+    tab.labels = cache.run_labels(workspace(), tab.entry) if tab.entry else None
+    tab.settings = saved_settings(workspace(), run_id())
 
 
 def label_settings() -> LabelSettings:

@@ -10,6 +10,7 @@ from evalcore.ui import browser, hosting, navigation, session
 from evalcore.ui.address import restore_from_address, write_address
 from evalcore.ui.elements import explained, plain, show_why_started_over, start_over
 from evalcore.ui.internals import STATIC, outlive_callback_errors, static_text
+from evalcore.ui.invitation import Role
 from evalcore.ui.server_state import ServerState
 
 
@@ -44,7 +45,7 @@ def show(server: ServerState) -> None:
         start_over(f"{was_open.name} was deleted in another tab or by a command. Import it again to use it.")
     show_why_started_over()
     _header()
-    if server.invitation:
+    if server.invitation and (role is Role.OWNER or screen.url_path != "label"):  # Label watches for itself.
         with st.container(key="session-watch"):
             hosting.watch()
     with explained():

@@ -72,7 +72,7 @@ def test_a_download_holds_the_change_made_just_before_it(page, serve, steps, tmp
     assert "steps answer" not in report
 
 
-def test_a_decision_outlives_a_reload_and_is_offered_in_a_new_tab(page, serve, steps, tmp_path):
+def test_a_decision_outlives_a_reload_and_is_in_force_in_a_new_tab(page, serve, steps, tmp_path):
     open_board(page, address := serve(steps))
     for threshold, flips in [("0.6", 10), ("0.7", 20)]:
         type_threshold(page, "a", threshold)
@@ -81,7 +81,7 @@ def test_a_decision_outlives_a_reload_and_is_offered_in_a_new_tab(page, serve, s
     save_as(page, "March")
     saved = download(page, "Download the policy", tmp_path / "saved.toml")
     page.reload()
-    expect(page.get_by_role("button", name="In force")).to_be_visible()
+    expect(page.get_by_text("In force", exact=True)).to_be_visible()
     assert download(page, "Download the policy", tmp_path / "again.toml").read_text() == saved.read_text()
 
     page.go_back()
@@ -91,7 +91,6 @@ def test_a_decision_outlives_a_reload_and_is_offered_in_a_new_tab(page, serve, s
     expect(page).to_have_url("about:blank")
 
     open_board(page, address)
-    page.get_by_role("button", name="Restore it").click()
     expect(headline(page)).to_have_text("29 of 100 pass")
 
 

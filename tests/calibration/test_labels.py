@@ -1,15 +1,26 @@
 import random
 import subprocess
 import sys
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from evalcore.calibration.labelling import Labelling, Queue, next_goal
-from evalcore.calibration.labels import random_values
+from evalcore import recommend
+from evalcore.calibration.evidence import label_count
+from evalcore.calibration.labelling import Labelling, Queue
+from evalcore.calibration.labels import label_caveats, random_values
+from evalcore.calibration.open_cases import OpenCases
+from evalcore.calibration.progress import next_goal, team
+from evalcore.errors import InputError
 from evalcore.policy.rules import Policy
-from evalcore.run import OVERALL
-from evalcore.store.labels import add_labels, labels_revision, latest_labels, with_workspace_labels
+from evalcore.run import OVERALL, Opinion
+from evalcore.store.keys import content_keys
+from evalcore.store.labels import Label, LabelSettings, add_labels
+from evalcore.store.run_labels import CaseKeys, RunLabels
 from evalcore.store.workspace import Workspace
 from tests.support.runs import make_run
 
@@ -23,19 +34,31 @@ def numbered(size=30, labels=None):
 
 
 def view(run, who="Ana", scope=OVERALL):
-    merged = with_workspace_labels(Workspace(), run)
-    return Labelling(run, merged, latest_labels(Workspace(), run), scope, who)
+    return Labelling(RunLabels.read(Workspace(), run), who, scope, LabelSettings(double_share=0))
 
 
-def give(run, verdict, queue=Queue.RANDOM, who="Ana", row=None, note=""):
-    labelling = view(run, who)
-    row = labelling.waiting(queue, Policy.of(run))[0] if row is None else row
-    add_labels(Workspace(), [labelling.label(row, verdict, queue, note)])
+def give(run, verdict, queue=Queue.RANDOM, who="Ana", row=None, note="", scope=OVERALL):
+    labelling = view(run, who, scope)
+    row = labelling.turn(queue, Policy.of(run), OpenCases()).row if row is None else row
+    notes = [labelling.note(row, note)] if note else []
+    labelling.labels.save(Workspace(), [*notes, labelling.label(row, verdict, queue)])
     return row
 
 
+def labelled(run):
+    return view(run).labels.run
+
+
 def merged(run):
-    return view(run).run.labels[OVERALL]
+    return labelled(run).labels[OVERALL]
+
+
+def conflicts(run):
+    return view(run).labels.conflicts(OVERALL).tolist()
+
+
+def agreement(run):
+    return team(view(run).labels, OVERALL).agreement
 
 
 def certifying(run):
@@ -43,11 +66,9 @@ def certifying(run):
 
 
 def test_a_label_follows_its_answer_and_not_its_position():
-    before = labels_revision(Workspace())
     give(answers("abc"), "fail", row=0)
-    assert labels_revision(Workspace()) != before
     np.testing.assert_equal(merged(answers("xbca")).values, [np.nan, np.nan, np.nan, 0])
-    assert not view(answers("xyz")).run.labels
+    assert not labelled(answers("xyz")).labels
 
 
 def test_undo_goes_back_a_step_at_a_time():
@@ -103,11 +124,12 @@ def test_two_labellers_agreement_and_conflicts():
     run = numbered()
     rows = [give(run, verdict) for verdict in ("pass", "pass", "fail", "fail")]
     assert [give(run, said, Queue.SECOND_OPINION, "Ben") for said in ("pass", "fail", "fail", "fail")] == rows
-    assert view(run).agreement.sentences == ("Ana and Ben agree on 3 of 4 cases.",)
+    assert agreement(run) == ("Ana and Ben agree on 3 of 4 cases.",)
     assert merged(run).values[rows[1]] == 0
-    assert "disagree on 1 of" in view(run).run.notes[0]
+    assert "disagree on 1 of" in merged(run).caveats[0]
     assert give(run, "pass", Queue.CONFLICTS, "Ben") == rows[1]
-    assert view(run).agreement.conflicts.empty
+    assert conflicts(run) == []
+    assert agreement(run) == ("Ana and Ben agree on 3 of 4 cases.",)  # Talking it over does not raise it.
     assert certifying(run) == set(rows)
 
 
@@ -115,15 +137,15 @@ def test_the_files_labels_count_as_a_labellers_and_ten_in_common_give_a_kappa():
     run = numbered(10, labels=[1] * 5 + [0] * 5)
     for row in range(10):
         give(run, "pass" if row < 6 else "fail", Queue.SECOND_OPINION, row=row)
-    assert "agree on 9 of 10 cases. They agree almost fully (kappa 0.80" in view(run).agreement.sentences[0]
-    assert view(run).agreement.conflicts.index.tolist() == [5]
+    assert "agree on 9 of 10 cases. They agree almost fully (kappa 0.80" in agreement(run)[0]
+    assert conflicts(run) == [5]
 
 
 def test_the_doubtful_queue_offers_disagreements_then_the_line_and_corrects_the_file():
     run = numbered(11, labels=[1, 0] + [None] * 9)
     assert [give(run, "fail", Queue.DOUBTFUL), give(run, "pass", Queue.DOUBTFUL)] == [0, 5]
     assert merged(run).values[0] == 0
-    assert "second look changed 1" in view(run).run.notes[0]
+    assert "second look changed 1" in merged(run).caveats[1]
     assert (certifying(run), merged(run).growing) == ({0, 1}, False)
 
 
@@ -131,24 +153,144 @@ def test_changing_a_random_label_that_the_judge_disputes_is_noted():
     run = numbered()
     row = give(run, "fail")
     give(run, "fail", Queue.DOUBTFUL, row=row)
-    assert not view(run).run.notes
+    assert not merged(run).caveats
     give(run, "pass", Queue.DOUBTFUL, row=row)
-    assert view(run).run.notes[0].startswith("A second look changed 1 of the random labels.")
+    assert merged(run).caveats[0].startswith("A second look changed 1 of the random labels.")
 
 
 def test_a_label_for_one_metric_leaves_the_overall_queue_alone():
     run = numbered()
     add_labels(Workspace(), [view(run, scope="m").label(3, "fail", Queue.RANDOM)])
-    assert list(view(run).run.labels) == ["m"]
-    assert len(view(run).waiting(Queue.RANDOM, Policy.of(run))) == 30
-    assert 3 not in view(run, scope="m").waiting(Queue.RANDOM, Policy.of(run))
+    assert list(labelled(run).labels) == ["m"]
+    assert view(run).wanted(Queue.RANDOM, Policy.of(run)).all()
+    assert not view(run, scope="m").wanted(Queue.RANDOM, Policy.of(run))[3]
 
 
 def test_skipping_a_second_look_keeps_the_label_and_its_note():
     run = numbered()
     row = give(run, "pass", note="terse")
     give(run, "skip", Queue.DOUBTFUL, row=row)
-    assert view(run).mine[["verdict", "note", "draw"]].to_numpy().tolist() == [["pass", "terse", "queue"]]
+    (label,) = view(run).labels.standing
+    assert (label.verdict, label.note, label.draw) == ("pass", "terse", "queue")
+
+
+def test_a_skip_of_a_doubtful_case_takes_nothing_out_of_the_random_draw():
+    run = numbered()
+    first = view(run).turn(Queue.RANDOM, Policy.of(run), OpenCases()).row
+    give(run, "skip", Queue.DOUBTFUL, row=first)
+    assert give(run, "fail") == first
+
+
+def test_a_skipped_case_goes_to_the_others_and_is_noted_until_then():
+    run = numbered()
+    skipped = give(run, "skip")
+    give(run, "pass")
+    assert "includes 1 skipped case" in merged(run).caveats[0]
+    assert give(run, "fail", who="Ben") == skipped
+    assert not merged(run).caveats
+
+
+@pytest.mark.parametrize(
+    ("in_file", "verdicts", "final", "counts_as"),
+    [
+        (0, ["pass"], None, 1),
+        (1, ["fail"], None, 0),
+        (1, ["skip"], None, 1),
+        (1, ["pass", "fail"], None, 0),
+        (0, ["pass", "fail", "pass"], None, 1),
+        (0, ["fail", "pass", "fail"], "pass", 1),
+    ],
+)
+def test_one_rule_gives_a_case_its_label(in_file, verdicts, final, counts_as):
+    run = numbered(3, labels=[in_file, None, None])
+    for who, verdict in zip(["Ana", "Ben", "Cleo"], verdicts, strict=False):
+        give(run, verdict, Queue.SECOND_OPINION, who, row=0)
+    if final:
+        add_labels(Workspace(), [view(run).settle(0, final, "We talked.")])
+    assert merged(run).values[0] == counts_as
+
+
+def test_a_conflict_stays_until_it_is_settled_and_can_be_opened_again():
+    run = numbered()
+    rows = sorted(give(run, "pass") for _ in range(3))
+    for row in rows:
+        give(run, "fail", Queue.SECOND_OPINION, "Ben", row=row, note="Wrong price")
+    give(run, "pass", Queue.CONFLICTS, row=rows[0])
+    open_cases, ana, offered = OpenCases(), view(run), []
+    for _ in range(4):
+        offered.append(ana.turn(Queue.CONFLICTS, Policy.of(run), open_cases).row)
+        open_cases.hold(ana.seat(Queue.CONFLICTS), None, 0)
+    assert offered == [*rows, rows[0]]
+
+    with pytest.raises(InputError, match="reason"):
+        ana.settle(rows[1], "pass", " ")
+    add_labels(Workspace(), [ana.settle(rows[1], "pass", "The price changed in May")])
+    give(run, "fail", who="Cleo", row=rows[1])
+    assert (conflicts(run), merged(run).values[rows[1]]) == ([rows[0], rows[2]], 1)
+    assert labelled(run).opinions.search("IN MAY").tolist() == [rows[1]]
+    assert labelled(run).opinions.search("price").tolist() == rows
+    assert not any("second look" in caveat for caveat in merged(run).caveats)
+    add_labels(Workspace(), [ana.reopen(rows[1])])
+    assert (conflicts(run), merged(run).values[rows[1]]) == (rows, 0)
+
+
+def test_names_that_differ_in_case_or_spacing_are_one_person():
+    run = numbered()
+    give(run, "pass", who="Ana Díaz", row=0)
+    give(run, "fail", who=" ana  DI\u0301AZ", row=0)
+    assert (conflicts(run), merged(run).source, merged(run).values[0]) == ([], "Ana Díaz", 0)
+
+
+def test_a_note_needs_no_verdict_and_outlasts_an_undo():
+    run = numbered()
+    row = give(run, "pass", note="terse")
+    add_labels(Workspace(), [view(run).undo()])
+    assert (view(run).opinions(row), labelled(run).labels) == ([Opinion("Ana", OVERALL, "", "terse")], {})
+    add_labels(Workspace(), [view(run).note(row, " ")])
+    assert (view(run).opinions(row), view(run).labels.standing) == ([], [])
+
+
+def test_a_label_for_a_metric_adds_to_the_overall_labels_that_stand_in():
+    run = numbered(100, labels=[0] * 31 + [1] * 31 + [None] * 38)
+    before = recommend(run, "m", max_false_pass=0.2)
+    give(run, "pass", Queue.DOUBTFUL, row=99, scope="m")
+    give(run, "fail", Queue.DOUBTFUL, row=40, scope="m")
+    after = labelled(run)
+    assert (label_count(after, "m").good, label_count(after, "m").bad) == (31, 32)
+    assert "overall labels stand in on 61 other cases" in " ".join(label_caveats(after, "m"))
+    assert recommend(after, "m", max_false_pass=0.2).threshold == pytest.approx(before.threshold, abs=0.02)
+    assert label_count(after, OVERALL).bad == 31
+    assert label_count(replace(after, own_labels_only=True), "m").bad == 1
+
+
+def test_one_overall_label_does_not_displace_those_of_the_only_metric():
+    run = numbered(100, labels=[0] * 31 + [1] * 31 + [None] * 38)
+    run = replace(run, labels={"m": run.labels[OVERALL]})
+    give(run, "pass", row=99)
+    assert recommend(labelled(run)).confusion.false_pass.total == 31
+
+
+VOTES = st.tuples(
+    st.integers(0, 3),
+    st.sampled_from([OVERALL, "m"]),
+    st.sampled_from(["Ana", "ana", "Ben"]),
+    st.sampled_from(["pass", "fail", "skip", "none", "note"]),
+    st.sampled_from(["queue", "random", "picked"]),
+    st.sampled_from(["", "one", "two"]),
+)
+
+
+@given(st.lists(VOTES, max_size=25))
+def test_labels_taken_one_at_a_time_equal_those_read_at_once(votes):
+    run = answers("abcda", labels=[1, None, 0, None, 1])
+    keys = CaseKeys(content_keys(run))
+    log = [Label(int(keys.of_row[row]), *rest, id=number) for number, (row, *rest) in enumerate(votes)]
+    stepwise = reduce(lambda labels, label: labels.after([label]), log, RunLabels(run, keys))
+    at_once = RunLabels(run, keys).after(log)
+    assert stepwise.standing == at_once.standing
+    np.testing.assert_equal(
+        *([vars(it) for _, it in sorted(each.run.labels.items())] for each in (stepwise, at_once))
+    )
 
 
 @pytest.mark.parametrize(
@@ -156,14 +298,33 @@ def test_skipping_a_second_look_keeps_the_label_and_its_note():
     [
         (None, "10 more labels to get a first recommendation"),
         ([1] * 20 + [0] + [None] * 79, "2 more bad answers to get a first"),
+        ([1] * 100, "A recommendation takes 10 labels, with 3 of each kind. The run has too few cases left"),
         (
-            [1] * 27 + [0] * 27 + [None] * 46,
-            "At least 11 more bad answers to certify 10%. At the rate so far that is about 22 more labels.",
+            [0] * 27 + [None] * 46 + [1] * 27,
+            "There are enough bad answers for a limit of 20%. At least 11 more bad answers to certify 10%."
+            " At the rate so far that is about 22 more labels.",
         ),
+        (
+            [0] * 27 + [None] * 10 + [1] * 63,
+            "There are enough bad answers for a limit of 20%. A limit of 10% is out of reach at the rate so"
+            " far, because the run has too few cases left.",
+        ),
+        ([1] * 27 + [None] * 46 + [0] * 27, "The judge does no better than chance"),
     ],
 )
 def test_what_the_next_labels_buy(labels, goal):
-    assert next_goal(numbered(100, labels), OVERALL)[1].startswith(goal)
+    assert next_goal(numbered(100, labels), OVERALL, ("m",)).sentence.startswith(goal)
+
+
+@pytest.mark.parametrize(("unlabelled", "offered"), [(0, False), (100, False), (5000, True)])
+def test_no_goal_is_offered_that_bad_answers_with_full_marks_rule_out(unlabelled, offered):
+    scores = [1.0] * 9 + [0.3] * 65 + [0.9] * 403 + [0.9] * unlabelled
+    run = make_run({"m": scores}, labels=[0] * 74 + [1] * 403 + [None] * unlabelled)
+    goal = next_goal(run, OVERALL, ("m",))
+    assert (goal.progress is not None) == offered
+    assert ("to certify 20%" if offered else "full marks to 9 of 74 bad answers") in goal.sentence
+    assert recommend(run, "m", max_false_pass=0.3).policy
+    assert goal.sentence.startswith("There are enough bad answers for a limit of 30%.")
 
 
 # Forks come from a fresh interpreter, which has imported everything and has no threads of pytest's.

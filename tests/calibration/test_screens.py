@@ -3,8 +3,9 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from evalcore.store.workspace import Workspace
-from tests.support.board import download
+from tests.support.board import choose, download, press
 from tests.support.browser import running_app, settle
+from tests.support.team import case_id, choose_queue, label
 
 
 def results(tmp_path, labelled):
@@ -23,7 +24,7 @@ def test_labelling_by_keyboard_alone(page, serve, tmp_path):
     page.goto(serve(results(tmp_path, labelled=False), USER="Ana"))
     page.get_by_role("link", name="Label some answers").click()
 
-    def press(key, waiting):
+    def press_key(key, waiting):
         settle(page)
         page.keyboard.press(key)
         expect(page.get_by_text(f"{waiting} cases waiting")).to_be_visible()
@@ -35,24 +36,24 @@ def test_labelling_by_keyboard_alone(page, serve, tmp_path):
     settle(page)
     page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 300)")
     expect(page.get_by_text("Is this answer good?")).not_to_be_in_viewport()
-    second = press("p", 99)
+    second = press_key("p", 99)
     expect(page.get_by_text("Is this answer good?")).to_be_in_viewport()
     expect(page.get_by_text("The judge's own words")).to_have_count(0)
-    assert press("s", 98) != second
-    assert press("u", 99) == second
+    assert press_key("s", 98) != second
+    assert press_key("u", 99) == second
     page.keyboard.press("n")
     page.keyboard.type("puffs up")
     page.keyboard.press("Enter")
-    press("f", 98)
+    press_key("f", 98)
     expect(page.get_by_role("textbox", name="Note")).to_have_value("")
     expect(page.get_by_text("1 good, 1 bad")).to_be_visible()
     with Workspace().connect() as db:
         saved = db.execute("SELECT verdict, note FROM labels ORDER BY id").fetchall()
-    assert saved == [("pass", ""), ("skip", ""), ("none", ""), ("fail", "puffs up")]
+    assert saved == [("pass", ""), ("skip", ""), ("none", ""), ("note", "puffs up"), ("fail", "")]
 
-    press("u", 99)
+    press_key("u", 99)
     expect(page.get_by_role("textbox", name="Note")).to_have_value("puffs up")
-    press("f", 98)
+    press_key("f", 98)
     page.get_by_label("Labelling as").fill("Cleo")
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Undo")).to_be_disabled()  # Cleo has labelled nothing.
@@ -112,6 +113,37 @@ def test_each_browser_keeps_its_name_and_queue_through_a_reload_and_a_restart(br
     assert saved == [("Ana",), ("Ana",), (name,), ("Ben",), (name,)]
     expect(page.locator("img[src=x]")).to_have_count(0)
     other.close()
+
+
+def test_a_note_stays_with_its_case_when_the_queue_changes(page, serve, tmp_path):
+    page.goto(f"{serve(results(tmp_path, labelled=True))}/label")
+    choose_queue(page, "Second opinion")
+    noted = case_id(page).inner_text()
+    page.get_by_role("textbox", name="Note").fill("Quotes the wrong price")
+    choose_queue(page, "Doubtful")
+    expect(page.get_by_role("textbox", name="Note")).to_have_value("")
+    other = label(page, "p")
+    page.get_by_text("Import or export labels").click()
+    exported = pd.read_csv(download(page, "Export as CSV", tmp_path / "labels.csv"), dtype=str).fillna("")
+    assert exported[["id", "label", "note"]].to_numpy().tolist() == [
+        [noted, "", "Quotes the wrong price"],
+        [other, "pass", ""],
+    ]
+
+
+def test_after_a_restart_a_browser_is_back_on_the_run_that_it_was_labelling(page, serve):
+    with running_app() as address:
+        page.goto(f"{address}/label")
+        choose(page, "Run", "technest_v2")
+    page.goto(f"{serve()}/label")
+    expect(page.get_by_role("combobox", name="Run")).to_have_value("technest_v2")
+
+
+def test_a_case_is_relabelled_where_it_is_listed(page, serve, tmp_path):
+    page.goto(serve(results(tmp_path, labelled=True)))
+    press(page, "8 bad, passed")
+    page.get_by_role("button", name="check icon Pass").first.click()
+    expect(page.get_by_role("button", name="7 bad, passed")).to_be_visible()
 
 
 def test_a_damaged_cookie_falls_back_to_the_random_queue(page, serve, tmp_path):

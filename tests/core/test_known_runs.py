@@ -12,7 +12,8 @@ from evalcore.policy.rules import Policy, Rule
 from evalcore.run import OVERALL, Labels, MetricInfo, MetricScores
 from evalcore.store.jobs import save_attempt
 from evalcore.store.keys import content_keys
-from evalcore.store.labels import Label, add_labels, with_workspace_labels
+from evalcore.store.labels import Label, add_labels
+from evalcore.store.run_labels import with_workspace_labels
 from evalcore.store.runs import (
     import_runs,
     linked_run_ids,

@@ -11,7 +11,7 @@ from evalcore.policy.decision import read_policy
 from evalcore.run import OVERALL
 from evalcore.scoring.suite import read_suite
 from evalcore.store.decisions import list_decisions
-from evalcore.store.labels import with_workspace_labels
+from evalcore.store.run_labels import with_workspace_labels
 from evalcore.store.runs import list_runs, load_run
 from evalcore.store.workspace import Workspace
 from evalcore.ui.address import decode_policy

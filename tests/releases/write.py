@@ -14,9 +14,10 @@ from evalcore.policy.decision import policy_text
 from evalcore.policy.rules import Policy, Rule, TagNeed
 from evalcore.run import OVERALL
 from evalcore.scoring.suite import suite_text
-from evalcore.store.decisions import save_decision
+from evalcore.store.decisions import Grounds, save_decision
 from evalcore.store.keys import content_keys
 from evalcore.store.labels import Label, add_labels
+from evalcore.store.runs import list_runs
 from evalcore.store.workspace import Workspace
 from evalcore.test_case import LLMTestCase
 from evalcore.ui.address import encode_policy
@@ -66,7 +67,7 @@ def write(folder):
     verdicts = zip(keys, ["fail", "skip", "pass"], strict=False)
     add_labels(Workspace(), [Label(key, OVERALL, "a test", word, "random", "Why.") for key, word in verdicts])
     decision = decide(run, POLICY, "Kept", "Two lines,\nwith ünïcode.")
-    save_decision(Workspace(), decision)
+    save_decision(Workspace(), list_runs(Workspace())[-1].fingerprint, decision, Grounds())
     (folder / "policy.toml").write_text(policy_text(decision), "utf-8")
     (folder / "link.txt").write_text(encode_policy(POLICY))
     assignments = [replace(metric.assignment(), model=None) for metric in metrics(FakeJudge())]

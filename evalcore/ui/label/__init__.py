@@ -15,7 +15,8 @@ from evalcore.ui.label.transfer import show_transfer
 from evalcore.ui.navigation import show_no_run
 from evalcore.wording import counted, listed
 
-LIVE_SECONDS = 3
+HOST_SECONDS = 3  # Between two looks at what the others have done.
+GUEST_SECONDS = 6
 ABOUT = {
     Queue.RANDOM: "A random draw, which can certify a threshold. The judge's score is hidden.",
     Queue.DOUBTFUL: "Cases where judge and label disagree, then those nearest the threshold. They help to"
@@ -35,21 +36,35 @@ def show() -> None:
     if session.entry() is None:
         show_no_run()
         return
-    if (name := labeller.name()) is None:
-        with st.container(key="label-work"):
+    with st.container(key="label-screen"):
+        if (name := labeller.name()) is None:
             labeller.ask_for_name()
-        return
-    work, side = st.columns([5, 2], gap="large")
-    with work, st.container(key="label-work"):
+            return
         title = st.container()
         scope, queue = _choose(name)
-        view = Labelling(session.labels(), name, scope, session.label_settings())
-        turn = view.turn(queue, session.policy(), session.open_cases())
         title.header(f"Is this answer good{f' for {plain(scope)}' if scope else ''}?", anchor=False)
+        _label(name, scope, queue)
+
+
+def _view(name: str, scope: str) -> Labelling:
+    if session.role() is None:
+        st.rerun()
+    session.catch_up_with_labels()
+    return Labelling(session.labels(), name, scope, session.label_settings())
+
+
+@st.fragment
+def _label(name: str, scope: str, queue: Queue) -> None:
+    """A press redraws this much and no more."""
+    view = _view(name, scope)
+    turn = view.turn(queue, session.policy(), session.open_cases())
+    work, side = st.columns([5, 2], gap="large")
+    with work, st.container(key="label-work"):
         st.caption(f"**{plain(name)}** · {counted(turn.waiting, 'case')} waiting. {ABOUT[queue]}")
         _show_turn(view, queue, turn)
     with side:
-        _keep_up(view, queue, turn)
+        every = HOST_SECONDS if session.is_owner() else GUEST_SECONDS
+        st.fragment(_keep_up, run_every=every)(view, queue, turn)
         show_case_finder("stretch")
         show_settled(view)
         if session.is_owner():
@@ -98,12 +113,9 @@ def _show_no_case(view: Labelling, queue: Queue, turn: Turn) -> None:
         st.button("Take one now", on_click=lambda: cases.hold(seat, row[0], time.monotonic()))
 
 
-@st.fragment(run_every=LIVE_SECONDS)
 def _keep_up(shown: Labelling, queue: Queue, turn: Turn) -> None:
     """It also tells the others that this labeller is still there."""
-    if session.role() is None:
-        st.rerun()
-    view = Labelling(session.latest_labels(), shown.labeller, shown.scope, session.label_settings())
+    view = _view(shown.labeller, shown.scope)
     cases = session.open_cases()
     if turn.row is not None:
         cases.keep(view.seat(queue), turn.row, time.monotonic())

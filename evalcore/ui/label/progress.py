@@ -13,7 +13,7 @@ from evalcore.calibration.progress import next_goal, team
 from evalcore.report.rendering import render
 from evalcore.run import OVERALL
 from evalcore.store.labels import save_label_settings
-from evalcore.ui import cache, navigation, session
+from evalcore.ui import navigation, session
 from evalcore.ui.cases import show_case_link
 from evalcore.ui.elements import plain
 from evalcore.wording import counted
@@ -42,7 +42,7 @@ def show_progress(view: Labelling) -> None:
 
 
 def _show_goal(view: Labelling) -> None:
-    run = cache.as_set(view.labels.run, view.settings)
+    run = session.run()
     scope = view.scope
     used = label_scope(run, scope)
     count = label_count(run, used) if used is not None else None

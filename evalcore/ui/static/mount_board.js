@@ -22,7 +22,7 @@ async function openBoard(element, mount) {
 
 export default function ({ data, parentElement, setStateValue }) {
   const element = parentElement.querySelector(".board");
-  const mount = mounts.get(element) ?? mounts.set(element, { sent: null }).get(element);
+  const mount = mounts.get(element) ?? mounts.set(element, { sent: null, pin: null }).get(element);
   Object.assign(mount, { data, send: setStateValue });
   element.classList.toggle("presenting", data.presenting);
   const ink = getComputedStyle(element).color.match(/\d+/g);
