@@ -47,11 +47,12 @@ class OpenCases:
                 self._holds[seat] = _Hold(row, earlier.since if earlier and earlier.row == row else now, now)
                 self._last_rows[seat] = row
 
-    def keep(self, seat: Seat, row: int, now: float) -> None:
-        """A sign that the case is still on the screen. One that comes after it was closed opens nothing."""
+    def keep(self, seat: Seat, row: int, now: float) -> bool:
+        """A sign that the case is still on the screen. False if it has been closed."""
         with self.lock:
-            if self.row(seat) == row:
+            if is_open := self.row(seat) == row:
                 self._holds[seat].seen = now
+            return is_open
 
     def with_others(self, seat: Seat, now: float) -> dict[str, int]:
         """By labeller, the row that they are working on in the same queue."""

@@ -269,7 +269,9 @@ class _Opinions:
             verdicts |= {name: vote.verdict for name, vote in said.votes.at(row).latest.items()}
             if verdicts and (own := self.from_file.get(scope)) and not np.isnan(value := own.values[row]):
                 found.append(Opinion(THE_FILE.capitalize(), scope, "pass" if value else "fail"))
-            found += [Opinion(name, scope, word, said.note(row, name)) for name, word in verdicts.items()]
+            found += [
+                Opinion(name, scope, word, said.note(row, name)) for name, word in sorted(verdicts.items())
+            ]
             if final := said.settled.get(case):
                 found.append(Opinion(final.labeller, scope, final.verdict, final.note, final=True))
         return found

@@ -64,14 +64,20 @@ def show_verdict_buttons(view: Labelling, row: int, place: str) -> None:
 def show_note_box(view: Labelling, row: int, hint: str) -> None:
     """A note is saved as soon as it is typed, with its own case, whatever is done next."""
     key = widget_key(view, row, "note")
+    earlier = view.said.note(row, view.labeller)
+
+    def keep() -> None:
+        if (text := st.session_state[key][:MAX_NOTE_LENGTH]) != earlier:
+            save(view, view.note(row, text))
+
     with st.container(key="label-note"):
         st.text_input(
             "Note",
-            view.said.note(row, view.labeller),
+            earlier,
             key=key,
             placeholder=hint,
             label_visibility="collapsed",
-            on_change=lambda: save(view, view.note(row, st.session_state[key][:MAX_NOTE_LENGTH])),
+            on_change=keep,
         )
 
 

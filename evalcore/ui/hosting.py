@@ -7,6 +7,7 @@ import streamlit as st
 from evalcore.store.labellers import answer_claim, claims
 from evalcore.ui import session
 from evalcore.ui.elements import plain
+from evalcore.ui.internals import rerun_every
 from evalcore.ui.invitation import NO_TLS, Invitation, network_address
 
 WATCH_SECONDS = 4
@@ -41,11 +42,12 @@ def _change(invitation: Invitation, to_open: bool) -> None:
         invitation.end()
 
 
-@st.fragment(run_every=WATCH_SECONDS)
+@st.fragment
 def watch() -> None:
     """An ended invitation or a new decision reaches a tab that nobody touches."""
     if session.role() is None or session.missed_a_decision():
         st.rerun()
+    rerun_every(WATCH_SECONDS, "session")
     if not session.is_owner():
         return
     for claim in claims(session.workspace()):

@@ -24,6 +24,18 @@ def static_text(name: str) -> str:
 download_button = partial(st.download_button, on_click="ignore")
 
 
+_ticker = st.components.v2.component("evalcore_ticker", js=static_text("ticker.js"))
+
+
+def rerun_every(seconds: float, key: str) -> None:
+    """Call it in a fragment, in place of `run_every`.
+
+    That can fire during another rerun, and then sends the values that the controls had before it. Streamlit
+    takes those for the user's changes, which would undo a restored decision or a change of name.
+    """
+    _ticker(key=f"ticker-{key}", data={"seconds": seconds}, on_tick_change=lambda: None)
+
+
 @cache
 def outlive_callback_errors() -> None:
     """Streamlit skips the whole script if a callback raises, which leaves the page blank.

@@ -16,6 +16,7 @@ from evalcore.store.labellers import (
 )
 from evalcore.ui import browser, session
 from evalcore.ui.elements import plain
+from evalcore.ui.internals import rerun_every
 from evalcore.ui.invitation import Role
 
 CHECK_SECONDS = 2
@@ -93,10 +94,11 @@ def ask_for_name() -> None:
             _wait_for_the_host(claim)
 
 
-@st.fragment(run_every=CHECK_SECONDS)
+@st.fragment
 def _wait_for_the_host(claim: Claim) -> None:
     if _claim() != claim:
         st.rerun()
+    rerun_every(CHECK_SECONDS, "name")
     st.info(
         f"**{plain(claim.name)}** is known here already. If that is you, wait until the host lets this"
         " browser in. If it is someone else, give another name.",

@@ -98,7 +98,7 @@ def test_three_browsers_label_settle_and_decide_through_a_restart(new_browser, u
             page.reload()
             expect(case_id(page)).to_have_text(disputed)
             expect(page.locator(".ec-said")).to_contain_text(
-                "Hana ✓ pass Ben ✕ fail The price is last year's"
+                "Ben ✕ fail The price is last year's Hana ✓ pass"
             )
         expect(ana.get_by_role("button", name="Settle as pass")).to_have_count(0)
         press(host, "Settle as pass")

@@ -5,6 +5,7 @@ from tests.support.board import go_to, open_board
 from tests.support.browser import settle
 from tests.support.command import evalcore
 from tests.support.hostile import write_hostile_results
+from tests.support.team import choose_queue, label
 
 
 @pytest.fixture
@@ -17,7 +18,9 @@ def assert_inert(page):
         assert "<img src=/leak" in text
         assert "😄" not in text
         assert "→ ]]" not in text
-        assert page.locator("[src*=leak]:not([src^=data]), [href*=leak], .katex").count() == 0
+        # A link to a case holds its id, as a value in the query.
+        links = "[href*=leak]:not([href*='/case?'], [href^='case?'])"
+        assert page.locator(f"[src*=leak]:not([src^=data]), {links}, .katex").count() == 0
         assert page.evaluate("window.ran") is None
         assert [url for url in requests if "leak" in url and not url.startswith("data:")] == []
 
@@ -32,10 +35,22 @@ def test_on_every_screen(page, serve, tmp_path, assert_inert):
     for screen in ("Label", "Compare", "Data", "Decide"):
         go_to(page, screen)
         assert_inert()
+    go_to(page, "Label")
+    page.get_by_label("Labelling as").fill("![i](/leak) <img src=/leak> :smile:")
+    choose_queue(page, "Second opinion")
+    page.get_by_role("textbox", name="Note").fill("![i](/leak) <img src=/leak> :smile:")
+    page.keyboard.press("Enter")
+    noted = label(page, "f")
+    assert_inert()
+    page.get_by_label("Open a case by its id").fill(noted)
+    page.keyboard.press("Enter")
+    expect(page.locator(".ec-said")).to_contain_text("<img src=/leak>")
+    assert_inert()
+    go_to(page, "Decide")
     page.get_by_label("Name", exact=True).fill("![i](/leak)")
     page.get_by_label("Note", exact=True).fill("<img src=/leak>")
     page.get_by_role("button", name="Save the decision").click()
-    expect(page.get_by_role("button", name="In force")).to_be_visible()
+    expect(page.get_by_text("In force", exact=True)).to_be_visible()
     settle(page)
     assert_inert()
     page.get_by_role("button", name="Present").click()

@@ -118,7 +118,7 @@ def test_cases_can_be_found_and_read(page, serve, steps):
     page.keyboard.press("ArrowDown")
     expect(card).to_contain_text(re.compile("reason (49|51)"))
 
-    page.get_by_placeholder("Search texts and ids").fill("ANSWER 7")
+    page.get_by_placeholder("Search texts").fill("ANSWER 7")
     page.keyboard.press("Enter")
     expect(page.get_by_text("11 cases", exact=True)).to_be_visible()
     page.get_by_role("combobox", name="Any verdict").click()

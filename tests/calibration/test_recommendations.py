@@ -171,7 +171,8 @@ def test_unscored_cases_are_counted_apart_and_own_labels_come_first():
     cells = confusion(run, Policy.of(run), "m")
     assert [rows.tolist() for rows in vars(cells).values()] == [[0], [1], [2], [3], [4]]
     own = replace(run, labels={**run.labels, "m": Labels(floats([0, None, None, None, None, 0]))})
-    assert confusion(own, Policy.of(run), "m").bad_passed.tolist() == [0, 5]
+    assert confusion(own, Policy.of(run), "m").bad_passed.tolist() == [0, 2, 5]
+    assert confusion(replace(own, own_labels_only=True), Policy.of(run), "m").bad_passed.tolist() == [0, 5]
     assert confusion(own, Policy.of(run)).bad_passed.tolist() == [2]
 
 

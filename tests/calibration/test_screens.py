@@ -134,15 +134,15 @@ def test_a_note_stays_with_its_case_when_the_queue_changes(page, serve, tmp_path
 def test_after_a_restart_a_browser_is_back_on_the_run_that_it_was_labelling(page, serve):
     with running_app() as address:
         page.goto(f"{address}/label")
-        choose(page, "Run", "technest_v2")
+        choose(page, "Run", "TechNest v2")
     page.goto(f"{serve()}/label")
-    expect(page.get_by_role("combobox", name="Run")).to_have_value("technest_v2")
+    expect(page.get_by_role("combobox", name="Run")).to_have_value("TechNest v2")
 
 
 def test_a_case_is_relabelled_where_it_is_listed(page, serve, tmp_path):
     page.goto(serve(results(tmp_path, labelled=True)))
     press(page, "8 bad, passed")
-    page.get_by_role("button", name="check icon Pass").first.click()
+    page.locator("[class*=st-key-cell-bad_passed-pass] button").first.click()
     expect(page.get_by_role("button", name="7 bad, passed")).to_be_visible()
 
 

@@ -82,7 +82,8 @@ def test_the_first_releases_workspace_keeps_every_row_and_takes_a_draft(tmp_path
     assert load_draft(workspace) == draft
     with workspace.connect() as db:
         assert all(before)
-        assert [db.execute(f"SELECT * FROM {table}").fetchall() for table in tables] == before
+        for table, rows in zip(tables, before, strict=True):  # Later steps add columns at the end.
+            assert [row[: len(rows[0])] for row in db.execute(f"SELECT * FROM {table}")] == rows
 
 
 def test_deleting_the_chosen_cases_keeps_the_drafted_metrics():

@@ -36,7 +36,7 @@ def right_labels(table, **reading):
 
 def test_a_saved_runs_labels_are_found_in_a_sorted_file_and_still_certify(kept):
     labels = right_labels(pd.read_csv(kept / "saved.csv").sort_values("score.cost"))
-    assert (labels.at_random.sum(), labels.growing, labels.source) == (12, True, "A test")
+    assert (labels.at_random.sum(), labels.growing, labels.source) == (12, True, "a test")
 
 
 def test_those_of_a_file_that_was_never_saved_are_found_when_it_is_turned_round_and_then_sorted(kept):

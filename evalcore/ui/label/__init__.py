@@ -9,6 +9,7 @@ from evalcore.store.votes import RULE
 from evalcore.ui import browser, case_labels, labeller, session
 from evalcore.ui.cases import show_case, show_case_finder
 from evalcore.ui.elements import plain
+from evalcore.ui.internals import rerun_every
 from evalcore.ui.label.controls import close_case, show_keys
 from evalcore.ui.label.progress import show_progress, show_settings, show_settled
 from evalcore.ui.label.transfer import show_transfer
@@ -43,7 +44,11 @@ def show() -> None:
         title = st.container()
         scope, queue = _choose(name)
         title.header(f"Is this answer good{f' for {plain(scope)}' if scope else ''}?", anchor=False)
-        _label(name, scope, queue)
+        _label(name, scope, queue, _choices())
+
+
+def _choices() -> list[object]:
+    return [session.run_id(), *(st.session_state.get(key) for key in ("labeller", "queue", "label scope"))]
 
 
 def _view(name: str, scope: str) -> Labelling:
@@ -54,8 +59,10 @@ def _view(name: str, scope: str) -> Labelling:
 
 
 @st.fragment
-def _label(name: str, scope: str, queue: Queue) -> None:
+def _label(name: str, scope: str, queue: Queue, choices: list[object]) -> None:
     """A press redraws this much and no more."""
+    if choices != _choices():  # A tap that leaves the note for one of these reruns only the note's fragment.
+        st.rerun()
     view = _view(name, scope)
     turn = view.turn(queue, session.policy(), session.open_cases())
     work, side = st.columns([5, 2], gap="large")
@@ -63,8 +70,7 @@ def _label(name: str, scope: str, queue: Queue) -> None:
         st.caption(f"**{plain(name)}** · {counted(turn.waiting, 'case')} waiting. {ABOUT[queue]}")
         _show_turn(view, queue, turn)
     with side:
-        every = HOST_SECONDS if session.is_owner() else GUEST_SECONDS
-        st.fragment(_keep_up, run_every=every)(view, queue, turn)
+        _keep_up(view, queue, turn)
         show_case_finder("stretch")
         show_settled(view)
         if session.is_owner():
@@ -113,15 +119,17 @@ def _show_no_case(view: Labelling, queue: Queue, turn: Turn) -> None:
         st.button("Take one now", on_click=lambda: cases.hold(seat, row[0], time.monotonic()))
 
 
+@st.fragment
 def _keep_up(shown: Labelling, queue: Queue, turn: Turn) -> None:
     """It also tells the others that this labeller is still there."""
     view = _view(shown.labeller, shown.scope)
     cases = session.open_cases()
-    if turn.row is not None:
-        cases.keep(view.seat(queue), turn.row, time.monotonic())
+    if turn.row is not None and not cases.keep(view.seat(queue), turn.row, time.monotonic()):
+        st.rerun()  # It was dealt with in another tab.
     # A case that is being read is left alone. A conflict is talked over, so it follows the talk.
     if turn.row is None or (queue is Queue.CONFLICTS and view.labels is not shown.labels):
         now = view.turn(queue, session.policy(), cases)
         if now != turn or (now.row is not None and view.opinions(now.row) != shown.opinions(now.row)):
             st.rerun()
     show_progress(view)
+    rerun_every(HOST_SECONDS if session.is_owner() else GUEST_SECONDS, "label")
