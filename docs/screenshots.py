@@ -1,5 +1,6 @@
 """Takes the pictures in docs/images again, from the sample in a new workspace: python -m docs.screenshots"""
 
+import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -7,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.board import download, go_to, open_board, press
 from tests.support.browser import chromium_path, running_app, settle
+from tests.support.team import case_id, hosted, join, label
 
 ROOT = Path(__file__).parents[1]
 WIDTH = 1360
@@ -53,11 +55,24 @@ def walk_through(page, folder):
     shoot(page, "report", 1830)
 
 
-with (
-    TemporaryDirectory() as home,
-    running_app(EVALCORE_HOME=home, USER="you") as address,
-    sync_playwright() as playwright,
-):
-    tab = playwright.chromium.launch(executable_path=chromium_path()).new_page()
-    open_board(tab, address)
-    walk_through(tab, Path(home))
+def label_together(browser, folder):
+    """Three browsers give the sample's own labels again, on a copy that lacks them."""
+    header, *cases = map(json.loads, (ROOT / "sample_cases/technest_v1.jsonl").read_bytes().splitlines())
+    keys = {case["id"]: case["label"][0] for case in cases}
+    bare = [{name: cell for name, cell in each.items() if "label" not in name} for each in (header, *cases)]
+    (file := folder / "unlabelled.jsonl").write_text("\n".join(map(json.dumps, bare)), encoding="utf-8")
+    with hosted(file, EVALCORE_HOME=str(folder / "team")) as session:
+        links = {"Host": session.host_link, "Guest 1": session.invitation, "Guest 2": session.invitation}
+        host, one, other = (join(browser.new_page(), link, name) for name, link in links.items())
+        for page in [host, one, other, one, other, one] * 7:
+            settle(page)
+            label(page, keys[case_id(page).inner_text()])
+        shoot(host, "team", 860)
+
+
+with TemporaryDirectory() as home, sync_playwright() as playwright:
+    chromium = playwright.chromium.launch(executable_path=chromium_path())
+    with running_app(EVALCORE_HOME=home, USER="you") as address:
+        open_board(tab := chromium.new_page(), address)
+        walk_through(tab, Path(home))
+    label_together(chromium, Path(home))

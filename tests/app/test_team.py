@@ -222,11 +222,15 @@ def test_a_known_name_is_given_to_another_browser_only_by_the_host(new_browser, 
 
 
 def test_on_a_phone_the_case_and_its_keys_are_on_the_first_screen(new_browser, unlabelled):
+    cases = pd.read_csv(unlabelled)
+    cases.assign(actual_output=cases["actual_output"] + " It goes on." * 200).to_csv(unlabelled, index=False)
     phone = new_browser(viewport={"width": 360, "height": 600}, is_mobile=True, has_touch=True)
     with hosted(unlabelled) as team:
         join(phone, team.invitation, "Ana")
         for verdict in ("Pass", "Fail"):
-            expect(phone.locator(".ec-case")).to_be_in_viewport(ratio=1)
+            expect(case_id(phone)).to_be_in_viewport(ratio=1)
+            expect(phone.locator(".ec-actual_output")).to_be_in_viewport()
+            phone.get_by_role("radio", name="Conflicts").tap(trial=True)  # Nothing covers what is below.
             shown = case_id(phone).inner_text()
             button = phone.get_by_role("button", name=verdict)
             expect(button).to_be_in_viewport(ratio=1)

@@ -36,7 +36,7 @@ def _undo(view: Labelling, queue: Queue) -> None:
 
 def show_keys(view: Labelling, row: int | None, queue: Queue) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(key="label-keys", horizontal=True, width="content"):
+        with st.container(key="label-buttons", horizontal=True, width="content"):
             if row is not None:
                 for verdict, icon in ICONS.items():
                     st.button(
