@@ -1,6 +1,7 @@
 """The functions on runs that `evalcore` itself offers."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -87,6 +88,7 @@ def recommend(
     max_false_pass: float | None = None,
     confidence: float = 0.95,
     cost: float | None = None,
+    own_labels: bool = False,
 ) -> "Recommendation":
     """Recommend thresholds from the run's labels, as `evalcore tune` does.
 
@@ -98,6 +100,7 @@ def recommend(
         max_false_pass: Certify that at most this share of bad answers pass.
         confidence: That certificate's confidence.
         cost: Find the lowest cost, where a false pass costs as much as this many false blocks.
+        own_labels: A metric that has labels of its own borrows no overall ones.
 
     Returns:
         The `.policy` with the case for it in `.sentences`. If the labels support none, `.policy` is None
@@ -106,6 +109,8 @@ def recommend(
     from evalcore.calibration import recommendation
 
     _require_runs(run)
+    if own_labels:
+        run = replace(run, own_labels_only=True)
     return recommendation.recommend(
         run, metric, max_false_pass=max_false_pass, confidence=confidence, cost=cost
     )

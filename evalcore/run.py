@@ -132,16 +132,28 @@ class Labels:
         return self.known if self.picked is None else self.known & ~self.picked
 
     def over(self, others: "Labels") -> "Labels":
-        """With the others wherever these have none. A case that either drew at random stays drawn."""
+        """With the others wherever these have none.
+
+        A picked one replaces none that was drawn at random. People pick the bad answers that the judge
+        passes, so a certificate would lose the very cases that count against it.
+        """
         if not (others.known & ~self.at_random).any():
             return self
         sources = dict.fromkeys(name for labels in (others, self) for name in labels.source.split(", "))
+        values = np.where(self.at_random | (self.known & ~others.at_random), self.values, others.values)
+        changed = self.at_random & ~(others.at_random & (values == others.values))
+        caveats = [*others.caveats, *self.caveats]
+        if waiting := np.count_nonzero(self.known & (values != self.values)):
+            caveats.append(
+                f"Not counted: {waiting:,} of the metric's own labels, which were picked and differ from an"
+                " overall label that was drawn at random. They count once its random queue reaches them."
+            )
         return Labels(
-            np.where(self.known, self.values, others.values),
+            values,
             ", ".join(filter(None, sources)),
             (self.known | others.known) & ~self.at_random & ~others.at_random,
-            others.growing or (self.growing and bool((self.at_random & ~others.at_random).any())),
-            (*others.caveats, *self.caveats),
+            others.growing or (self.growing and bool(changed.any())),
+            tuple(caveats),
         )
 
 

@@ -106,7 +106,7 @@ class Labelling:
     @cached_property
     def _known(self) -> Bools:
         labels = self.labels.run.labels.get(self.scope)
-        return np.zeros(len(self.labels.saved), dtype=bool) if labels is None else ~np.isnan(labels.values)
+        return np.zeros(len(self.labels.saved), dtype=bool) if labels is None else labels.known
 
     @cached_property
     def _labels_lacking(self) -> Floats:

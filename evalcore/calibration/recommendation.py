@@ -8,7 +8,7 @@ import numpy as np
 
 from evalcore.analysis.gate import decide
 from evalcore.calibration.confusion import Confusion, confusion
-from evalcore.calibration.labels import label_caveats, label_scope, labelled_cases, speaking_labels
+from evalcore.calibration.labels import label_caveats, label_scope
 from evalcore.calibration.search import Goal, SearchResult, no_labels, search
 from evalcore.errors import InputError
 from evalcore.policy.decision import Decision
@@ -101,7 +101,8 @@ def recommend(
     own_labels = len(names) == 1 and not whole_gate and (metric or _better_labelled(run, names[0]))
     wanted = names[0] if own_labels else OVERALL
     scope = label_scope(run, wanted)
-    growing = scope is not None and speaking_labels(run, scope).growing
+    labels = run.labels_for(wanted)
+    growing = labels is not None and labels.growing
     bound = None if max_false_pass is None else FalsePassBound(max_false_pass, confidence, growing)
     goal = Goal(names, scope or OVERALL, cost, bound)
     # Nobody chose a file's own thresholds, so the result does not vouch for them.
@@ -109,9 +110,8 @@ def recommend(
     found = no_labels(run, goal) if scope is None else search(run, goal)
     if found.policy is None:
         sentences = (found.reason, found.way_forward)
-        return Recommendation(
-            run, names, wanted, sentences, start, reason=found.reason, bound=bound, rows=found.rows
-        )
+        refusal = Recommendation(run, names, wanted, sentences, start, reason=found.reason, rows=found.rows)
+        return replace(refusal, bound=bound, caveats=labels.caveats if labels else ())
 
     in_place = Policy({name: current.policy.rule(name) for name in names})
     if keep_stricter and bound and _no_looser(in_place, found.policy):
@@ -140,10 +140,11 @@ def recommend(
 
 
 def _better_labelled(run: Run, metric: str) -> bool:
-    """Whether more labels speak for the metric than for the whole answer."""
-    if label_scope(run, OVERALL) is None:
-        return True
-    return len(labelled_cases(run, metric).rows) > len(labelled_cases(run, OVERALL).rows)
+    """Whether the metric has more labels of its own than there are overall ones."""
+    own, overall = (
+        run.labels[scope].known.sum() if scope in run.labels else 0 for scope in (metric, OVERALL)
+    )
+    return bool(own > overall or not overall)
 
 
 def _no_looser(policy: Policy, certified: Policy) -> bool:

@@ -24,6 +24,7 @@ from evalcore.store.keys import content_keys
 from evalcore.store.labellers import name_key
 from evalcore.store.labels import Draw, Label, LabelValue
 from evalcore.store.run_labels import RunLabels
+from evalcore.store.textless import exported_keys
 from evalcore.wording import counted, listed
 
 HEADERS = ["id", "metric", "label", "labeller", "draw", "note", "created", *TEXT_FIELDS, "key", "final"]
@@ -45,8 +46,7 @@ def labels_csv(saved: RunLabels) -> bytes:
     table["label"] = table["label"].replace("note", "")
     table["final"] = np.where(table["final"], "yes", "")
     table["id"] = run.ids.iloc[rows].to_numpy()
-    # The run's own keys, which another workspace can work out from the same file.
-    table["key"] = [_written_key(key) for key in content_keys(run)[rows].tolist()]
+    table["key"] = [_written_key(key) for key in exported_keys(run)[rows].tolist()]
     table[list(TEXT_FIELDS)] = pd.DataFrame(run.texts.page(rows), columns=list(TEXT_FIELDS))
     cells = table[HEADERS].astype("str").fillna("").replace(f"^({FORMULA_START})", r"'\1", regex=True)
     return cells.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig", errors="replace")
@@ -193,6 +193,8 @@ def _given(table: Table, saved: RunLabels, labeller: str, draw: Draw) -> tuple[l
             for name, verdict in said or [(metric, NOTE_ALONE)] * bool(note):
                 scope = saved.saved.metric(name).info.name if name else OVERALL
                 settles = plain_word(final) == "yes" and verdict in ("pass", "fail")
+                if settles and not note:
+                    raise InputError("a final verdict needs its reason. Give it in a column named note.")
                 label = Label(0, scope, who or labeller, verdict, _draw(drawn or draw), note, settles)
                 if (key := keys[position]) is None:
                     strangers.append(ids[position])
@@ -209,7 +211,8 @@ def _keys(saved: RunLabels, ids: list[str], written: list[str]) -> list[int | No
     by_id = dict(zip(saved.saved.ids.tolist(), keys, strict=True))
     by_written: dict[str, int] = {}
     if any(written):
-        for known in (content_keys(saved.saved).tolist(), keys):
+        # Earlier releases exported content keys, which a sorted file has taken over.
+        for known in (content_keys(saved.saved).tolist(), keys, exported_keys(saved.saved).tolist()):
             by_written.update(zip(map(_written_key, known), keys, strict=True))
     return [
         by_written.get(key) if re.fullmatch("k[0-9a-f]{16}", key) else by_id.get(case_id)

@@ -1,14 +1,17 @@
 """The decision log. Each entry is kept as the text of its policy file, and belongs to one run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import astuple, dataclass, replace
 from functools import lru_cache
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
-from evalcore.errors import InputError
+from evalcore.errors import EvalcoreError, InputError
 from evalcore.policy.decision import Decision, parse_policy, policy_text
+from evalcore.policy.verdicts import apply_policy
+from evalcore.store.runs import load_run
 from evalcore.store.workspace import Workspace
 
 DOUBLE_CLICK = "-10 seconds"
@@ -85,6 +88,7 @@ def _parsed(entry_id: int, text: str) -> Decision:
 
 def list_decisions(workspace: Workspace) -> list[LogEntry]:
     """Newest first."""
+    _tie_earlier_decisions(workspace)
     with workspace.connect() as db:
         rows = db.execute(
             "SELECT id, created, policy, grounds, run, turn, withdrawn"
@@ -96,6 +100,24 @@ def list_decisions(workspace: Workspace) -> list[LogEntry]:
         )
         for number, created, text, grounds, run, turn, off in rows
     ]
+
+
+def _tie_earlier_decisions(workspace: Workspace) -> None:
+    """Earlier releases kept only the run's name. A later run, or one with other counts, merely shares it."""
+    with workspace.connect() as db:
+        earlier = "SELECT id, policy, created FROM decisions JOIN earlier_decisions ON id = decision"
+        namesakes = "SELECT id, fingerprint FROM runs WHERE name = ? AND created <= ?"
+        for number, text, created in db.execute(earlier).fetchall():
+            with suppress(EvalcoreError):  # A policy that cannot read a run was not made on it.
+                decision = _parsed(number, text)
+                if made_on := decision.evidence:
+                    for run_id, fingerprint in db.execute(namesakes, (made_on.run, created)).fetchall():
+                        counts = apply_policy(load_run(workspace, run_id), decision.policy).counts
+                        if astuple(counts) == (made_on.passed, made_on.failed, made_on.unscored):
+                            db.execute(
+                                "UPDATE decisions SET fingerprint = ? WHERE id = ?", (fingerprint, number)
+                            )
+            db.execute("DELETE FROM earlier_decisions WHERE decision = ?", (number,))
 
 
 def restore_decision(workspace: Workspace, entry: LogEntry) -> None:

@@ -1,25 +1,10 @@
 """The workspace's schema. Its version is the number of steps applied; a released step never changes."""
 
 import sqlite3
-import tomllib
-from collections.abc import Callable
 
 APPLICATION_ID = 0x45564C43  # "EVLC" in the file's header tells a workspace from other databases.
 
-
-def _tie_decisions_to_runs(db: sqlite3.Connection) -> None:
-    """They held only their run's name. A run that was saved later, or has other cases, merely shares it."""
-    for number, text, created in db.execute("SELECT id, policy, created FROM decisions").fetchall():
-        if evidence := tomllib.loads(text).get("evidence"):
-            cases = evidence["passed"] + evidence["failed"] + evidence["unscored"]
-            db.execute(
-                "UPDATE decisions SET fingerprint ="
-                " (SELECT fingerprint FROM runs WHERE name = ? AND cases = ? AND created <= ?) WHERE id = ?",
-                (evidence["run"], cases, created, number),
-            )
-
-
-STEPS: list[tuple[str | Callable[[sqlite3.Connection], None], ...]] = [
+STEPS: list[tuple[str, ...]] = [
     (
         """CREATE TABLE answers (
             key TEXT PRIMARY KEY,
@@ -168,7 +153,8 @@ STEPS: list[tuple[str | Callable[[sqlite3.Connection], None], ...]] = [
         "ALTER TABLE decisions ADD COLUMN turn INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE decisions ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0",
         "UPDATE decisions SET turn = id",
-        _tie_decisions_to_runs,
+        # It takes a run's scores to tell whether a decision was made on it, so decisions.py does that.
+        "CREATE TABLE earlier_decisions AS SELECT id AS decision FROM decisions",
     ),
 ]
 
@@ -181,9 +167,6 @@ def migrate(connection: sqlite3.Connection) -> None:
     """Apply the missing steps, inside the caller's transaction."""
     for step in STEPS[version(connection) :]:
         for statement in step:
-            if callable(statement):
-                statement(connection)
-            else:
-                connection.execute(statement)
+            connection.execute(statement)
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {len(STEPS)}")

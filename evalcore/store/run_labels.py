@@ -183,7 +183,7 @@ class RunLabels:
             latest |= {(label.case_key, name): label for name, own in said.given.items() for label, _ in own}
             rows = self.keys.first_rows[self.keys.cases([key for key, _ in latest])].tolist()
             for row, label in zip(rows, latest.values(), strict=True):
-                draw = said.votes.at(row).first.get(label.labeller, label).draw
+                draw = said.votes.at(row).draw(label.labeller) or label.draw
                 found.append(label._replace(draw=draw, note=said.note(row, label.labeller)))
             found += said.settled.values()
         return sorted(found, key=lambda label: label.id)

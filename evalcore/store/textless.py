@@ -56,6 +56,18 @@ def remember_keys(workspace: Workspace, run: Run, keys: Keys) -> None:
             )
 
 
+def exported_keys(run: Run) -> Keys:
+    """Keys that any workspace can work out from the file. With ids, its order and reading do not matter."""
+    if not lacks_answer(run).any() or not run.real_ids:
+        return content_keys(run)
+    cases = _cases(run, content_keys(run)).drop(columns="key").sort_values("id")
+    scores = sorted(name for name in cases.columns if name.startswith(SCORE))
+    millionths = np.nan_to_num(np.rint(cases[scores].to_numpy() * 1e6), nan=0.5) + 0.0  # No minus zero.
+    named = "\0".join([*scores, *cases["id"].tolist()]).encode()
+    whole = key_of(named + cases["input"].to_numpy("<i8").tobytes() + millionths.astype("<f8").tobytes())
+    return np.where(lacks_answer(run), np.argsort(cases.index) + whole // 2, content_keys(run))
+
+
 def remembered_runs(workspace: Workspace) -> int:
     """When this changes, `label_keys` may."""
     with workspace.connect() as db:
@@ -101,6 +113,10 @@ def _same_answers(cases: pd.DataFrame, known: pd.DataFrame) -> tuple[Rows, Rows]
     elif "tags" in cases and "tags" in known and len(cases) == len(known):
         order = ["input", *scores, "tags"]
         rows, theirs = (side.round(6).sort_values(order).index.to_numpy() for side in (cases, known))
+        # Without ids, any two runs with as many passes would look like one run in two orders.
+        told_apart = len(cases[["input", *scores]].drop_duplicates())
+        if (rows != theirs).any() and told_apart < min(TELLING_SCORES, len(cases)):
+            return none
     else:
         return none
     ours, others = cases.iloc[rows], known.iloc[theirs]

@@ -61,6 +61,12 @@ class Votes:
         given = {vote.labeller: vote for vote in reversed(self.history) if vote.verdict != "skip"}
         return {name: given[name] for name in self.verdicts}
 
+    def draw(self, labeller: str) -> Draw | None:
+        """How the case came to them. None for one that was only ever picked and skipped."""
+        at_random = (vote for vote in self.history if vote.labeller == labeller and vote.draw != "picked")
+        vote = self.first.get(labeller) or next(at_random, None)
+        return vote.draw if vote else None
+
     @cached_property
     def said(self) -> set[str]:
         return {vote.verdict for vote in self.verdicts.values()}

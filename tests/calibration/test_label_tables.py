@@ -66,6 +66,30 @@ def test_labels_follow_sorted_rows_that_have_no_ids(results):
     assert labels_on(ordered) == right_labels(ordered)
 
 
+def test_without_ids_a_run_with_as_many_passes_is_not_taken_for_a_sorted_one(results):
+    monday = pd.DataFrame({"score.cost": [0, 1] * 30})
+    monday.to_csv("bare.csv", index=False)
+    evalcore("export", "bare.csv", "-o", "ids.csv")
+    pd.read_csv("ids.csv")[["id"]].assign(label=right_labels(monday)).to_csv("labels.csv", index=False)
+    evalcore("labels", "import", "bare.csv", "labels.csv")
+    assert labels_on(monday, "--lower-is-better", "cost") == right_labels(monday)
+    assert labels_on(pd.DataFrame({"score.cost": [0, 0, 1, 1] * 15})) == []
+
+
+def test_exported_labels_go_to_any_order_and_reading_of_the_file_and_to_no_other(
+    results, tmp_path, monkeypatch
+):
+    evalcore("labels", "import", "results.csv", "labels.csv")
+    results.sort_values("score.tone").to_csv("sorted.csv", index=False)
+    evalcore("labels", "export", "sorted.csv", "--lower-is-better", "cost", "-o", "exported.csv")
+    assert "60 were there already" in evalcore("labels", "import", "results.csv", "exported.csv").out
+    monkeypatch.setenv("EVALCORE_HOME", str(tmp_path / "another"))
+    one_score_changed(results).to_csv("other.csv", index=False)
+    assert "none of its cases" in evalcore("labels", "import", "other.csv", "exported.csv").err
+    evalcore("labels", "import", "results.csv", "exported.csv")
+    assert labels_on(results) == right_labels(results)
+
+
 def one_score_changed(table):
     table = table.copy()
     table.loc[7, "score.tone"] = (table.loc[7, "score.tone"] + 0.5) % 1
@@ -153,3 +177,11 @@ def test_notes_and_final_verdicts_travel_to_another_workspace(results, tmp_path,
         ["c2", "", "Why?", "Ben", ""],
         ["c1", "pass", "Agreed", "Ben", "yes"],
     ]
+
+
+def test_a_final_verdict_without_its_reason_is_refused(results, tmp_path):
+    (tmp_path / "final.csv").write_text("id,label,key,final\nc1,pass,,yes")
+    assert (
+        "row 2: a final verdict needs its reason"
+        in evalcore("labels", "import", "results.csv", "final.csv").err
+    )

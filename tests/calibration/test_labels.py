@@ -17,7 +17,7 @@ from evalcore.calibration.open_cases import OpenCases
 from evalcore.calibration.progress import next_goal, team
 from evalcore.errors import InputError
 from evalcore.policy.rules import Policy
-from evalcore.run import OVERALL, Opinion
+from evalcore.run import OVERALL, Labels, Opinion
 from evalcore.store.keys import content_keys
 from evalcore.store.labels import Label, LabelSettings, add_labels
 from evalcore.store.run_labels import CaseKeys, RunLabels
@@ -256,11 +256,48 @@ def test_a_label_for_a_metric_adds_to_the_overall_labels_that_stand_in():
     give(run, "pass", Queue.DOUBTFUL, row=99, scope="m")
     give(run, "fail", Queue.DOUBTFUL, row=40, scope="m")
     after = labelled(run)
-    assert (label_count(after, "m").good, label_count(after, "m").bad) == (31, 32)
+    assert (label_count(after, "m").good, label_count(after, "m").bad) == (32, 31)
     assert "overall labels stand in on 61 other cases" in " ".join(label_caveats(after, "m"))
     assert recommend(after, "m", max_false_pass=0.2).threshold == pytest.approx(before.threshold, abs=0.02)
     assert label_count(after, OVERALL).bad == 31
-    assert label_count(replace(after, own_labels_only=True), "m").bad == 1
+    assert "1 good and 1 bad" in recommend(after, "m", own_labels=True).reason
+
+
+def test_picked_labels_for_a_metric_do_not_loosen_its_certificate():
+    run = numbered(100, labels=[0] * 40 + [1, 0] * 10 + [1] * 40)
+    before = recommend(run, "m", max_false_pass=0.1)
+    for row in range(41, 60, 2):
+        give(run, "pass", Queue.DOUBTFUL, row=row, scope="m")
+    after = recommend(labelled(run), "m", max_false_pass=0.1)
+    assert after.threshold == before.threshold > 0.5
+    assert "Not counted: 10 of the metric's own labels" in " ".join(after.caveats)
+
+
+def test_a_metrics_random_queue_that_changes_a_finished_set_makes_it_a_growing_one():
+    run = numbered(100, labels=[0] * 100)
+    give(run, "fail", scope="m")
+    assert not labelled(run).labels_for("m").growing
+    give(run, "pass", scope="m")
+    assert labelled(run).labels_for("m").growing
+
+
+def test_a_few_labels_for_the_only_metric_leave_the_gate_on_the_overall_ones():
+    run = numbered(100, labels=[0] * 31 + [1] * 31 + [None] * 38)
+    own = np.where(np.isin(range(100), [29, 30, 99]), 1, np.nan)
+    both = replace(run, labels={**run.labels, "m": Labels(own)})
+    assert recommend(both).confusion.false_pass.total == 31
+
+
+def test_a_case_that_is_skipped_again_when_picked_is_exported_as_part_of_the_draw():
+    run = numbered()
+    give(run, "skip", Queue.DOUBTFUL, row=give(run, "skip"))
+    assert [(label.verdict, label.draw) for label in view(run).labels.standing] == [("skip", "queue")]
+
+
+def test_a_conflict_is_named_also_when_there_is_no_recommendation():
+    run = numbered()
+    give(run, "fail", who="Ben", row=give(run, "pass"))
+    assert "Labellers disagree on 1 of the cases" in " ".join(recommend(labelled(run)).caveats)
 
 
 def test_one_overall_label_does_not_displace_those_of_the_only_metric():

@@ -5,6 +5,8 @@ labelled, from a table. A run named "gone" got a decision and was deleted, and a
 """
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -58,3 +60,11 @@ def test_a_decision_goes_to_its_own_run_and_not_to_a_later_one_of_that_name(kept
     log = list_decisions(Workspace())
     assert [entry.decision.name for entry in log] == ["On a deleted run", "Kept"]
     assert (in_force(log, runs["saved"]), in_force(log, runs["gone"])) == (log[1], None)
+
+
+def test_nor_to_an_earlier_one_that_was_given_its_name(kept):
+    with closing(sqlite3.connect(kept / "workspace.db")) as db, db:
+        db.execute(
+            "UPDATE runs SET name = CASE name WHEN 'gone' THEN 'saved' ELSE 'old' END, created = '2000'"
+        )
+    assert [entry.run_id for entry in list_decisions(Workspace())] == [None, None]

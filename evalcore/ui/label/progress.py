@@ -62,8 +62,8 @@ def _show_goal(view: Labelling) -> None:
         )
     if used not in (None, scope) or borrowed_labels(run, scope):
         remarks.append("Overall labels stand in on the cases that have none for this metric.")
-    if (labels := run.labels_for(scope)) and not labels.growing and not labels.known.all():
-        remarks.append(GROWING if labels.at_random.any() else "")
+    if (labels := run.labels_for(scope)) and not labels.growing and labels.at_random.any():
+        remarks.append("" if scope in run.labels and run.labels[scope].known.all() else GROWING)
     if view.last:
         remarks.append(f"Your last, {view.last[1].verdict}, is saved.")
     if any(remarks):
