@@ -121,7 +121,7 @@ def next_goal(run: Run, scope: str, metrics: tuple[str, ...]) -> Goal:
     # The next label from the app makes the set a growing one, whatever it is now.
     bounds = [FalsePassBound(limit, anytime=labels.growing or unlabelled > 0) for limit in LIMITS]
     enough = [bound for bound in bounds if bound.supported_by(full_marks, bad)]
-    so_far = f"There are enough bad answers for a limit of {_limit(enough[-1])}. " if enough else ""
+    so_far = f"There are enough bad answers to limit false passes to {_limit(enough[-1])}. " if enough else ""
     if len(enough) == len(bounds):
         return Goal(so_far.strip())
     bound = bounds[len(enough)]

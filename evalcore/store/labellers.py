@@ -43,10 +43,11 @@ def admissions(workspace: Workspace, runs: str) -> list[Admission]:
         return [Admission(browser, bool(host), until) for browser, host, until in rows]
 
 
-def was_admitted(workspace: Workspace, browser: str) -> bool:
+def was_admitted(workspace: Workspace, browser: str, *, as_host: bool) -> bool:
     """To any session."""
     with workspace.connect() as db:
-        return bool(db.execute("SELECT 1 FROM admissions WHERE browser = ?", (browser,)).fetchone())
+        query = "SELECT 1 FROM admissions WHERE browser = ? AND host >= ?"
+        return bool(db.execute(query, (browser, as_host)).fetchone())
 
 
 def save_admissions(workspace: Workspace, runs: str, changed: Iterable[Admission]) -> None:
@@ -68,6 +69,16 @@ def claims(workspace: Workspace) -> list[Claim]:
     """Oldest first."""
     with workspace.connect() as db:
         return [Claim(*row) for row in db.execute("SELECT browser, name, state FROM names ORDER BY rowid")]
+
+
+def granted_names(workspace: Workspace) -> dict[str, str]:
+    """By browser, the latest. One that asks for another name keeps this meanwhile."""
+    return {claim.browser: claim.name for claim in claims(workspace) if claim.state == "granted"}
+
+
+def drop_request(workspace: Workspace, browser: str) -> None:
+    with workspace.transaction() as db:
+        db.execute("DELETE FROM names WHERE browser = ? AND state != 'granted'", (browser,))
 
 
 def claim_name(workspace: Workspace, browser: str, typed: str, *, trusted: bool) -> Claim:

@@ -224,9 +224,11 @@ class RunLabels:
         if own is not None and not np.isnan(from_file).all():
             sources.insert(0, own.source or THE_FILE)
         at_first = _or_else(votes.values(lambda given: given.blind_value), from_file)
+        from_queue = votes.where(lambda given: "queue" in given.draws) & self.keys.is_first
         caveats = _caveats(
             f" for {scope}" if scope else "",
             conflicts=len(self.conflicts(scope)),
+            waiting=int(np.count_nonzero(from_queue & ~sampled & ~drawn)),
             skipped=int(np.count_nonzero(reached & ~known)),
             revised=int(np.count_nonzero((sampled | drawn) & (values == 1 - at_first))),
             overruled=int(np.count_nonzero(values == 1 - from_file)),
@@ -238,9 +240,16 @@ def _or_else(values: Floats, others: Floats) -> Floats:
     return np.where(np.isnan(values), others, values)
 
 
-def _caveats(about: str, *, conflicts: int, skipped: int, revised: int, overruled: int) -> Iterator[str]:
+def _caveats(
+    about: str, *, conflicts: int, waiting: int, skipped: int, revised: int, overruled: int
+) -> Iterator[str]:
     if conflicts:
         yield f"Labellers disagree on {conflicts:,} of the cases{about}, which nobody has settled. {RULE}"
+    if waiting:
+        yield (
+            f"Waiting for an earlier case in the draw: {waiting:,} of the Random queue's labels{about}. They"
+            " count as drawn at random once it is labelled."
+        )
     if skipped:
         yield (
             f"The random draw{about} includes {counted(skipped, 'skipped case')}. A certificate says nothing"

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
@@ -37,7 +37,7 @@ class Guard:
         if is_http and invitation and SECRET_PARAMETER in request.query_params:
             return await run_in_threadpool(_let_in, invitation, request)
         if refusal := self._refusal(request):
-            return PlainTextResponse(refusal, 403) if is_http else WebSocketClose(1008)
+            return _refused(refusal) if is_http else WebSocketClose(1008)
         return self.app
 
     def _refusal(self, request: HTTPConnection) -> str:
@@ -60,10 +60,16 @@ class Guard:
         return ""
 
 
+def _refused(why: str) -> Response:
+    head = '<!doctype html><title>evalcore</title><meta name="viewport" content="width=device-width">'
+    style = "font: 1.1rem/1.5 sans-serif; max-width: 34rem; margin: 3rem auto; padding: 0 1rem"
+    return HTMLResponse(f'{head}<p style="{style}">{why}</p>', 403)
+
+
 def _let_in(invitation: Invitation, request: HTTPConnection) -> Response:
     """Trades the link's secret for a cookie, and takes it out of the address."""
     if (token := invitation.admit(request.query_params[SECRET_PARAMETER], request.cookies)) is None:
-        return PlainTextResponse(NOT_INVITED, 403)
+        return _refused(NOT_INVITED)
     rest = urlencode([item for item in request.query_params.multi_items() if item[0] != SECRET_PARAMETER])
     screen = quote(request.scope["path"].rpartition("/")[2], safe="")
     response = RedirectResponse(f"./{screen}?{rest}".rstrip("?"), 303, {"Cache-Control": "no-store"})

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from evalcore.store.labellers import answer_claim, claims
+from evalcore.store.labellers import answer_claim, claims, granted_names
 from evalcore.ui import session
 from evalcore.ui.elements import plain
 from evalcore.ui.internals import rerun_every
@@ -53,9 +53,11 @@ def watch() -> None:
     for claim in claims(session.workspace()):
         if claim.state != "asked":
             continue
+        known_as = granted_names(session.workspace()).get(claim.browser)
+        who = f"{plain(known_as)}'s browser" if known_as else "A new browser"
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown(
-                f":material/person_alert: Another browser asks to label as **{plain(claim.name)}**. It could"
+                f":material/person_alert: {who} asks to label as **{plain(claim.name)}**. It could"
                 " then change that person's labels.",
                 width="stretch",
             )

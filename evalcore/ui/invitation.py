@@ -71,8 +71,8 @@ class Invitation:
             host = _matches(secret, self.host_secret)
             if not host and not _matches(secret, self.guest_secret):
                 return cookies[self.cookie] if role else None
-            # A guest who comes back keeps their token, and so their name. No guest's becomes a host's.
-            kept = role is Role.OWNER or (not host and was_admitted(self._workspace, self.browser(cookies)))
+            # Whoever comes back keeps their token, and so their name. No guest's becomes a host's.
+            kept = was_admitted(self._workspace, self.browser(cookies), as_host=host)
             token = cookies[self.cookie] if kept else secrets.token_urlsafe(32)
             self._save(
                 [Admission(_digest(token), host or role is Role.OWNER, time.time() + ADMITTED_SECONDS)]

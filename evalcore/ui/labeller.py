@@ -11,6 +11,8 @@ from evalcore.store.labellers import (
     Claim,
     claim_name,
     claims,
+    drop_request,
+    granted_names,
     name_key,
     spelled,
 )
@@ -22,10 +24,10 @@ from evalcore.ui.invitation import Role
 CHECK_SECONDS = 2
 
 
-def _claim() -> Claim | None:
-    """This browser's latest, in a team's session."""
-    own = [claim for claim in claims(session.workspace()) if claim.browser == session.browser_id()]
-    return own[-1] if own else None
+def _request() -> Claim | None:
+    """This browser's request for a known name, unless the host has granted it."""
+    own = (claim for claim in claims(session.workspace()) if claim.browser == session.browser_id())
+    return next((claim for claim in own if claim.state != "granted"), None)
 
 
 def name() -> str | None:
@@ -33,8 +35,8 @@ def name() -> str | None:
     if session.role() not in (Role.OWNER, Role.GUEST):
         return None
     if session.server().invitation:
-        claim = _claim()
-        return _as_known(claim.name) if claim and claim.state == "granted" else None
+        granted = granted_names(session.workspace()).get(session.browser_id())
+        return _as_known(granted) if granted else None
     given = (browser.setting("labeller"), os.environ.get("USER"), os.environ.get("USERNAME"), "me")
     return _as_known(next(each for each in given if each and name_key(each) not in ("", THE_FILE)))
 
@@ -80,7 +82,6 @@ def show_name_box(current: str) -> None:
 
 
 def ask_for_name() -> None:
-    claim = _claim()
     with st.container(width=520):
         st.header("Who is labelling?", anchor=False)
         st.write("Your labels and notes are saved under your name, which this browser will remember.")
@@ -88,15 +89,23 @@ def ask_for_name() -> None:
             st.text_input("Your name", browser.setting("labeller"), MAX_NAME_LENGTH, key="first name")
             st.form_submit_button("Start labelling", type="primary", on_click=_take, args=["first name"])
         _offer(_known_names())
-        if claim and claim.state == "refused":
-            st.error(f"The host did not let this browser label as {plain(claim.name)}. Give another name.")
-        elif claim:
-            _wait_for_the_host(claim)
+        show_request()
+
+
+def show_request() -> None:
+    if (claim := _request()) is None:
+        return
+    if claim.state == "asked":
+        _wait_for_the_host(claim)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.error(f"The host did not let this browser label as {plain(claim.name)}.")
+        st.button("OK", on_click=drop_request, args=[session.workspace(), claim.browser])
 
 
 @st.fragment
 def _wait_for_the_host(claim: Claim) -> None:
-    if _claim() != claim:
+    if _request() != claim:
         st.rerun()
     rerun_every(CHECK_SECONDS, "name")
     st.info(

@@ -89,9 +89,9 @@ def _header() -> None:
                 icon=":material/dataset:",
                 width=320,
             )
-        scripts = static_text("history.js") + static_text("downloads.js")
+        scripts = "".join(map(static_text, ["history.js", "downloads.js", "reconnect.js"]))
         st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True, width="content")
-        st.button("Refresh", key="refresh")  # Hidden. downloads.js presses it when a file cannot be made.
+        st.button("Refresh", key="refresh")  # Hidden. The scripts press it for a rerun.
         st.space("stretch")
         invitation = session.server().invitation
         if not session.is_owner():

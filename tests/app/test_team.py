@@ -221,6 +221,36 @@ def test_a_known_name_is_given_to_another_browser_only_by_the_host(new_browser, 
         assert saved("labeller", "verdict") == [("Ana", "pass"), ("Ana", "fail")]
 
 
+def test_a_guest_who_is_refused_another_name_keeps_her_own(new_browser, unlabelled):
+    host, guest = new_browser(), new_browser()
+    with hosted(unlabelled) as team:
+        join(host, team.host_link, "Hana")
+        join(guest, team.invitation, "Ana").get_by_label("Labelling as").fill("hana")
+        guest.keyboard.press("Enter")
+        expect(host.get_by_text("Ana's browser asks to label as Hana")).to_be_visible()
+        press(host, "Refuse")
+        press(guest, "OK")
+        expect(guest.get_by_text("did not let this browser")).to_have_count(0)
+        label(guest, "p")
+        assert saved("labeller")[-1:] == [("Ana",)]
+
+
+def test_a_tab_that_was_left_open_labels_on_after_a_restart(new_browser, unlabelled, tmp_path):
+    (one_label := tmp_path / "one.csv").write_text("id,label,labeller\nc1,fail,Ben")
+    guest = new_browser()
+    with hosted(unlabelled) as first:
+        join(guest, first.invitation, "Ana")
+        guest.reload()
+        expect(case_id(guest)).to_be_visible()
+        settle(guest)
+    expect(guest.locator("[data-test-connection-state=CONNECTED]")).to_have_count(0)
+    with hosted(unlabelled, port=first.port):
+        evalcore("labels", "import", unlabelled, one_label)
+        expect(guest.get_by_text("0 good, 1 bad")).to_be_visible()
+        label(guest, "p")
+        assert saved("labeller")[-1:] == [("Ana",)]
+
+
 def test_on_a_phone_the_case_and_its_keys_are_on_the_first_screen(new_browser, unlabelled):
     cases = pd.read_csv(unlabelled)
     cases.assign(actual_output=cases["actual_output"] + " It goes on." * 200).to_csv(unlabelled, index=False)
@@ -263,6 +293,8 @@ def test_admission_is_to_some_runs_for_a_week_and_never_makes_a_guest_the_host(m
     again = Invitation(Workspace(), [2, 1])
     assert (again.role(guest), again.role(host)) == (Role.GUEST, Role.OWNER)
     assert Invitation(Workspace(), [1, 2, 3]).role(guest) is None
+    other = Invitation(Workspace(), [3])
+    assert other.admit(other.host_secret, host) == host[first.cookie]  # So the host keeps her name.
     again.end()
     again = Invitation(Workspace(), [1, 2])
     assert (again.role(guest), again.role(host)) == (None, Role.OWNER)

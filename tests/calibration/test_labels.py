@@ -338,13 +338,13 @@ def test_labels_taken_one_at_a_time_equal_those_read_at_once(votes):
         ([1] * 100, "A recommendation takes 10 labels, with 3 of each kind. The run has too few cases left"),
         (
             [0] * 27 + [None] * 46 + [1] * 27,
-            "There are enough bad answers for a limit of 20%. At least 11 more bad answers to certify 10%."
-            " At the rate so far that is about 22 more labels.",
+            "There are enough bad answers to limit false passes to 20%. At least 11 more bad answers to"
+            " certify 10%. At the rate so far that is about 22 more labels.",
         ),
         (
             [0] * 27 + [None] * 10 + [1] * 63,
-            "There are enough bad answers for a limit of 20%. A limit of 10% is out of reach at the rate so"
-            " far, because the run has too few cases left.",
+            "There are enough bad answers to limit false passes to 20%. A limit of 10% is out of reach"
+            " at the rate so far, because the run has too few cases left.",
         ),
         ([1] * 27 + [None] * 46 + [0] * 27, "The judge does no better than chance"),
     ],
@@ -361,7 +361,7 @@ def test_no_goal_is_offered_that_bad_answers_with_full_marks_rule_out(unlabelled
     assert (goal.progress is not None) == offered
     assert ("to certify 20%" if offered else "full marks to 9 of 74 bad answers") in goal.sentence
     assert recommend(run, "m", max_false_pass=0.3).policy
-    assert goal.sentence.startswith("There are enough bad answers for a limit of 30%.")
+    assert goal.sentence.startswith("There are enough bad answers to limit false passes to 30%.")
 
 
 # Forks come from a fresh interpreter, which has imported everything and has no threads of pytest's.
@@ -400,3 +400,12 @@ def test_every_acknowledged_label_survives_fifty_kills():
     assert len(acknowledged) >= 50
     assert acknowledged <= saved
     assert len(saved - acknowledged) <= 50  # At most the one in flight at each kill.
+
+
+def test_a_random_label_beyond_an_open_case_is_said_to_be_waiting():
+    run = numbered()
+    first, second = np.argsort(view(run).labels.keys.places)[:2]
+    give(run, "pass", row=second)
+    assert "Waiting for an earlier case in the draw: 1 of" in " ".join(label_caveats(labelled(run), OVERALL))
+    give(run, "pass", row=first)
+    assert label_caveats(labelled(run), OVERALL) == ()

@@ -41,6 +41,8 @@ def show() -> None:
         if (name := labeller.name()) is None:
             labeller.ask_for_name()
             return
+        with st.container():
+            labeller.show_request()
         title = st.container()
         scope, queue = _choose(name)
         title.header(f"Is this answer good{f' for {plain(scope)}' if scope else ''}?", anchor=False)

@@ -65,7 +65,7 @@ def _show_goal(view: Labelling) -> None:
     if (labels := run.labels_for(scope)) and not labels.growing and labels.at_random.any():
         remarks.append("" if scope in run.labels and run.labels[scope].known.all() else GROWING)
     if view.last:
-        remarks.append(f"Your last, {view.last[1].verdict}, is saved.")
+        remarks.append(f"Your last label ({view.last[1].verdict}) is saved.")
     if any(remarks):
         st.caption(plain(" ".join(remarks)))
     if used is not None:
