@@ -1,5 +1,6 @@
 """Everything that leans on Streamlit's internals, with the styles and scripts in `static/`."""
 
+import time
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -33,7 +34,8 @@ def rerun_every(seconds: float, key: str) -> None:
     That can fire during another rerun, and then sends the values that the controls had before it. Streamlit
     takes those for the user's changes, which would undo a restored decision or a change of name.
     """
-    _ticker(key=f"ticker-{key}", data={"seconds": seconds}, on_tick_change=lambda: None)
+    data = {"seconds": seconds, "drawn": time.monotonic()}  # New data restarts the wait after any rerun.
+    _ticker(key=f"ticker-{key}", data=data, on_tick_change=lambda: None)
 
 
 @cache
