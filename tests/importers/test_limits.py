@@ -78,6 +78,7 @@ def xlsb(text, rows, column=0):
         for row in range(rows + 1)
     )
     texts = b"".join(record(19, b"\0" + wide(words)) for words in ("input", text))
+    ends = record(146) + record(130)  # Of the cells and of the sheet.
     sheet = record(156, bytes(8) + wide("r") + wide("a"))
     link = '<Relationships><Relationship Id="{}" Type="{}/{}" Target="{}"/></Relationships>'
     kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -87,7 +88,7 @@ def xlsb(text, rows, column=0):
             "xl/_rels/workbook.bin.rels": link.format("r", kinds, "worksheet", "worksheets/a.bin"),
             "xl/workbook.bin": record(131) + sheet + record(144) + record(157, bytes(26)) + record(132),
             "xl/sharedStrings.bin": record(159, struct.pack("<2I", 2, 2)) + texts + record(160),
-            "xl/worksheets/a.bin": record(129) + record(148, bytes(16)) + record(145) + cells + record(146),
+            "xl/worksheets/a.bin": record(129) + record(148, bytes(16)) + record(145) + cells + ends,
         }
     )
 
