@@ -62,7 +62,13 @@ def check(
 
 
 def compare(
-    base: Run, new: Run, policy: PolicyOrPath = None, *, thresholds: Mapping[str, float | None] | None = None
+    base: Run,
+    new: Run,
+    policy: PolicyOrPath = None,
+    *,
+    thresholds: Mapping[str, float | None] | None = None,
+    metrics: Mapping[str, str] | None = None,
+    same_answers: bool | None = None,
 ) -> "Comparison":
     """Pair the cases of two runs and apply one policy to both, as `evalcore compare` does.
 
@@ -71,14 +77,23 @@ def compare(
         new: The later run.
         policy: A policy file's path, or a recommendation's `.policy`. The default is the base's own settings.
         thresholds: By metric, a minimum from 0 to 1, or None for score-only. These overrule the policy.
+        metrics: For a metric of the base, the one in the new run that takes its place.
+        same_answers: For runs without the answers' texts, whether only the judge changed.
 
     Returns:
-        What was fixed and broken in `.counts`, and in `.finding` whether that could be noise.
+        What was fixed and broken in `.counts`, and in `.finding` whether that could be noise. If
+        `.same_answers`, the finding goes by the labels, and `.carried_policy` suits the new judge.
     """
-    from evalcore.analysis.comparison import Side, compare_sides
+    from evalcore.analysis.pairing import Side
+    from evalcore.analysis.sides import compare_sides
+    from evalcore.calibration.judge_comparison import of_judges
 
     _require_runs(base, new)
-    return compare_sides(Side.whole(base), Side.whole(new), _decision(policy), Overrides(thresholds or {}))
+    overrides = Overrides(thresholds or {})
+    sides = Side.whole(base), Side.whole(new)
+    return of_judges(
+        compare_sides(*sides, _decision(policy), overrides, metrics=metrics, same_answers=same_answers)
+    )
 
 
 def recommend(
@@ -89,10 +104,13 @@ def recommend(
     confidence: float = 0.95,
     cost: float | None = None,
     own_labels: bool = False,
+    max_bad_share: float | None = None,
+    blend: bool = False,
+    best_form: bool = False,
 ) -> "Recommendation":
     """Recommend thresholds from the run's labels, as `evalcore tune` does.
 
-    With neither `max_false_pass` nor `cost`, the goal is the best balanced accuracy.
+    With no limit and no cost, the goal is the best balanced accuracy.
 
     Args:
         run: A run with labels.
@@ -101,6 +119,10 @@ def recommend(
         confidence: That certificate's confidence.
         cost: Find the lowest cost, where a false pass costs as much as this many false blocks.
         own_labels: A metric that has labels of its own borrows no overall ones.
+        max_bad_share: Certify that at most this share of the answers that pass is bad.
+        blend: Fit one threshold on a weighted mean of the metrics. The result has its `.weights`.
+        best_form: Take the best of one metric alone, a blend and all as one gate. A certificate holds
+            through that choice.
 
     Returns:
         The `.policy` with the case for it in `.sentences`. If the labels support none, `.policy` is None
@@ -112,5 +134,12 @@ def recommend(
     if own_labels:
         run = replace(run, own_labels_only=True)
     return recommendation.recommend(
-        run, metric, max_false_pass=max_false_pass, confidence=confidence, cost=cost
+        run,
+        metric,
+        max_false_pass=max_false_pass,
+        max_bad_share=max_bad_share,
+        confidence=confidence,
+        cost=cost,
+        form=recommendation.asked_form(blend, best_form),
+        compared=best_form,
     )

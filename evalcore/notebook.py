@@ -11,13 +11,17 @@ from evalcore.analysis.gate import Check
 from evalcore.analysis.warnings import remarks_on
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
-from evalcore.report.summary import METRIC_HEADINGS, metric_row
+from evalcore.report.summary import METRIC_HEADINGS, findings, metric_row
 from evalcore.run import Run
+from evalcore.wording import shortened
 
 if TYPE_CHECKING:
     from evalcore.analysis.comparison import Comparison
+    from evalcore.calibration.judge_comparison import JudgeComparison
     from evalcore.calibration.recommendation import Recommendation
     from evalcore.charts.theme import Figure
+
+CASES_SHOWN = 10
 
 
 def _display(bundle: dict[str, Any]) -> None:
@@ -49,7 +53,7 @@ def _show_check(check: Check, gate: bool = True) -> None:
 
     _show_text(
         f"{check.run.name}: {check.counts}",
-        [check.sentence, *check.warnings] if gate else remarks_on([check.run]),
+        [check.sentence, *findings(check), *check.warnings] if gate else remarks_on([check.run]),
     )
     _show_table(pd.DataFrame(map(metric_row, check.metrics), columns=METRIC_HEADINGS))
     _show_charts(overview_charts(check) if check.run.metrics else ())
@@ -64,7 +68,7 @@ def _show_comparison(comparison: "Comparison") -> None:
 
     names = (comparison.base.name, comparison.new.name)
     charts = []
-    _show_text(comparison.headline, [comparison.finding, *comparison.warnings])
+    _show_text(comparison.headline, [comparison.finding, *comparison.notes, *comparison.warnings])
     _show_table(pd.DataFrame([comparison.counts]))
     for metric in comparison.policy.gating:
         curve = comparison.lead_curve(metric)
@@ -76,6 +80,39 @@ def _show_comparison(comparison: "Comparison") -> None:
     _show_charts(charts)
 
 
+def _show_judges(comparison: "JudgeComparison") -> None:
+    from evalcore.calibration.judge_comparison import reason_lines
+    from evalcore.charts.comparison import flip_chart, tradeoff_chart
+
+    lines = [comparison.finding, *comparison.notes, *comparison.cost_sentences, *comparison.warnings]
+    _show_text(comparison.headline, lines)
+    _show_table(comparison.gate_table())
+    _show_table(comparison.metric_table())
+    if comparison.offers_carry_over:
+        carried = comparison.carry_over
+        _show_text("Carry the policy over, as .carried_policy", [carried.sentence, *carried.doubts])
+    if cases := comparison.differing_cases(CASES_SHOWN):
+        _show_text(f"Where they differ: {len(cases):,} of {comparison.flips.count:,}")
+        rows = [
+            [case["id"], case["label"] or "", shortened(case["actual_output"] or "", 200)]
+            + [" ".join([f"{case[side]['verdict']}.", *reason_lines(case[side])]) for side in ("base", "new")]
+            for case in cases
+        ]
+        headings = ["Case", "Label", "Answer", comparison.base.name, comparison.new.name]
+        _show_table(pd.DataFrame(rows, columns=headings))
+    charts = []
+    for name in comparison.rescored:
+        if name in comparison.aurocs:
+            figure = tradeoff_chart(
+                comparison.error_tradeoff(name), comparison.base.name, comparison.new.name
+            )
+            charts.append((f"Both errors of {name} at every threshold", figure))
+        if each := comparison.carry_over.metrics.get(name):
+            figure = flip_chart(comparison.flip_curve(name), each.rule.graded_threshold)
+            charts.append((f"Verdicts that change at every threshold on {each.name}", figure))
+    _show_charts(charts)
+
+
 def _show_recommendation(advice: "Recommendation") -> None:
     from evalcore.calibration.confusion import error_curve
     from evalcore.charts.calibration import error_chart
@@ -84,6 +121,13 @@ def _show_recommendation(advice: "Recommendation") -> None:
     if advice.tuned:
         rules = [(name, str(advice.tuned.rule(name))) for name in advice.metrics]
         _show_table(pd.DataFrame(rules, columns=["Metric", "Rule"]))
+    if advice.offer:
+        _show_text(advice.offer[1], [f"Ask for it with max_bad_share={advice.offer[0]:g}."])
+    if forms := advice.forms:
+        _show_text(
+            forms.sentence, [forms.note, *([] if forms.is_taken else ["Ask for it with best_form=True."])]
+        )
+        _show_table(pd.DataFrame(forms.table[1:], columns=forms.table[0]))
     curves = {name: error_curve(advice.run, name) for name in advice.metrics}
     _show_charts(
         (f"Mistakes by {name}", error_chart(curve, (advice.tuned or Policy()).rule(name).graded_threshold))
@@ -101,4 +145,5 @@ def teach_ipython() -> None:
     teach(Run, _show_run)
     teach(Check, _show_check)
     teach("evalcore.analysis.comparison.Comparison", _show_comparison)
+    teach("evalcore.calibration.judge_comparison.JudgeComparison", _show_judges)
     teach("evalcore.calibration.recommendation.Recommendation", _show_recommendation)

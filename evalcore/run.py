@@ -66,6 +66,7 @@ class MetricScores:
     strict_answers: Floats | None = None  # The judge's own 0 or 1; the mean where there are repeats.
     repeats: Floats | None = None  # A column per repeat.
     recorded: Floats | None = None  # The file's own verdict: 1 pass, 0 fail.
+    weights: Mapping[str, float] | None = None  # Of its parts, if this is a policy's blend.
 
     @property
     def strict_kind(self) -> StrictKind:
@@ -306,6 +307,16 @@ class Run:
             scope: A metric's name, or "" for the whole answer.
         """
         return _labels_for(self, scope)
+
+    @property
+    def blends(self) -> dict[str, Mapping[str, float]]:
+        """The weights of each metric that a policy added as a blend of others."""
+        return {name: got.weights for name, got in self.metrics.items() if got.weights is not None}
+
+    @property
+    def scored_metrics(self) -> dict[str, MetricScores]:
+        """The metrics that are not blends."""
+        return {name: got for name, got in self.metrics.items() if got.weights is None}
 
     @property
     def scales(self) -> dict[str, Scale]:

@@ -1,16 +1,17 @@
 """Choosing which cases to show, and what to say of each."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evalcore.errors import InputError
-from evalcore.policy.rules import Rule, show_score
+from evalcore.policy.rules import Rule, Weights, show_score
 from evalcore.policy.verdicts import Verdict, Verdicts
 from evalcore.run import CASE_FIELDS, Floats, MetricScores, Rows, Run
 from evalcore.scale import show_number
-from evalcore.wording import shortened
+from evalcore.wording import listed, shortened
 
 MARKS = {Verdict.PASS: "✓", Verdict.FAIL: "✕", Verdict.UNSCORED: "?", Verdict.NO_VERDICT: ""}
 
@@ -65,6 +66,7 @@ class MetricResult:
     reason: str
     details: tuple[str, ...]
     claims: tuple[dict[str, Any], ...]
+    lacking: tuple[str, ...] = ()  # The parts of a blend that have no score.
 
     @property
     def marked(self) -> str:
@@ -73,7 +75,9 @@ class MetricResult:
     @property
     def shortfall(self) -> str:
         if self.verdict is Verdict.UNSCORED:
-            return f"{self.metric} has no score"
+            return f"{self.metric} has no score" + (
+                f", for lack of {listed(self.lacking)}" if self.lacking else ""
+            )
         return f"{self.metric} {self.score}, needs {show_number(self.rule.effective_threshold or 0)}" + (
             " (strict)" if self.rule.strict else ""
         )
@@ -111,15 +115,30 @@ def describe_cases(verdicts: Verdicts, rows: Rows) -> list[CaseResult]:
     run = verdicts.run
     cases = []
     for row, case_id, record in zip(rows.tolist(), run.ids.iloc[rows], run.texts.page(rows), strict=True):
-        results = tuple(
-            _metric_result(
+        found = {
+            name: _metric_result(
                 metric, verdicts.policy.rule(name), Verdict(verdicts.by_metric[name][row]), row, record
             )
             for name, metric in run.metrics.items()
-        )
+        }
+        blends = [_with_parts(run, found, name, weights, row) for name, weights in run.blends.items()]
+        results = (*blends, *(found[name] for name in run.scored_metrics))
         texts = {field: record[field] for field in CASE_FIELDS if field in record}
         cases.append(CaseResult(row, case_id, Verdict(verdicts.cases[row]), texts, results))
     return cases
+
+
+def _with_parts(
+    run: Run, found: Mapping[str, MetricResult], blend: str, weights: Weights, row: int
+) -> MetricResult:
+    """A blend's reason is its parts' scores. That of a gap is what the parts that lack a score said."""
+    scores = {part: float(run.metrics[part].scores[row]) for part, weight in weights.items() if weight}
+    lacking = tuple(part for part in scores if np.isnan(scores[part]) or found[part].score == "n/a")
+    whole = sum(weights.values())
+    terms = [f"{part} {show_score(scores[part])} ({weights[part] / whole * 100:.3g}%)" for part in scores]
+    gaps = [f"{part}: {found[part].reason or found[part].score}" for part in lacking]
+    reason = "; ".join(gaps) or f"The weighted mean of {listed(terms)}."
+    return replace(found[blend], reason=reason, lacking=lacking)
 
 
 def _metric_result(

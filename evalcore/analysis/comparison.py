@@ -1,114 +1,45 @@
 """Two versions of an application under one policy: their cases paired, and what changed between them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from evalcore.analysis.held_out import shaped_by
+from evalcore.analysis.pairing import (
+    Answers,
+    Pairs,
+    Side,
+    changed_inputs,
+    identical_answers,
+)
 from evalcore.analysis.warnings import policy_warnings, run_warnings
-from evalcore.errors import InputError
 from evalcore.policy.decision import Decision, ScoringSetup
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import (
     GRID,
     Counts,
-    Overrides,
     Verdict,
     VerdictCodes,
     Verdicts,
-    apply_policy,
     passes_at,
 )
-from evalcore.run import Bools, Rows, Run
+from evalcore.run import OVERALL, Bools, MetricScores, Rows, Run
 from evalcore.stats.paired import PairedDifference, paired_difference
-from evalcore.store.keys import NO_KEY, input_keys
 from evalcore.wording import counted, listed, percent
-
-
-@dataclass(frozen=True, eq=False)
-class Side:
-    """A whole run, or its cases with one value of a tag."""
-
-    name: str
-    run: Run
-    rows: Rows
-
-    @classmethod
-    def whole(cls, run: Run) -> "Side":
-        return cls(run.name, run, np.arange(len(run)))
-
-    @classmethod
-    def tagged(cls, run: Run, tag: str, value: str) -> "Side":
-        if value not in (values := run.tag_codes(tag)):
-            raise InputError(f"No case has {tag} = {value!r}; use one of {', '.join(list(values)[:20])}.")
-        return cls(value, run, np.flatnonzero(run.has_tag(tag, value)))
-
-
-@dataclass(frozen=True, eq=False)
-class Pairs:
-    by: str
-    base_rows: Rows
-    new_rows: Rows
-    ambiguous: int  # Cases left unpaired because several on one side share their key.
-
-
-def _keys(side: Side, by: str) -> "pd.Series[Any]":
-    """Indexed by row, for the rows that have such a key."""
-    run = side.run
-    if by == "input":
-        keys = pd.Series(input_keys(run)).iloc[side.rows]
-        return keys[keys != NO_KEY]
-    column = run.groups if by == "group" else run.ids if run.real_ids else None
-    return pd.Series([]) if column is None else column.reset_index(drop=True).iloc[side.rows].dropna()
-
-
-def _pair_by(base: Side, new: Side, by: str) -> Pairs:
-    before = _keys(base, by)
-    after = _keys(new, by)
-    codes = pd.factorize(pd.concat([before, after]))[0]
-    sides = codes[: len(before)], codes[len(before) :]
-    left, right = (np.bincount(side, minlength=len(codes)) for side in sides)
-    single = (left == 1) & (right == 1)
-    new_row_of = np.zeros(len(codes), dtype=np.intp)
-    new_row_of[sides[1]] = after.index
-    kept = single[sides[0]]
-    ambiguous = int((left + right)[(left > 0) & (right > 0) & ~single].sum())
-    return Pairs(by, before.index.to_numpy(dtype=np.intp)[kept], new_row_of[sides[0][kept]], ambiguous)
-
-
-def pair_cases(base: Side, new: Side) -> Pairs:
-    """By a real id; else by the input, or by the group (one question's answers) if that pairs more."""
-    pairs = _pair_by(base, new, "id")
-    if not len(pairs.base_rows):
-        by_content = [_pair_by(base, new, by) for by in ("input", "group")]
-        pairs = max(by_content, key=lambda found: (len(found.base_rows), found.ambiguous))
-    if not len(pairs.base_rows):
-        cause = (
-            f"each shared {pairs.by} occurs more than once"
-            if pairs.ambiguous
-            else "they share no id or input"
-        )
-        raise InputError(
-            f"No case of {base.name} can be paired with one of {new.name}: {cause}. "
-            "Give each case an id, the same in both."
-        )
-    return pairs
-
-
-def changed_inputs(base: Side, new: Side, pairs: Pairs) -> int:
-    """How many pairs have one id but two different inputs."""
-    before = input_keys(base.run)[pairs.base_rows]
-    after = input_keys(new.run)[pairs.new_rows]
-    return int(np.count_nonzero((before != after) & (before != NO_KEY) & (after != NO_KEY)))
-
 
 NOISE_LEVEL = 0.05
 
 
 def _points(share: float) -> str:
     return f"{share * 100:+.1f}".replace("-", "−")
+
+
+def error_move(kind: str, before: int, after: int, total: int) -> str:
+    move = "stay at" if before == after else f"go from {before:,} to"
+    return f"the {kind} {move} {after:,} of {total:,}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,7 +49,55 @@ class Comparison:
     pairs: Pairs
     base_verdicts: Verdicts
     new_verdicts: Verdicts
+    answers: Answers
+    counterparts: Mapping[str, str]  # For each metric that both have, its name in the new run.
     left_out: tuple[str, ...] = ()  # Metrics that would gate on one side, and that the other lacks.
+
+    @property
+    def same_answers(self) -> bool | None:
+        """Whether this compares two judges on one set of answers. None where nothing shows it."""
+        return self.answers.same
+
+    @property
+    def carried_policy(self) -> Decision | None:
+        """The policy with the thresholds at which a new judge best gives the old verdicts."""
+        return None
+
+    @property
+    def equivalent_thresholds(self) -> dict[str, float] | None:
+        """Those thresholds, by the new run's name for each gating metric."""
+        return None
+
+    def metric_pair(self, metric: str, pairs: Pairs) -> tuple[MetricScores, MetricScores]:
+        """One metric's scores before and after, a row per pair."""
+        before = self.base.run.metric(metric)
+        after = self.new.run.metric(self.counterparts.get(before.info.name, metric))
+        return before.take(pairs.base_rows), after.take(pairs.new_rows)
+
+    @cached_property
+    def scoring_changes(self) -> dict[str, str]:
+        """By metric, what the two runs record to have changed about its judge, rubric or scale."""
+        found = {}
+        for name, new_name in self.counterparts.items():
+            before = self.base.run.metrics[name].info
+            changes = ScoringSetup.of(before).changes_to(self.new.run.metrics[new_name].info, before.scale)
+            if name.casefold() != new_name.casefold():
+                changes.insert(0, f"{new_name} takes its place")
+            if changes:
+                found[name] = "; ".join(changes)
+        return found
+
+    @property
+    def names_one_judge(self) -> bool:
+        """Whether both runs say how each gating metric was scored, and say the same."""
+        gating = self.policy.parts(self.policy.gating)
+        infos = [self.base.run.metrics[name].info for name in gating]
+        infos += [self.new.run.metrics[self.counterparts[name]].info for name in gating]
+        return all(info.judge or info.definition for info in infos) and not self._gate_was_rescored
+
+    @property
+    def _gate_was_rescored(self) -> bool:
+        return any(name in self.scoring_changes for name in self.policy.parts(self.policy.gating))
 
     @property
     def policy(self) -> Policy:
@@ -139,7 +118,7 @@ class Comparison:
         """The pairs with a verdict on both sides. An error is not a failure, so the rates use these."""
         before, after = self._paired_verdicts
         both = (before != Verdict.UNSCORED.value) & (after != Verdict.UNSCORED.value)
-        return replace(self.pairs, base_rows=self.pairs.base_rows[both], new_rows=self.pairs.new_rows[both])
+        return self.pairs.take(both)
 
     @cached_property
     def passes(self) -> tuple[Bools, Bools]:
@@ -191,6 +170,9 @@ class Comparison:
 
     @property
     def finding(self) -> str:
+        return " ".join(filter(None, [self._change_in_pass_rate(), self._errors_if_same_answers()]))
+
+    def _change_in_pass_rate(self) -> str:
         if not len(self.scored.base_rows):
             return "No matched case has a verdict in both, so nothing shows that either is better."
         difference = self.difference
@@ -203,16 +185,86 @@ class Comparison:
         winner = self.new if difference.estimate > 0 else self.base
         if self._unscored_could_reverse(new_wins=winner is self.new):
             return f"{size} The cases that are unscored could reverse that, so score them before choosing."
-        return f"{size} That is unlikely to be noise: {winner.name} is better on cases like these."
+        if self._gate_was_rescored:
+            return f"{size} The scoring changed, so that does not show which answers are the good ones."
+        if self._judge_moved:
+            return f"{size} It also moves on the answers that stayed the same, so the judge may be the cause."
+        proviso = ", if one judge scored both" if self._may_be_two_judges else ""
+        return f"{size} That is unlikely to be noise: {winner.name} is better on cases like these{proviso}."
+
+    @property
+    def _may_be_two_judges(self) -> bool:
+        return self.same_answers is None and not self.names_one_judge
+
+    def _scope_of_gate(self, labelled: Run) -> str:
+        """A gate of one metric goes by that metric's labels, unless other metrics stand beside it."""
+        gating = self.policy.gating
+        alone = len(self.policy.rules) == 1 or labelled.labels_for(OVERALL) is None
+        return gating[0] if len(gating) == 1 and alone else OVERALL
+
+    def _errors_if_same_answers(self) -> str:
+        """The other reading of runs without texts, in which a higher pass rate may be a loss."""
+        run = self.base.run
+        before, after = self.passes
+        labels = run.labels_for(self._scope_of_gate(run)) if self._may_be_two_judges else None
+        if labels is None or np.array_equal(before, after):
+            return ""
+        values = labels.values[self.scored.base_rows]
+        for name in self.policy.parts(self.policy.gating):
+            for metric in (run.metrics[name], self.new.run.metrics[self.counterparts[name]]):
+                values[shaped_by(run, metric.info.definition, self.scored.base_rows)] = np.nan
+        kinds = (
+            ("bad answers that pass", values == 0, before, after),
+            ("good answers that are blocked", values == 1, ~before, ~after),
+        )
+        moves = [
+            error_move(kind, int(old[among].sum()), int(now[among].sum()), int(among.sum()))
+            for kind, among, old, now in kinds
+            if among.any()
+        ]
+        if not moves:
+            return ""
+        return (
+            f"If the answers are the same and only the judge changed, then by the labels of {self.base.name}"
+            f" {', and '.join(moves)}."
+        )
+
+    @cached_property
+    def _passes_of_identical(self) -> tuple[Bools, Bools]:
+        identical = identical_answers(self.base, self.new, self.scored)
+        return self.passes[0][identical], self.passes[1][identical]
+
+    @property
+    def _judge_moved(self) -> bool:
+        """Whether the answers that stayed the same moved with the rest, by more than noise."""
+        moved = paired_difference(*self._passes_of_identical)
+        return moved.p_value < NOISE_LEVEL and moved.estimate * self.difference.estimate > 0
+
+    @property
+    def notes(self) -> list[str]:
+        """On how much of the difference may be the judge's."""
+        if self._may_be_two_judges:
+            return [
+                "Without the answers' texts, nothing shows whether the answers changed or only the judge."
+                " This takes them to have changed. If they did not, say that they are the same answers."
+            ]
+        before, after = self._passes_of_identical
+        if flips := int(np.count_nonzero(before != after)):
+            note = f"The verdict changed on {counted(flips, 'answer')} with the same text: that is the judge."
+            # The judge's noise on many answers can drown what happened to a few.
+            if broken := len(self.changes["broken"]) - int(np.count_nonzero(before & ~after)):
+                fixed = len(self.changes["fixed"]) - int(np.count_nonzero(~before & after))
+                note += (
+                    f" Of the other {counted(len(self.scored.base_rows) - len(before), 'answer')},"
+                    f" {broken:,} went from pass to fail, and {fixed:,} from fail to pass."
+                )
+            return [note]
+        return []
 
     def _unscored_could_reverse(self, new_wins: bool) -> bool:
         """Whether the lead is gone if the winner fails its unscored cases and the other passes its own."""
         loser, winner = self._paired_verdicts if new_wins else self._paired_verdicts[::-1]
         return Counts.of(winner).passed <= len(loser) - Counts.of(loser).failed
-
-    @property
-    def shared_metrics(self) -> list[str]:
-        return [name for name in self.base.run.metrics if name in self.new.run.metrics]
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -225,10 +277,11 @@ class Comparison:
             warnings += [f"{name}: {warning}" for warning in run_warnings(side.run, side.gating_metrics)]
         if self.left_out:
             warnings.append(f"Left out, as only one of the two has it: {listed(self.left_out)}.")
-        for name in self.shared_metrics:
-            before, after = (side.run.metrics[name].info for side in (self.base, self.new))
-            if changes := ScoringSetup.of(before).changes_to(after, before.scale):
-                warnings.append(f"{name} was not scored alike in the two: {'; '.join(changes)}.")
+        if not self.same_answers:
+            warnings += [
+                f"{name} was not scored alike in the two: {changes}."
+                for name, changes in self.scoring_changes.items()
+            ]
         if pairs.ambiguous:
             warnings.append(
                 f"{counted(pairs.ambiguous, 'case')} share their {pairs.by} with another, so they are not "
@@ -246,8 +299,7 @@ class Comparison:
 
     def lead_curve(self, metric: str) -> pd.DataFrame:
         """This metric's pass rate in the new run minus the old at every threshold, where both scored."""
-        before = self.base.run.metric(metric).take(self.pairs.base_rows)
-        after = self.new.run.metric(metric).take(self.pairs.new_rows)
+        before, after = self.metric_pair(metric, self.pairs)
         both = np.flatnonzero(~np.isnan(before.scores) & ~np.isnan(after.scores))
         rates = [passes_at(side.take(both), GRID) / max(len(both), 1) for side in (before, after)]
         return pd.DataFrame(
@@ -302,34 +354,4 @@ class Comparison:
         return [tag for tag in tags.columns if tags[tag].iloc[self.scored.new_rows].nunique() > 1]
 
     def __repr__(self) -> str:
-        return "\n".join([self.headline, self.finding, *self.warnings])
-
-
-def compare_sides(
-    base: Side, new: Side, policy: Policy | Decision | None = None, overrides: Overrides | None = None
-) -> Comparison:
-    """One policy on both sides: by default the base's own settings, on the metrics that both have."""
-    if base.name == new.name:
-        base = replace(base, name=f"{base.name} (base)")
-        new = replace(new, name=f"{new.name} (new)")
-    left_out: tuple[str, ...] = ()
-    if policy is None:
-        unshared = base.run.metrics.keys() ^ new.run.metrics.keys()
-        gating = [*Policy.of(base.run).gating, *Policy.of(new.run).gating]
-        left_out = tuple(name for name in gating if name in unshared)
-        policy = Policy.of(base.run).without(unshared)
-        if not policy.rules:
-            raise InputError(
-                f"{base.name} and {new.name} have no metric in common, so nothing can be compared."
-            )
-    before = apply_policy(base.run, policy, overrides)
-    after = apply_policy(new.run, before.decision)
-    for side, verdicts in ((base, before), (new, after)):
-        if missing := verdicts.missing_metrics:
-            raise InputError(f"The policy needs {listed(missing)}, which {side.name} does not have.")
-    if not before.policy.gating:
-        raise InputError("No metric gates: each is score-only or flaky. Give one a threshold to compare on.")
-    pairs = pair_cases(base, new)
-    return Comparison(
-        replace(base, run=before.run), replace(new, run=after.run), pairs, before, after, left_out
-    )
+        return "\n".join([self.headline, self.finding, *self.notes, *self.warnings])

@@ -12,12 +12,14 @@ from typing import Any
 import numpy as np
 
 from evalcore.analysis.cases import CaseResult, describe_cases, worst
+from evalcore.analysis.held_out import vouching_labels
 from evalcore.analysis.rates import applicable_cases
 from evalcore.analysis.warnings import policy_warnings, run_warnings
-from evalcore.policy.decision import Decision, Evidence, ScoringSetup
-from evalcore.policy.rules import Policy, Rule, meets
+from evalcore.policy.blends import blend_left_out, is_blend_left_out
+from evalcore.policy.decision import Decision, Evidence, ExpectedErrors, ScoringSetup
+from evalcore.policy.rules import Policy, Rule, Weights, meets
 from evalcore.policy.verdicts import Counts, Verdict, Verdicts, apply_policy
-from evalcore.run import TAG_LIST, Bools, MetricScores, Rows, Run, tag_key
+from evalcore.run import OVERALL, TAG_LIST, Bools, MetricScores, Rows, Run, tag_key
 from evalcore.wording import counted, exact_percent, listed, percent
 
 MUCH_SMALLER = 0.9  # A run with under this share of the cases that its policy was chosen on.
@@ -118,6 +120,8 @@ class MetricSummary:
     scored: int
     applicable: int
     alone_blocks: int
+    weights: Weights | None = None  # Of a blend.
+    counts_in: tuple[str, ...] = ()  # The gating blends that it is a part of.
 
 
 def summarize_metrics(verdicts: Verdicts) -> list[MetricSummary]:
@@ -141,6 +145,8 @@ def _summary(metric: MetricScores, rule: Rule, verdicts: Verdicts) -> MetricSumm
         scored,
         applicable_cases(metric),
         int(np.count_nonzero(verdicts.alone_blocks(name))),
+        metric.weights,
+        tuple(verdicts.policy.gating_blends_with(name)),
     )
 
 
@@ -173,6 +179,14 @@ class Check:
     def counts(self) -> Counts:
         return self.verdicts.counts
 
+    @property
+    def expected(self) -> ExpectedErrors | None:
+        """The errors on new answers, if the policy was chosen on these very labels, which flatter it."""
+        evidence = self.decision.evidence
+        if evidence is None or evidence.expected is None or self.stale:
+            return None
+        return evidence.expected if evidence.checksum == self.verdicts.checksum else None
+
     @cached_property
     def needs(self) -> list[NeedResult]:
         return need_results(self.verdicts)
@@ -186,7 +200,10 @@ class Check:
         if self.run.incomplete and not self.allow_incomplete:
             reasons.append(f"{self.run.incomplete} Run it again, or accept it with --allow-incomplete.")
         if missing := self.verdicts.missing_metrics:
-            reasons.append(f"The policy needs {listed(missing)}, which this run does not have.")
+            needed = listed([_with_its_blends(name, self.policy) for name in missing])
+            reasons.append(f"The policy needs {needed}, which this run does not have.")
+        if self.policy.rules == Policy.of(self.run).rules:
+            reasons += filter(is_blend_left_out, self.run.warnings)
         if not self.policy.gating:
             reasons.append("No metric gates: each is score-only or flaky. Give one a threshold.")
         for name in self.verdicts.gating_metrics:
@@ -197,7 +214,14 @@ class Check:
                     if counts.unscored
                     else "it applies to none"
                 )
-                reasons.append(f"{name} gates, but judged no case: {why}. Score it, or make it score-only.")
+                parts = self.policy.parts([name]) if name in self.policy.blends else []
+                blank = [part for part in parts if np.isnan(self.run.metrics[part].scores).all()]
+                advice = "Score it, or make it score-only"
+                if blank:
+                    advice = (
+                        f"Score {listed(blank)}, or set {'its' if len(blank) == 1 else 'each'} weight to 0"
+                    )
+                reasons.append(f"{name} gates, but judged no case: {why}. {advice}.")
         return reasons + [need.sentence for need in self.needs if need.too_few]
 
     @cached_property
@@ -235,7 +259,8 @@ class Check:
         ]
         if not any(need.min_pass_rate for need in self.needs):
             warnings.append("The needed pass rate is 0, so this gate cannot fail.")
-        return [warning for warning in warnings if warning not in self.reason]
+        settled = {blend_left_out(name) for name in self.policy.gating if name in self.policy.blends}
+        return [warning for warning in warnings if warning not in self.reason and warning not in settled]
 
     def _lost_cases(self) -> Iterator[str]:
         """Against the run that the policy was chosen on."""
@@ -306,6 +331,7 @@ class Check:
                     "threshold": metric.rule.effective_threshold,
                     "strict": metric.rule.strict,
                     "flaky": metric.rule.flaky,
+                    **({"weights": dict(metric.weights)} if metric.weights else {}),
                 }
                 for metric in self.metrics
             },
@@ -313,13 +339,43 @@ class Check:
                 {**asdict(wanted), **asdict(need.counts), "gate": need.status.name.lower()}
                 for wanted, need in zip(self.policy.tag_needs, self.needs[1:], strict=True)
             ],
+            "bad_share": self._bad_share(),
+            "expected": asdict(self.expected) if self.expected else None,
             "stale": self.stale,
             "warnings": self.warnings,
         }
 
+    def _bad_share(self) -> dict[str, Any] | None:
+        """The numbers of `calibration.confusion.bad_share`, which is a layer above this one."""
+        labels = vouching_labels(self.run, OVERALL)
+        if labels is None or not self.policy.gating or not (drawn := labels.at_random).any():
+            return None
+        bad = labels.values[drawn] == 0
+        return {"passing": _rate(bad[self.verdicts.passed[drawn]]), "no_gate": _rate(bad)}
+
     def __repr__(self) -> str:
         causes = [f"{case.id}: {case.cause}" for case in self.worst_cases(0 if self.holds else 5)]
         return "\n".join([self.sentence, *self.warnings, *causes])
+
+
+def _rate(flags: Bools) -> dict[str, Any]:
+    from evalcore.stats.intervals import wilson  # SciPy is slow to import.
+
+    count = int(flags.sum())
+    total = len(flags)
+    low, high = wilson(count, total)
+    return {
+        "rate": count / total if total else None,
+        "count": count,
+        "total": total,
+        "low": low,
+        "high": high,
+    }
+
+
+def _with_its_blends(metric: str, policy: Policy) -> str:
+    blends = policy.gating_blends_with(metric)
+    return f"{metric} (a part of {listed(blends)})" if blends else metric
 
 
 def recorded_status(evidence: Evidence) -> tuple[Status, str] | None:
@@ -333,7 +389,12 @@ def _lists(cell: str, value: str) -> bool:
 
 
 def decide(
-    run: Run, policy: Policy, name: str = "", note: str = "", findings: Sequence[str] = ()
+    run: Run,
+    policy: Policy,
+    name: str = "",
+    note: str = "",
+    findings: Sequence[str] = (),
+    expected: ExpectedErrors | None = None,
 ) -> Decision:
     """A policy with the evidence of this run. `findings` are sentences to keep with the counts."""
     check = Check(apply_policy(run, policy))
@@ -341,12 +402,15 @@ def decide(
     # Without the scale of every metric, score-only ones too, the policy could not read this same file.
     scales = {metric: scale for metric, scale in check.policy.scales.items() if metric not in run.metrics}
     scales |= run.scales
-    rules = {metric: check.policy.rule(metric) for metric in [*check.policy.rules, *run.scales]}
+    parts = check.policy.parts(check.policy.blends)  # So that a blend is stale when one of them is.
+    rules = {metric: check.policy.rule(metric) for metric in [*check.policy.rules, *parts, *run.scales]}
     tuned_on = {
         metric: ScoringSetup.of(run.metrics[metric].info) for metric in rules if metric in run.metrics
     }
     sentences = tuple(dict.fromkeys([check.sentence, *findings]))
     by_tag = {need.scope: need.counts.total for need in check.needs[1:]}
     evidence = Evidence(run.name, **asdict(check.counts), findings=sentences, cases_by_tag=by_tag)
+    if expected:
+        evidence = replace(evidence, expected=expected, checksum=check.verdicts.checksum)
     decided = replace(check.policy, rules=rules, scales=scales)
     return Decision(decided, name, note, tuned_on, evidence, replace(run.reading, scales={}))

@@ -17,9 +17,10 @@ _CLEAR_GAP = 0.2
 
 
 def run_warnings(run: Run, metrics: Iterable[str]) -> list[str]:
-    """About the run as a whole, and about the scores of these metrics."""
+    """About the run as a whole, and about the scores of these metrics and of their parts."""
     whole = [run.incomplete] if run.incomplete else []
-    return [*whole, *run.warnings, *(warning for name in metrics for warning in _metric_warnings(run, name))]
+    found = dict.fromkeys(warning for name in metrics for warning in _metric_warnings(run, name))
+    return [*whole, *run.warnings, *found]
 
 
 def policy_warnings(verdicts: Verdicts) -> Iterator[str]:
@@ -32,10 +33,11 @@ def policy_warnings(verdicts: Verdicts) -> Iterator[str]:
             yield f"{name} has a threshold of 0, which every score passes: it cannot fail a case."
         if rule.strict and verdicts.run.metrics[name].strict_kind == "estimate":
             yield f"Strict on {name} is an estimate: the top grade stands in for a strict answer."
-    gating = {name.casefold(): name for name in verdicts.gating_metrics}
+    counting = verdicts.policy.parts(verdicts.gating_metrics)
+    gating = {name.casefold(): name for name in counting}
     for name in verdicts.run.metrics:
         named_after = (found := _NAMESAKE.fullmatch(name)) and gating.get(found[1].casefold())
-        if named_after and name not in verdicts.policy.rules:
+        if named_after and name not in verdicts.policy.rules and name not in counting:
             yield f"The policy gates on {named_after} but has no rule for {name}, so that one fails no case."
 
 
@@ -51,15 +53,42 @@ def remarks_on(runs: Sequence[Run], *, notes: bool = True, warnings: bool = True
 @cache_per_object
 def _metric_warnings(run: Run, name: str) -> tuple[str, ...]:
     metric = run.metrics[name]
-    return (*_gaps(metric), *_doubts_about_scale(run, metric))
+    if metric.weights is None:
+        return (*_skipped(metric), *_short_of_repeats(metric), *_doubts_about_scale(run, metric))
+    warnings = list(_skipped(metric))
+    for part in (run.metrics[part] for part, weight in metric.weights.items() if weight):
+        warnings += [
+            *_skipped_by_part(metric, part),
+            *_short_of_repeats(part),
+            *_doubts_about_scale(run, part),
+        ]
+    return tuple(warnings)
 
 
-def _gaps(metric: MetricScores) -> Iterator[str]:
-    """Those that do not leave a case unscored, and so are in no count."""
+def _skipped(metric: MetricScores) -> Iterator[str]:
+    """Such gaps do not leave a case unscored, and so are in no count."""
     name = metric.info.name
     cases = len(metric.scores)
     if metric.not_applicable is not None and (skipped := int(metric.not_applicable.sum())):
         yield f"{name} applies to {cases - skipped:,} of {counted(cases, 'case')}, and cannot fail the rest."
+
+
+def _skipped_by_part(blend: MetricScores, part: MetricScores) -> Iterator[str]:
+    if part.not_applicable is None:
+        return
+    alone = (
+        part.not_applicable if blend.not_applicable is None else part.not_applicable & ~blend.not_applicable
+    )
+    if cases := int(alone.sum()):
+        yield (
+            f"{part.info.name} does not apply to {counted(cases, 'case')}, which"
+            f" {blend.info.name} leaves unscored."
+        )
+
+
+def _short_of_repeats(metric: MetricScores) -> Iterator[str]:
+    name = metric.info.name
+    cases = len(metric.scores)
     if metric.repeats is not None:
         lacking = np.isnan(metric.repeats).any(axis=1) & ~np.isnan(metric.scores)
         if short := int(lacking.sum()):

@@ -1,10 +1,11 @@
 """The live board: its script and styles, and the payload that it counts on.
 
-The browser only compares whole numbers; rounding, strict answers and gaps are all settled here.
+The browser only compares whole numbers; rounding, strict answers and gaps are all settled here. A blend is
+the exception: the browser works it out from its parts, so that its weights can be edited live.
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
@@ -12,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from evalcore.cache import cache_per_object
+from evalcore.policy.rules import Policy, Rule
+from evalcore.policy.thresholds import is_yes_or_no, threshold_text
 from evalcore.policy.verdicts import Verdicts, billionths, effective_scores, only_scores
-from evalcore.run import OVERALL, MetricScores, Run
-from evalcore.scale import show_number
+from evalcore.run import OVERALL, Bools, Floats, MetricScores, Run
+from evalcore.scale import Scale, show_number
 
-SCRIPTS = ("tally.js", "words.js", "histogram.js", "row.js", "board.js")
+SCRIPTS = ("tally.js", "words.js", "histogram.js", "weights.js", "row.js", "board.js")
 NO_SCORE = -1
 NOT_APPLICABLE = -2
 UNLABELLED = 2
@@ -45,14 +48,20 @@ def _score_plane(metric: MetricScores, strict: bool) -> bytes:
     return plane.tobytes()
 
 
+def _label_plane(values: Floats, counted: Bools) -> bytes:
+    return np.where(counted, values, UNLABELLED).astype(np.uint8).tobytes()
+
+
 def _planes(run: Run) -> Iterator[tuple[tuple[str, str], bytes]]:
-    for name, metric in run.metrics.items():
+    for name, metric in run.scored_metrics.items():
         yield ("graded", name), _score_plane(metric, strict=False)
         if metric.strict_answers is not None:
             yield ("strict", name), _score_plane(metric, strict=True)
     for scope, own in run.labels.items():
         if own.known.any() and (labels := run.labels_for(scope)):
-            yield ("labels", scope), np.nan_to_num(labels.values, nan=UNLABELLED).astype(np.uint8).tobytes()
+            yield ("labels", scope), _label_plane(labels.values, labels.known)
+            if scope == OVERALL and labels.picked is not None:
+                yield ("random labels", scope), _label_plane(labels.values, labels.at_random)
 
 
 @cache_per_object
@@ -74,21 +83,47 @@ def board_scores(run: Run) -> BoardScores:
             "strictKind": metric.strict_kind,
             "strictHint": STRICT_HINTS[metric.strict_kind],
             "stuck": _why_the_slider_is_stuck(metric),
+            "passingWord": passing_word(metric),
         }
-        for name, metric in run.metrics.items()
+        for name, metric in run.scored_metrics.items()
     ]
-    layout = {"size": len(run), "metrics": metrics, "labels": overall}
+    drawn = offsets.get(("random labels", OVERALL), overall)
+    layout = {"size": len(run), "metrics": metrics, "labels": overall, "randomLabels": drawn}
     digest = sha256(content)
     digest.update(repr(layout).encode())
     return BoardScores(bytes(content), digest.hexdigest(), layout)
 
 
+def board_layout(scores: BoardScores, run: Run) -> dict[str, Any]:
+    """The layout of `scores`, with a row for each of the run's blends, which have no plane."""
+    blend = {
+        "graded": None,
+        "strict": None,
+        "labels": scores.layout["labels"],
+        "judge": "",
+        "scale": asdict(Scale()),
+        "strictKind": "exact",
+        "strictHint": "Only a perfect score on every part passes.",
+        "stuck": "",
+        "passingWord": "",
+    }
+    rows = [*scores.layout["metrics"], *({"name": name, **blend} for name in run.blends)]
+    return scores.layout | {"metrics": rows}
+
+
+def passing_word(metric: MetricScores) -> str:
+    """“yes” or “no” for a metric that gives both and nothing else. Empty for any other."""
+    return threshold_text(metric, 1) if is_yes_or_no(metric) else ""
+
+
 def _why_the_slider_is_stuck(metric: MetricScores) -> str:
+    if word := passing_word(metric):
+        return f"Only 0s and 1s, for no and yes, so the slider has nothing to move: above 0, {word} passes."
     match only_scores(metric):
         case ():
             return "No case has a score."
         case (0, 1):
-            return "Only 0s and 1s, so the slider has nothing to move."
+            return "Only the lowest and the highest score, so the slider has nothing to move."
         case (only,):
             return f"Every score is {show_number(only)}, so the slider moves all cases or none."
         case (low, high):
@@ -98,12 +133,36 @@ def _why_the_slider_is_stuck(metric: MetricScores) -> str:
     return ""
 
 
-def board_policy(verdicts: Verdicts) -> dict[str, Any]:
-    """The rules in the order of the run's metrics. `gap`: the policy needs one that the run lacks."""
-    return {
-        "rules": [asdict(verdicts.policy.rule(name)) for name in verdicts.run.metrics],
-        "gap": bool(verdicts.missing_metrics),
-    }
+def board_policy(verdicts: Verdicts, rows_of: Run | None = None) -> dict[str, Any]:
+    """The rules in the order of the board's rows. `gap`: the policy needs a metric that the run lacks.
+
+    A blend's rule has its weights, in the order of the scored metrics and None for those it does not name.
+    `rows_of` is the run that the board shows, if that has other blends than these verdicts.
+    """
+    run = verdicts.run if rows_of is None else rows_of
+    scored = run.scored_metrics
+    rules = [asdict(verdicts.policy.rule(name)) for name in scored]
+    for name, shown in run.blends.items():
+        weights = verdicts.run.blends.get(name, shown)
+        rules.append(asdict(verdicts.policy.rule(name)) | {"weights": [weights.get(part) for part in scored]})
+    other_blends = run.blends.keys() != verdicts.run.blends.keys()
+    return {"rules": rules, "gap": bool(verdicts.missing_metrics), "otherBlends": other_blends}
+
+
+def with_board_rules(policy: Policy, run: Run, edited: list[dict[str, Any]]) -> Policy:
+    """The policy with the rules that the board of this run sent back."""
+    scored = run.scored_metrics
+    rules = dict(policy.rules)
+    blends = dict(policy.blends)
+    for name, fields in zip([*scored, *run.blends], edited, strict=True):
+        # A metric that the policy does not name stays unnamed until the user changes it.
+        if (rule := Rule(fields["threshold"], fields["strict"], fields["flaky"])) != policy.rule(name):
+            rules[name] = rule
+        if name in blends:
+            given = zip(scored, fields["weights"], strict=True)
+            absent = {part: weight for part, weight in blends[name].items() if part not in scored}
+            blends[name] = {part: weight for part, weight in given if weight is not None} | absent
+    return replace(policy, rules=rules, blends=blends)
 
 
 def board_script() -> str:

@@ -10,7 +10,7 @@ const BOARD = `
     <div class="bar" aria-hidden="true"><i class="pass"></i><i class="fail"></i><i class="unscored"></i></div>
   </div>
   <div class="toolbar">
-    <div class="errors"><div><strong></strong> <span></span></div><div><strong></strong> <span></span></div></div>
+    <div class="errors">${"<div><strong></strong> <span></span></div>".repeat(3)}</div>
     <div class="actions">
       <input type="search" aria-label="Find a metric">
       <label><input type="checkbox" data-switch="all-strict"><span>strict on all</span></label>
@@ -22,33 +22,45 @@ const BOARD = `
 
 const MANY_METRICS = 8;
 
-const sameRules = (some, others) =>
-  some.every((rule, index) => ["threshold", "strict", "flaky"].every((key) => rule[key] === others[index][key]));
+const sameRule = (rule, other) =>
+  ["threshold", "strict", "flaky"].every((key) => rule[key] === other[key]) && sameWeights(rule, other);
+const sameRules = (some, others) => some.every((rule, index) => sameRule(rule, others[index]));
 
 class Board {
-  /** `onCommit(rules, pin)` hears of a change when the user lets go. Without it there is nothing to pin. */
+  /**
+   * `onCommit(rules, request)` hears of a change when the user lets go. Without it there is nothing to pin or remove.
+   * A request is `{ pin }`, or one that changes the rows: `{ restore }`, or `{ remove }` with a blend's name.
+   */
   constructor(element, buffer, layout, { pinName, restoreText, onCommit }) {
     Object.assign(this, { element, pinName, onCommit, held: false, tally: new Tally(buffer, layout) });
     element.innerHTML = BOARD;
     const found = {};
     this.part = (selector) => (found[selector] ??= element.querySelector(selector));
+    const scored = layout.metrics.filter((metric) => metric.graded !== null).map((metric) => metric.name);
     this.rows = layout.metrics.map((metric, index) => {
       const change = (rule) => this.change(this.tally.rules.with(index, rule));
-      return new MetricRow(metric, this.tally.metrics[index], change, () => this.commit());
+      return new MetricRow(metric, this.tally.metrics[index], change, () => this.commit(), metric.graded === null && scored);
     });
-    this.part(".metrics").append(...this.rows.map((row) => row.element));
+    this.blends = this.rows.slice(scored.length);
+    this.part(".metrics").append(...[...this.blends, ...this.rows.slice(0, scored.length)].map((row) => row.element));
     this.offerSearch();
 
-    const settle = (rules) => (this.change(rules), this.commit());
+    const settle = (rules, request) => (this.change(rules), this.commit(request));
+    for (const row of this.blends) {
+      const scoreOnly = (rule, part) => (row.tally.rule.weights[part] ? { ...rule, threshold: null, strict: false } : rule);
+      row.part("[data-action=alone]").onclick = () => settle(this.tally.rules.map(scoreOnly));
+      row.part("[data-action=remove]").hidden = !onCommit;
+      row.part("[data-action=remove]").onclick = () => onCommit(this.tally.rules, { remove: row.metric.name });
+    }
     this.part("[data-switch=all-strict]").onchange = ({ target }) =>
       settle(this.tally.rules.map((rule, index) => (this.rows[index].locked ? rule : { ...rule, strict: target.checked })));
     this.part("[data-action=restore]").textContent = restoreText;
-    this.part("[data-action=restore]").onclick = () => settle(this.pinned.rules);
+    this.part("[data-action=restore]").onclick = () => settle(this.pinned.rules, { restore: this.pinned.otherBlends });
     this.part("[data-action=pin]").hidden = !onCommit;
     this.part("[data-action=pin]").onclick = () => {
       this.pinned = { rules: this.tally.rules, passed: this.tally.count(PASS) };
       this.draw();
-      onCommit(this.tally.rules, true);
+      onCommit(this.tally.rules, { pin: true });
     };
   }
 
@@ -87,8 +99,8 @@ class Board {
     this.draw();
   }
 
-  commit() {
-    if (this.held) this.onCommit?.(this.tally.rules, false);
+  commit(request) {
+    if (this.held) this.onCommit?.(this.tally.rules, request);
     this.held = false;
   }
 
@@ -103,16 +115,29 @@ class Board {
       Object.assign(this.part(".bar").children[index].style, { flexGrow: count, display: count ? "" : "none" });
     });
     this.drawChange(passed);
+    this.drawBadShare();
     this.drawErrors();
     const free = this.rows.filter((row) => !row.locked).map((row) => row.tally.rule.strict);
     const allStrict = this.part("[data-switch=all-strict]");
     allStrict.checked = free.every(Boolean);
     allStrict.disabled = free.length === 0;
-    this.rows.forEach((row, index) => row.refresh(tally.aloneBlocks[index]));
+    this.rows.forEach((row, index) => row.refresh(tally.aloneBlocks[index], this.sharesOf(index)));
+    for (const { part, tally: { rule } } of this.blends) {
+      const doubled = gates(rule) && tally.rules.some((other, index) => rule.weights[index] && gates(other));
+      part("[data-action=alone]").disabled = !doubled;
+    }
+  }
+
+  /** As in "40% of Blend", for each blend with a threshold that this metric is a part of. */
+  sharesOf(index) {
+    return this.blends.flatMap(({ metric, tally: { rule } }) => {
+      if (!rule.weights[index] || effectiveThreshold(rule) === null) return [];
+      return `${percent(rule.weights[index] / sumOf(rule.weights))} of ${metric.name}`;
+    });
   }
 
   drawChange(passed) {
-    const atPin = sameRules(this.tally.rules, this.pinned.rules);
+    const atPin = !this.pinned.otherBlends && sameRules(this.tally.rules, this.pinned.rules);
     const change = passed - this.pinned.passed;
     const size = change ? `${change > 0 ? "▲" : "▼"} ${whole(Math.abs(change))} ${change > 0 ? "more" : "fewer"} than` : "As many as";
     let text = atPin ? `This is ${this.pinName}` : `${size} at ${this.pinName}`;
@@ -122,10 +147,25 @@ class Board {
     this.part("[data-action=restore]").disabled = this.part("[data-action=pin]").disabled = atPin;
   }
 
+  drawBadShare() {
+    const { passing, ungated } = badShareOf(this.tally);
+    const [finding, detail] = this.part(".errors").children[0].children;
+    finding.parentElement.hidden = !ungated.of;
+    if (!ungated.of) return;
+    const noGate = percent(ungated.count / ungated.of);
+    if (passing.of) {
+      setText(finding, `${percent(passing.count / passing.of)} of those that pass are bad`);
+      setText(detail, `95% interval ${intervalText(passing)}; ${noGate} with no gate`);
+    } else {
+      setText(finding, "None with a random label passes");
+      setText(detail, `${noGate} are bad with no gate`);
+    }
+  }
+
   drawErrors() {
     errorsOf(this.tally).forEach((error, index) => {
       const { count, of, kind, fate } = error;
-      const [finding, interval] = this.part(".errors").children[index].children;
+      const [finding, interval] = this.part(".errors").children[index + 1].children;
       setText(finding, of ? `${whole(count)} of ${whole(of)} ${kind} answers ${fate}` : "");
       setText(interval, of ? `${percent(count / of)}, 95% interval ${intervalText(error)}` : "");
     });

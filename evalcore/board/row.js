@@ -20,21 +20,25 @@ const ROW = `
     </div>
     <div class="hint"></div>
   </div>
-  <div class="entry"><input type="number" min="0" max="1" step="0.01" placeholder="none"><div class="own"></div></div>
+  <div class="entry"><input type="number" min="0" max="1" step="0.01" placeholder="none"><span class="word"></span><div class="own"></div></div>
   <div class="tally">
     <div><span class="pass-text" data-count="pass"></span> <span class="fail-text" data-count="fail"></span>
       <span class="unscored-text" data-count="unscored"></span></div>
     <div class="role"></div>
+    <div class="in-blend"></div>
     <div class="mistakes"><div></div><div></div></div>
-  </div>`;
+  </div>
+  <div class="weights" hidden></div>`;
 
 function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
 class MetricRow {
-  /** `change(rule)` is called on every step of a drag, and `commit()` when the user lets go. */
-  constructor(metric, tally, change, commit) {
+  /** `change(rule)` is called on every step of a drag, and `commit()` when the user lets go.
+   * A blend is given `parts`, the scored metrics' names.
+   */
+  constructor(metric, tally, change, commit, parts) {
     Object.assign(this, { lastThreshold: 0.5, complaint: "" });
     this.element = Object.assign(document.createElement("div"), { className: "metric", innerHTML: ROW });
     this.element.setAttribute("role", "group");
@@ -45,11 +49,11 @@ class MetricRow {
     this.part(".judge").title = metric.judge;
     this.part(".judge").textContent = metric.judge && `judged by ${metric.judge.split("/").at(-1)}`;
     this.slider = this.part("[type=range]");
-    this.box = this.part("[type=number]");
+    this.box = this.part(".entry input");
     this.slider.setAttribute("aria-label", `${metric.name} threshold`);
     this.box.setAttribute("aria-label", `${metric.name} threshold, typed`);
     this.switch("strict").parentElement.title = metric.strictHint;
-    this.listen((changes) => change({ ...this.tally.rule, ...changes }), commit);
+    this.listen((changes) => change({ ...this.tally.rule, ...changes }), commit, parts);
     this.load(metric, tally);
   }
 
@@ -68,7 +72,7 @@ class MetricRow {
     return this.metric.strictKind === "locked";
   }
 
-  listen(change, commit) {
+  listen(change, commit, parts) {
     const set = (changes) => {
       this.complaint = "";
       change(changes);
@@ -90,6 +94,16 @@ class MetricRow {
     this.switch("flaky").onchange = ({ target }) => settle({ flaky: target.checked });
     this.switch("score-only").onchange = ({ target }) =>
       settle({ threshold: target.checked ? null : this.lastThreshold, strict: this.locked && !target.checked });
+    if (!parts) return;
+    this.element.classList.add("blend");
+    this.part(".judge").textContent = "a weighted mean";
+    const finish = (usable) => {
+      if (!usable) this.complaint = "A weight is a number of 0 or more, and one must be above 0.";
+      this.weights.draw(this.tally.rule.weights);
+      this.draw();
+      commit();
+    };
+    this.weights = new WeightsEditor(this.part(".weights"), parts, (weights) => set({ weights }), finish);
   }
 
   draw() {
@@ -97,19 +111,24 @@ class MetricRow {
     const line = effectiveThreshold(rule);
     this.lastThreshold = rule.threshold ?? this.lastThreshold;
     this.element.classList.toggle("score-only", line === null);
-    this.element.style.setProperty("--line", line ?? this.lastThreshold);
+    this.part(".line").style.setProperty("--line", line ?? this.lastThreshold);
     this.slider.value = line ?? this.lastThreshold;
-    this.slider.setAttribute("aria-valuetext", line === null ? "score-only" : thresholdText(line));
+    const word = line === null ? "" : this.metric.passingWord && (line ? this.metric.passingWord : "either");
+    setText(this.part(".word"), word);
+    this.slider.setAttribute("aria-valuetext", line === null ? "score-only" : word || thresholdText(line));
     this.box.value = line === null ? "" : thresholdText(line);
     this.slider.disabled = this.box.disabled = rule.strict || this.locked;
     this.switch("strict").checked = rule.strict;
     this.switch("strict").disabled = this.locked;
     this.switch("score-only").checked = line === null;
     this.switch("flaky").checked = rule.flaky;
-    setText(this.part(".own"), ownScaleText(this.metric.scale, line));
+    setText(this.part(".own"), word ? "" : ownScaleText(this.metric.scale, line));
+    if (this.weights?.weights !== rule.weights) this.weights.draw(rule.weights);
     const strictHint = rule.strict || this.locked ? this.metric.strictHint : "";
     const cannotFail = line === 0 ? "Every score passes a threshold of 0, so this metric cannot fail." : "";
-    setText(this.part(".hint"), this.complaint || strictHint || cannotFail || this.metric.stuck || this.backdropHint);
+    const idleBlend = this.weights && line === null ? "Move the slider to make this blend gate." : "";
+    const hint = strictHint || cannotFail || idleBlend || this.metric.stuck || this.backdropHint;
+    setText(this.part(".hint"), this.complaint || hint);
     this.part(".hint").classList.toggle("fail-text", Boolean(this.complaint));
     drawHistogram(this.part(".above svg"), this.metric.labels !== null && this.part(".below svg"), this.tally);
     this.drawCounts(line !== null);
@@ -127,11 +146,13 @@ class MetricRow {
     });
   }
 
-  /** Any other metric's slider can change how many cases this one alone blocks. */
-  refresh(aloneBlocks) {
+  /** Any other metric's slider can change how many cases this one alone blocks, and any weight its share of a blend. */
+  refresh(aloneBlocks, shares) {
     const { rule } = this.tally;
     if (this.drawn?.rule !== rule) this.draw();
-    const idle = effectiveThreshold(rule) === null ? "score-only: gives no verdict" : "flaky: blocks nothing";
-    setText(this.part(".role"), gates(rule) ? `alone blocks ${whole(aloneBlocks)}` : idle);
+    let role = gates(rule) ? `alone blocks ${whole(aloneBlocks)}` : "flaky: blocks nothing";
+    if (effectiveThreshold(rule) === null) role = shares.length ? "" : "score-only: gives no verdict";
+    setText(this.part(".role"), role);
+    setText(this.part(".in-blend"), shares.length ? `counts as ${shares.join(" and ")}` : "");
   }
 }

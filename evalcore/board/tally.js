@@ -1,7 +1,7 @@
 // Counts for the live board. Scores arrive as whole billionths, so a verdict is one comparison of integers.
 
 const ONE = 1e9;
-const NO_SCORE = -1;
+const [NO_SCORE, NOT_APPLICABLE] = [-1, -2];
 const [PASS, FAIL, UNSCORED, NO_VERDICT] = [0, 1, 2, 3];
 const [BAD, GOOD, UNLABELLED] = [0, 1, 2];
 const BINS = 21; // Twenty steps of 0.05, then the perfect scores.
@@ -11,11 +11,30 @@ const effectiveThreshold = (rule) => (rule.strict ? 1 : rule.threshold);
 const gates = (rule) => effectiveThreshold(rule) !== null && !rule.flaky;
 const binOf = (score) => (score < 0 ? NO_BIN : (score / (ONE / 20)) | 0);
 const cell = (label, state) => label * 4 + state;
+const sumOf = (weights) => weights.reduce((sum, weight) => sum + weight, 0);
+const sameWeights = ({ weights }, other) => !weights || weights.every((weight, part) => weight === other.weights?.[part]);
+
+/** Step for step as `blend_scores` in policy/blends.py, so that both get the same bits. */
+function blendInto(blend, planes, weights) {
+  const total = sumOf(weights);
+  const mean = new Float64Array(blend.length);
+  const parts = [];
+  weights.forEach((weight, part) => {
+    if (!weight) return;
+    const [scores, share] = [planes[part], weight / total];
+    parts.push(scores);
+    for (let row = 0; row < mean.length; row++) mean[row] += scores[row] < 0 ? NaN : share * scores[row];
+  });
+  const noneApplies = (row) => parts.every((scores) => scores[row] === NOT_APPLICABLE);
+  for (let row = 0; row < mean.length; row++) {
+    blend[row] = mean[row] >= 0 ? Math.floor(mean[row] + 0.5) : noneApplies(row) ? NOT_APPLICABLE : NO_SCORE;
+  }
+}
 
 /** One metric's verdict on every case, counted by histogram bin, label and verdict. */
 class MetricTally {
   constructor(buffer, size, metric, unlabelled) {
-    this.graded = new Int32Array(buffer, metric.graded, size);
+    this.graded = metric.graded === null ? new Int32Array(size) : new Int32Array(buffer, metric.graded, size);
     this.strict = metric.strict === null ? null : new Int32Array(buffer, metric.strict, size);
     this.labels = metric.labels === null ? unlabelled : new Uint8Array(buffer, metric.labels, size);
     this.states = new Uint8Array(size).fill(NO_VERDICT);
@@ -61,13 +80,15 @@ class Tally {
     const unlabelled = new Uint8Array(size).fill(UNLABELLED);
     this.size = size;
     this.labels = layout.labels === null ? unlabelled : new Uint8Array(buffer, layout.labels, size);
+    this.randomLabels = layout.randomLabels === null ? unlabelled : new Uint8Array(buffer, layout.randomLabels, size);
     this.metrics = layout.metrics.map((metric) => new MetricTally(buffer, size, metric, unlabelled));
     // For each case, how many gating metrics pass it, fail it and have no score for it.
     this.votes = [PASS, FAIL, UNSCORED, NO_VERDICT].map(() => new Uint8Array(size));
     // The XOR of the failing metrics' indexes: with one failure, that metric's index.
-    this.blockers = new Uint8Array(size);
+    this.blockers = new Uint16Array(size);
     this.aloneBlocks = new Int32Array(this.metrics.length);
     this.cells = new Int32Array(12);
+    this.randomCells = new Int32Array(12); // As `cells`, with a picked label counted as none.
     this.gap = false;
     this.recount();
   }
@@ -86,7 +107,8 @@ class Tally {
     rules.forEach((rule, index) => {
       const metric = this.metrics[index];
       const before = metric.rule;
-      const sameMode = before.strict === rule.strict && before.flaky === rule.flaky;
+      const sameScores = sameWeights(rule, before);
+      const sameMode = sameScores && before.strict === rule.strict && before.flaky === rule.flaky;
       metric.rule = rule;
       if (sameMode && effectiveThreshold(before) === effectiveThreshold(rule)) return;
       if (sameMode && effectiveThreshold(before) !== null && effectiveThreshold(rule) !== null) {
@@ -94,6 +116,10 @@ class Tally {
         return;
       }
       if (gates(before)) this.vote(index, -1);
+      if (!sameScores) {
+        blendInto(metric.graded, this.metrics.map((part) => part.graded), rule.weights);
+        metric.strict = null;
+      }
       metric.recount();
       if (gates(rule)) this.vote(index, 1);
       stale = true;
@@ -138,10 +164,12 @@ class Tally {
     if (failures === 1) this.aloneBlocks[this.blockers[row]] += step;
     if (failures === 0) state = this.gap || this.votes[UNSCORED][row] || !this.votes[PASS][row] ? UNSCORED : PASS;
     this.cells[cell(this.labels[row], state)] += step;
+    this.randomCells[cell(this.randomLabels[row], state)] += step;
   }
 
   recount() {
     this.cells.fill(0);
+    this.randomCells.fill(0);
     this.aloneBlocks.fill(0);
     for (let row = 0; row < this.size; row++) this.countCase(row, 1);
   }

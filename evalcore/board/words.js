@@ -1,4 +1,4 @@
-// Numbers as the board writes them. They match wording.py and stats/intervals.py.
+// Numbers as the board writes them. They match wording.py, stats/intervals.py and calibration/confusion.py.
 
 const whole = new Intl.NumberFormat("en-US").format;
 
@@ -30,6 +30,15 @@ function errorsOf(tally) {
     { count: tally.count(PASS, [BAD]), of: judged(BAD), kind: "bad", fate: "pass" },
     { count: tally.count(FAIL, [GOOD]), of: judged(GOOD), kind: "good", fate: "blocked" },
   ];
+}
+
+/** Of the answers with a random label, the bad ones among those that pass, and among all. */
+function badShareOf({ randomCells }) {
+  const among = (states) => {
+    const [bad, good] = [BAD, GOOD].map((label) => states.reduce((sum, state) => sum + randomCells[cell(label, state)], 0));
+    return { count: bad, of: bad + good };
+  };
+  return { passing: among([PASS]), ungated: among([PASS, FAIL, UNSCORED]) };
 }
 
 function intervalText({ count, of }) {

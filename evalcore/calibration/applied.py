@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from evalcore.calibration.recommendation import Recommendation, is_guarantee, recommend
-from evalcore.policy.decision import Decision
+from evalcore.calibration.findings import is_guarantee
+from evalcore.calibration.recommendation import Recommendation, recommend
+from evalcore.policy.decision import Decision, ExpectedErrors
 from evalcore.policy.rules import Policy
 from evalcore.run import Run
 from evalcore.store.decisions import Aim
@@ -16,7 +17,10 @@ def advise(run: Run, policy: Policy, aim: Aim, *, keep_stricter: bool = False) -
         run,
         aim.metrics,
         max_false_pass=aim.max_false_pass,
+        max_bad_share=aim.max_bad_share,
         confidence=aim.confidence,
+        form=aim.form,
+        compared=aim.compared,
         cost=aim.cost,
         policy=policy,
         whole_gate=aim.whole_gate,
@@ -29,6 +33,7 @@ class Applied:
     aims: tuple[Aim, ...]  # Those that the policy still meets.
     findings: tuple[str, ...]
     lapsed: tuple[str, ...]  # A sentence for each limit that is no longer certified.
+    expected: ExpectedErrors | None = None  # Of the whole gate, if one recommendation set all of it.
 
 
 def applied(run: Run, policy: Policy, aims: Iterable[Aim]) -> Applied:
@@ -38,19 +43,26 @@ def applied(run: Run, policy: Policy, aims: Iterable[Aim]) -> Applied:
     for aim in aims:
         advice = advise(run, policy, aim, keep_stricter=True)
         tuned = advice.tuned
-        if tuned and all(tuned.rule(name) == policy.rule(name) for name in aim.metrics):
+        if tuned and all(_setting(tuned, name) == _setting(policy, name) for name in advice.metrics):
             standing[aim] = advice
-        elif aim.max_false_pass is not None:
+        elif limit := aim.max_false_pass or aim.max_bad_share:
+            kind = "false passes" if aim.max_false_pass else "the bad share"
+            subject = "the whole gate" if aim.whole_gate else listed(aim.metrics)
             lapsed.append(
-                f"A limit of {exact_percent(aim.max_false_pass)} was applied to {listed(aim.metrics)}, but"
-                " the labels or the thresholds have changed, and it is no longer certified. Apply it again"
-                " on Tune to have the guarantee."
+                f"A limit of {exact_percent(limit)} on {kind} was applied to {subject}, but the labels or the"
+                " policy have changed, and it is no longer certified. Apply it again on Tune to have the"
+                " guarantee."
             )
     return Applied(
         tuple(standing),
         tuple(sentence for each in standing.values() for sentence in (*each.sentences, *each.caveats)),
         tuple(lapsed),
+        next((each.expected for each in standing.values() if each.tuned == policy and each.expected), None),
     )
+
+
+def _setting(policy: Policy, metric: str) -> object:
+    return policy.rule(metric), policy.blends.get(metric)
 
 
 EARLIER = "When it was chosen, on "
@@ -60,7 +72,7 @@ def earlier_guarantees(run: Run, policy: Policy, earlier: Decision | None) -> li
     """Those of a decision from a file or another run, while its thresholds and its judges are unchanged."""
     if earlier is None or earlier.evidence is None or earlier.stale_on(run):
         return []
-    if (earlier.policy.rules, earlier.policy.scales) != (policy.rules, policy.scales):
+    if any(getattr(earlier.policy, part) != getattr(policy, part) for part in ("rules", "scales", "blends")):
         return []
     return [
         finding if finding.startswith(EARLIER) else f"{EARLIER}{earlier.evidence.run}: {finding}"

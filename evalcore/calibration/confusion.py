@@ -120,6 +120,40 @@ def confusion(run: Run, policy: Policy, metric: str | None = None) -> Confusion 
     return Confusion(*(known.rows[cell] for cell in cells))
 
 
+@dataclass(frozen=True)
+class BadShare:
+    """How many answers are bad, by the labels that were drawn at random."""
+
+    passing: Rate  # Of those that pass.
+    ungated: Rate  # Of all of them, as with no gate.
+
+    @property
+    def sentence(self) -> str:
+        passing = self.passing
+        ungated = percent(self.ungated.count / self.ungated.total)
+        if passing.share is None:
+            return f"No answer with a random label passes. With no gate, {ungated} of answers are bad."
+        return (
+            f"Of the answers that pass, {percent(passing.share)} are bad ({passing.counts()} labelled, likely"
+            f" {percent(passing.low)} to {percent(passing.high)}), against {ungated} with no gate."
+        )
+
+
+def bad_share(run: Run, policy: Policy, metric: str | None = None) -> BadShare | None:
+    """As `confusion`. Picked labels are left out, since they would say more of the picking than the gate."""
+    scope = label_scope(run, metric or OVERALL)
+    if scope is None or (cells := confusion(run, policy, metric)) is None:
+        return None
+    known = labelled_cases(run, scope)
+    drawn = ~known.picked
+    if not drawn.any():
+        return None
+    good, bad = (
+        int(np.isin(rows, known.rows[drawn]).sum()) for rows in (cells.good_passed, cells.bad_passed)
+    )
+    return BadShare(Rate.of(bad, good + bad), Rate.of(int((drawn & ~known.good).sum()), int(drawn.sum())))
+
+
 def confusion_by_tag(run: Run, whole: Confusion, tag: str, most: int = 30) -> dict[str, Confusion]:
     """For the values of a tag that have the most labels. One threshold may not suit them all."""
     codes = run.tags[tag].cat.codes.to_numpy()

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from evalcore.cache import cache_per_object
-from evalcore.calibration.confusion import Confusion, confusion
+from evalcore.calibration.confusion import BadShare, Confusion, bad_share, confusion
+from evalcore.calibration.headline import bad_share_sentence, on_the_labels
 from evalcore.calibration.judge_quality import (
     JudgeQuality,
     judge_quality,
@@ -15,10 +14,10 @@ from evalcore.calibration.judge_quality import (
 )
 from evalcore.calibration.labels import label_caveats, label_scope, labelled_cases, speaking_labels
 from evalcore.calibration.recommendation import recommend
+from evalcore.policy.decision import ExpectedErrors
 from evalcore.policy.rules import Policy, Rule
-from evalcore.policy.verdicts import apply_policy
+from evalcore.policy.thresholds import threshold_text
 from evalcore.run import OVERALL, Run
-from evalcore.scale import show_number
 from evalcore.stats.pass_rate import PassRate
 from evalcore.wording import counted, listed, percent
 
@@ -27,6 +26,10 @@ NO_LABELS = "No case is labelled, so nothing shows whether these thresholds pass
 TUNED_ON_THESE = (
     '"Likely" ranges are 95% intervals. If the thresholds were chosen on these labels, new answers will'
     " fare worse, and much worse if the labels are few."
+)
+CROSS_VALIDATED = (
+    '"Likely" ranges are 95% intervals. The gate was chosen on these labels, so they flatter it. The figures'
+    " for new answers come from choosing it on some of the labels and testing it on the others."
 )
 
 
@@ -62,7 +65,18 @@ def label_count(run: Run, scope: str) -> LabelCount:
     )
 
 
-def evidence(run: Run, policy: Policy) -> LabelEvidence:
+def _true_rate_sentence(rate: PassRate, share: BadShare | None) -> str:
+    sentence = true_pass_rate_sentence(rate)
+    counted_good = 1 - share.ungated.count / share.ungated.total if share else rate.estimate
+    if percent(counted_good) != percent(rate.estimate):
+        sentence += (
+            f" That allows for the unlabelled cases' scores; the labels alone say {percent(counted_good)}."
+        )
+    return sentence
+
+
+def evidence(run: Run, policy: Policy, expected: ExpectedErrors | None = None) -> LabelEvidence:
+    """`expected` is given if the gate was chosen on these labels."""
     metrics = {name: cells for name in run.metrics if (cells := confusion(run, policy, name))}
     used = (label_scope(run, scope) for scope in [OVERALL, *metrics])
     counts = {scope: label_count(run, scope) for scope in used if scope is not None}
@@ -71,10 +85,14 @@ def evidence(run: Run, policy: Policy) -> LabelEvidence:
     gate = confusion(run, policy)
     rate = true_pass_rate(run, OVERALL)
     judges = {name: quality for name in metrics if (quality := judge_quality(run, name, name))}
+    share = bad_share(run, policy)
 
-    sentences = [tally.sentence(scope) for scope, tally in counts.items()]
-    sentences += [gate.sentence("The gate")] if gate else []
-    sentences += [true_pass_rate_sentence(rate)] if rate else []
+    told = expected is not None and expected.bad_share is not None  # By the recommendation's own findings.
+    sentences = [bad_share_sentence(share, expected)] if share and not told else []
+    sentences += [tally.sentence(scope) for scope, tally in counts.items()]
+    if gate:
+        sentences.append(on_the_labels(gate.sentence("The gate")) if expected else gate.sentence("The gate"))
+    sentences += [_true_rate_sentence(rate, share)] if rate else []
     for name, cells in metrics.items():
         if policy.gating != [name] or name in counts:  # Otherwise it is the gate, already told.
             sentences.append(cells.sentence(f"{name} ({policy.rule(name)})"))
@@ -82,10 +100,12 @@ def evidence(run: Run, policy: Policy) -> LabelEvidence:
     caveats = [judge.sentence for judge in judges.values() if not judge.auroc.beats_chance]
     if min(tally.good + tally.bad for tally in counts.values()) < FEW_LABELS:
         caveats.append(f"With under {FEW_LABELS} labels, go by the ranges and not by the single figures.")
-    if len(run.metrics) > 1 and (borrowing := [name for name in metrics if name not in counts]):
+    borrowing = [name for name in metrics if name not in counts and name not in run.blends]
+    if len(run.metrics) > 1 and borrowing:
         caveats.append(f"The overall labels stand in for {listed(borrowing)}, for lack of their own.")
     caveats += dict.fromkeys(caveat for scope in counts for caveat in label_caveats(run, scope))
-    return LabelEvidence(counts, gate, metrics, judges, rate, tuple(sentences), (*caveats, TUNED_ON_THESE))
+    caveats.append(CROSS_VALIDATED if expected else TUNED_ON_THESE)
+    return LabelEvidence(counts, gate, metrics, judges, rate, tuple(sentences), tuple(caveats))
 
 
 NOTICEABLE = 0.02  # Of balanced accuracy.
@@ -107,7 +127,7 @@ def strict_against_best(run: Run, metric: str) -> str | None:
     held_out = advice.best.balanced_accuracy
     tuned = best.balanced_accuracy if held_out is None else held_out
     gain = tuned - strict.balanced_accuracy
-    shown = show_number(threshold)
+    shown = threshold_text(run.metric(metric), threshold)
     finding = f"{shown} does better than strict" if gain > 0 else f"strict does better than {shown}"
     if abs(gain) < NOTICEABLE:
         finding = f"strict and {shown} do about equally well"
@@ -118,36 +138,3 @@ def strict_against_best(run: Run, metric: str) -> str | None:
     if kind == "estimate":
         sentence += " Strict is estimated from the top grade."
     return sentence
-
-
-@dataclass(frozen=True)
-class MetricContribution:
-    """The labelled answers that this metric blocks and no other does."""
-
-    metric: str
-    bad: int
-    good: int
-
-    @property
-    def sentence(self) -> str:
-        good = counted(self.good, "good one")
-        if self.bad:
-            return f"It alone blocks {counted(self.bad, 'bad answer')} and {good}."
-        price = f", and it alone blocks {good}" if self.good else ""
-        return f"As set, it adds nothing: it stops no labelled bad answer that the others pass{price}."
-
-
-def contributions(run: Run, policy: Policy) -> list[MetricContribution]:
-    """Empty unless several metrics gate and there are overall labels, some of them bad."""
-    names = [name for name in policy.gating if name in run.metrics]
-    if (
-        len(names) < 2
-        or label_scope(run, OVERALL) is None
-        or (known := labelled_cases(run, OVERALL)).good.all()
-    ):
-        return []
-    verdicts = apply_policy(known.cases, policy)
-    return [
-        MetricContribution(name, *map(int, np.bincount(known.good[verdicts.alone_blocks(name)], minlength=2)))
-        for name in names
-    ]

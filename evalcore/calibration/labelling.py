@@ -130,7 +130,9 @@ class Labelling:
         names = [self.scope] if self.scope else apply_policy(run, policy).gating_metrics
         rules = {name: replace(policy.rule(name), flaky=False) for name in names or run.metrics}
         rules = {name: rule if rule.gates else Rule(DEFAULT_THRESHOLD) for name, rule in rules.items()}
-        distance = np.abs(apply_policy(run, Policy(rules, scales=policy.scales)).margins)
+        distance = np.abs(
+            apply_policy(run, Policy(rules, scales=policy.scales, blends=policy.blends)).margins
+        )
         return np.where(self._disputed(policy), -1, distance)
 
     def _record(self, row: int, verdict: LabelValue, draw: Draw = "picked", note: str = "") -> Label:

@@ -1,13 +1,16 @@
 """Which labels speak for a metric or the gate, and what to bear in mind about them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
+from evalcore.analysis.held_out import shaped_metrics, tries_behind, vouching_labels
 from evalcore.cache import cache_per_object
 from evalcore.run import OVERALL, Bools, Floats, Labels, MetricScores, Rows, Run
 from evalcore.stats.agreement import same_distribution_p_value
-from evalcore.wording import counted
+from evalcore.wording import counted, listed
 
 FALSE_ALARMS = 0.001
 
@@ -30,9 +33,15 @@ def borrowed_labels(run: Run, scope: str) -> int:
 
 def speaking_labels(run: Run, scope: str) -> Labels:
     """For a scope that `label_scope` gave."""
-    labels = run.labels_for(scope)
+    labels = vouching_labels(run, scope)
     assert labels is not None
     return labels
+
+
+def rubric_tries(run: Run, metrics: Iterable[str]) -> int:
+    """Among how many versions these metrics' rubrics were chosen, on labels that may go on to certify."""
+    parts = {part for name in metrics for part in run.blends.get(name, [name])}
+    return prod(max(tries_behind(run.metric(name).info.definition), 1) for name in parts)
 
 
 def random_values(labels: Labels) -> Floats:
@@ -112,15 +121,24 @@ def label_caveats(run: Run, scope: str) -> tuple[str, ...]:
             f"{scope} has {counted(len(known.rows) - borrowed, 'label')} of its own, and overall labels stand"
             f" in on {counted(borrowed, 'other case')}."
         )
-    caveats += speaking_labels(run, found).caveats
-    if picked := int(known.picked.sum()):
+    given = run.labels_for(found)
+    assert given is not None
+    caveats += given.caveats
+    picked = int((given.known & ~given.at_random).sum())
+    if spent := int(known.picked.sum()) - picked:
+        caveats.append(
+            f"The rubric of {listed(shaped_metrics(run))} may have been shaped by {spent:,} of the"
+            f" {counted(len(known.rows), 'label')}, as examples or by being in sight while it was revised."
+            " They flatter its error rates; certificates and the true pass rate leave them out."
+        )
+    if picked:
         caveats.append(
             f"Not drawn at random: {picked:,} of the {counted(len(known.rows), 'label')}. Such labels help to"
             " place a threshold but skew the error rates; certificates and the true pass rate leave them out."
         )
     if known.groups is not None and (groups := len(np.unique(known.groups))) < len(known.rows):
         caveats.append(
-            f"The {len(known.rows):,} labelled cases fall in {counted(groups, 'group')}, and cases of one"
-            " group are not independent: the ranges of false passes and false blocks may be too narrow."
+            f"The {len(known.rows):,} labelled cases fall in {counted(groups, 'group')}. Certificates allow"
+            " for that, but the likely ranges of the error rates do not, and may be too narrow."
         )
     return tuple(caveats)

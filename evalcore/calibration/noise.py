@@ -34,13 +34,15 @@ class Noise:
 
 
 def repeated_metrics(run: Run) -> list[str]:
-    return [name for name, got in run.metrics.items() if got.repeats is not None and got.repeats.shape[1] > 1]
+    """Those that were scored more than once, and the blends that have one of them as a part."""
+    scored = [name for name, got in run.metrics.items() if got.every_score.shape[1] > 1]
+    return scored + [name for name, weights in run.blends.items() if any(map(weights.get, scored))]
 
 
 def judge_noise(run: Run, policy: Policy) -> Noise | None:
     """None unless a gating metric has repeats. Cases and metrics are taken to vary independently."""
     verdicts = apply_policy(run, policy)
-    if not set(verdicts.gating_metrics) & set(repeated_metrics(run)):
+    if not set(verdicts.gating_metrics) & set(repeated_metrics(verdicts.run)):
         return None
     resampled = _resampled(verdicts.run)
     best, worst = (apply_policy(cases, verdicts.policy).passed for cases in (resampled.best, resampled.worst))
@@ -98,7 +100,7 @@ class _Resampled:
 
 @cache_per_object
 def _resampled(run: Run) -> _Resampled:
-    repeated = {name: run.metrics[name] for name in repeated_metrics(run)}
+    repeated = {name: run.metrics[name] for name in repeated_metrics(run) if name not in run.blends}
     varies = np.zeros(len(run), dtype=bool)
     for metric in repeated.values():
         varies |= np.fmax.reduce(metric.every_score, axis=1) > np.fmin.reduce(metric.every_score, axis=1)
@@ -118,7 +120,9 @@ def _resampled(run: Run) -> _Resampled:
             strict = None if strict is None else answer(strict, part.repeats.shape[1])
             return replace(part, scores=grade(part.repeats), strict_answers=strict, repeats=None)
 
-        return Run(run.name, run.ids.iloc[at], {name: metric_at(got) for name, got in run.metrics.items()})
+        # With no blend, so that a policy works each one out from the parts that were drawn.
+        metrics = {name: metric_at(got) for name, got in run.scored_metrics.items()}
+        return Run(run.name, run.ids.iloc[at], metrics)
 
     def resampled_mean(repeats: Floats) -> Floats:
         return next_means(repeats[::times], times, random).ravel()

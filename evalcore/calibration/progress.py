@@ -11,10 +11,12 @@ from evalcore.cache import cache_per_object
 from evalcore.calibration.confusion import FEWEST_LABELS, FEWEST_OF_A_KIND, agreement_words, enough_labels
 from evalcore.calibration.judge_quality import judge_quality
 from evalcore.calibration.labels import labelled_cases
-from evalcore.calibration.search import BETTER_JUDGE, candidates
-from evalcore.run import Run
+from evalcore.calibration.refusals import BETTER_JUDGE
+from evalcore.calibration.search import candidates
+from evalcore.run import Floats, Rows, Run
 from evalcore.stats.agreement import USEFUL_AUROC, kappa
 from evalcore.stats.certificate import FalsePassBound
+from evalcore.stats.scores import RankedLabels
 from evalcore.store.labellers import THE_FILE, name_key
 from evalcore.store.run_labels import RunLabels
 from evalcore.wording import counted, exact_percent, listed
@@ -117,19 +119,20 @@ def next_goal(run: Run, scope: str, metrics: tuple[str, ...]) -> Goal:
     bad = int(certifying.sum())
     full_marks = int((scored.scores[certifying].min(axis=1) >= 1).sum())
     drawn = int((~known.picked).sum())
-    to_come = unlabelled + int(known.picked.sum())
+    to_come = len(run) - int(labels.at_random.sum())
     # The next label from the app makes the set a growing one, whatever it is now.
     bounds = [FalsePassBound(limit, anytime=labels.growing or unlabelled > 0) for limit in LIMITS]
-    enough = [bound for bound in bounds if bound.supported_by(full_marks, bad)]
+    effect = _design_effect(scored.scores.min(axis=1)[certifying], known.groups, scored.rows[certifying])
+    enough = [bound for bound in bounds if bound.supported_by(full_marks, bad, effect)]
     so_far = f"There are enough bad answers to limit false passes to {_limit(enough[-1])}. " if enough else ""
     if len(enough) == len(bounds):
         return Goal(so_far.strip())
     bound = bounds[len(enough)]
     if not bad:
-        needs = f"at least {counted(bound.bad_needed(), 'bad answer')} from the random queue"
+        needs = f"at least {counted(bound.cases_needed(), 'bad answer')} from the random queue"
         return Goal(f"A certificate takes {needs}.", 0 if to_come else None)
     reachable = bad + to_come * bad // drawn
-    needed = _bad_needed(bound, full_marks / bad, reachable)
+    needed = _bad_needed(bound, full_marks / bad, reachable, effect)
     if needed is not None and unlabelled:
         missing = max(needed - bad, 1)
         return Goal(
@@ -138,22 +141,29 @@ def next_goal(run: Run, scope: str, metrics: tuple[str, ...]) -> Goal:
             bad / (bad + missing),
         )
     why = "the run has too few cases left" if unlabelled else "every case is labelled"
-    if full_marks and bound.bad_needed() <= reachable:
+    if full_marks and bound.cases_needed(0, effect) <= reachable:
         why = f"the judge gives full marks to {full_marks:,} of {counted(bad, 'bad answer')}"
     as_it_goes = " at the rate so far" if unlabelled else ""
     return Goal(f"{so_far}A limit of {_limit(bound)} is out of reach{as_it_goes}, because {why}.")
 
 
 def _limit(bound: FalsePassBound) -> str:
-    return exact_percent(bound.max_false_pass)
+    return exact_percent(bound.limit)
 
 
-def _bad_needed(bound: FalsePassBound, unblockable: float, most: int) -> int | None:
+def _design_effect(scores: Floats, groups: Rows | None, rows: Rows) -> float:
+    """Of the labelled bad answers, for the usual limit."""
+    return FalsePassBound(0.2).design_effect(
+        RankedLabels.all_bad(scores, None if groups is None else groups[rows])
+    )
+
+
+def _bad_needed(bound: FalsePassBound, unblockable: float, most: int, effect: float) -> int | None:
     """If this share of them gets full marks. None if it takes more than `most`."""
-    if unblockable >= bound.max_false_pass:
+    if unblockable >= bound.limit:
         return None
     misses = 0
-    while (needed := bound.bad_needed(misses)) <= most:
+    while (needed := bound.cases_needed(misses, effect)) <= most:
         if (expected := ceil(needed * unblockable - 1e-9)) <= misses:
             return needed
         misses = expected

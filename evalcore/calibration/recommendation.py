@@ -1,34 +1,38 @@
-"""A recommended policy, with the case for it in words."""
+"""A recommended policy, with the case for it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
-
 from evalcore.analysis.gate import decide
-from evalcore.calibration.confusion import Confusion, confusion
+from evalcore.calibration import findings, refusals
+from evalcore.calibration.confusion import BadShare, Confusion, bad_share, confusion
+from evalcore.calibration.forms import Forms, compare_forms
+from evalcore.calibration.goals import Goal, SearchResult
 from evalcore.calibration.labels import label_caveats, label_scope
-from evalcore.calibration.search import Goal, SearchResult, no_labels, search
+from evalcore.calibration.search import search
 from evalcore.errors import InputError
-from evalcore.policy.decision import Decision
-from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import Overrides, apply_policy
-from evalcore.run import OVERALL, MetricInfo, Run
-from evalcore.scale import Scale, show_number
-from evalcore.stats.certificate import FalsePassBound
-from evalcore.stats.intervals import confidence_in_groups
+from evalcore.policy.blends import blend_name
+from evalcore.policy.decision import Decision, ExpectedErrors
+from evalcore.policy.rules import Policy, Weights
+from evalcore.policy.verdicts import Overrides, Verdicts, apply_policy
+from evalcore.run import OVERALL, Run
+from evalcore.scale import Scale
+from evalcore.stats.bad_share import BadShareBound
+from evalcore.stats.certificate import Bound, FalsePassBound
 from evalcore.stats.lowest_loss import BestThreshold
 from evalcore.stats.scores import check_cost, check_share
-from evalcore.wording import counted, exact_percent, listed, percent
+from evalcore.store.decisions import Form
+
+DEAR = 0.5  # A certificate that blocks this share of good answers is as good as out of reach.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recommendation:
     """A policy with the case for it, or the reason why the labels support none."""
 
-    run: Run
-    metrics: tuple[str, ...]
+    run: Run  # With the result's blend, if it has one.
+    goal: Goal
     scope: str  # What was tuned: a metric, or OVERALL for the gate.
     sentences: tuple[str, ...]  # The finding first; or the reason, then the way forward.
     start: Decision  # What the tuned rules were added to.
@@ -37,10 +41,26 @@ class Recommendation:
     caveats: tuple[str, ...] = ()
     confusion: Confusion | None = None  # What the tuned metrics do on the labels.
     whole_gate: Confusion | None = None  # What the whole policy does, if other metrics gate too.
+    bad_share: BadShare | None = None  # On the labels, of the tuned metrics.
     best: BestThreshold = field(default_factory=BestThreshold)
-    bound: FalsePassBound | None = None
+    expected: ExpectedErrors | None = None  # Of the whole gate: None if other metrics gate too.
     rows: tuple[int, ...] = ()  # The cases behind the reason: bad answers with full marks.
     current_note: str = ""  # For whoever is about to apply it; not a part of the evidence.
+
+    @property
+    def bound(self) -> Bound | None:
+        return self.goal.bound
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """Those that it has a rule for, a fitted blend among them."""
+        fitted = self.tuned and self.goal.form == "blend"
+        return (self.goal.blend_name, *self.goal.metrics) if fitted else self.goal.metrics
+
+    @property
+    def weights(self) -> Weights:
+        """Of the fitted blend, by metric. Empty if there is none."""
+        return self.tuned.blends[self.goal.blend_name] if self.tuned and self.goal.form == "blend" else {}
 
     @property
     def thresholds(self) -> Mapping[str, float | None]:
@@ -51,8 +71,27 @@ class Recommendation:
 
     @property
     def threshold(self) -> float | None:
-        """The threshold, where one metric was tuned. For several, see `thresholds`."""
-        return self.thresholds.get(self.metrics[0]) if len(self.metrics) == 1 else None
+        """The threshold, where one metric or a blend was tuned. For several, see `thresholds`."""
+        return self.thresholds.get(self.metrics[0]) if len(self.metrics) == 1 or self.weights else None
+
+    @cached_property
+    def forms(self) -> Forms | None:
+        """The best single metric, a blend and all as one gate, side by side. None for one metric."""
+        several = len(self.goal.metrics) > 1 and label_scope(self.run, self.goal.scope) is not None
+        if not several or set(self.goal.metrics) & set(self.run.blends):
+            return None
+        forms = compare_forms(self.run, self.goal)
+        return forms if forms.has_figures else None
+
+    @cached_property
+    def offer(self) -> tuple[float, str] | None:
+        """A limit on the bad share with a sentence on it, where the limit on false passes is out of reach."""
+        if not isinstance(self.bound, FalsePassBound) or label_scope(self.run, self.goal.scope) is None:
+            return None
+        if _other_gating(self.start, self.goal):
+            return None
+        blocked = self.best.false_block or 0.0
+        return findings.offer_bad_share(self.run, self.goal) if not self.tuned or blocked > DEAR else None
 
     @cached_property
     def policy(self) -> Decision | None:
@@ -60,16 +99,22 @@ class Recommendation:
         if self.tuned is None:
             return None
         start = self.start
-        decision = decide(self.run, self.tuned, start.name, start.note, [*self.sentences, *self.caveats])
+        found = [*self.sentences, *self.caveats]
+        decision = decide(self.run, self.tuned, start.name, start.note, found, self.expected)
         # A threshold that is carried over keeps what it was tuned on, and so can still be stale.
-        carried = {name: setup for name, setup in start.tuned_on.items() if name not in self.metrics}
+        tuned_now = {*self.metrics, *self.tuned.parts(self.metrics)}
+        carried = {name: setup for name, setup in start.tuned_on.items() if name not in tuned_now}
         scales = {**decision.policy.scales, **{name: start.policy.scale(name) for name in carried}}
         policy = replace(decision.policy, scales={name: on for name, on in scales.items() if on != Scale()})
         return replace(decision, policy=policy, tuned_on={**decision.tuned_on, **carried})
 
     def __repr__(self) -> str:
-        notes = (f"Note: {note}" for note in (self.current_note, *self.caveats) if note)
-        return "\n".join([*self.sentences, *notes])
+        lines = list(self.sentences)
+        if self.offer:
+            lines.append(f"{self.offer[1]} Ask for it with max_bad_share={self.offer[0]:g}.")
+        if forms := self.forms:
+            lines.append(forms.sentence + ("" if forms.is_taken else " Ask for it with best_form=True."))
+        return "\n".join([*lines, *(f"Note: {note}" for note in (self.current_note, *self.caveats) if note)])
 
 
 def recommend(
@@ -77,8 +122,11 @@ def recommend(
     metric: str | Sequence[str] | None = None,
     *,
     max_false_pass: float | None = None,
+    max_bad_share: float | None = None,
     confidence: float = 0.95,
     cost: float | None = None,
+    form: Form | None = None,
+    compared: bool = False,
     policy: Policy | Decision | None = None,
     overrides: Overrides | None = None,
     whole_gate: bool = False,
@@ -86,57 +134,109 @@ def recommend(
 ) -> Recommendation:
     """As `evalcore.recommend`. The tuned rules are added to `policy`; without one, they alone gate.
 
+    `compared` says that the form is chosen by looking at all of them; with no `form`, the best is taken.
     `whole_gate` holds even a single metric against the overall labels. With `keep_stricter`, a certificate
-    is given for the policy's own thresholds if they block all that the certified ones would.
+    is given for the policy's own thresholds if it covers them too.
     """
     check_cost(cost)
     check_share(confidence, "The confidence", 0.95)
-    if cost is not None and max_false_pass is not None:
+    if sum(given is not None for given in (cost, max_false_pass, max_bad_share)) > 1:
         raise InputError(
-            "Give a limit on false passes or a cost, not both: each sets the threshold by itself."
+            "Give a limit on false passes, a limit on the bad share or a cost, not both or all three: each"
+            " sets the threshold by itself."
         )
     current = apply_policy(run, policy, overrides)
     run = current.run
-    names = _metric_names(run, metric, current.policy)
+    names = _metric_names(current, metric)
+    if form is None and not compared:
+        # A policy that gates on a blend alone is tuned as what it is.
+        form = "blend" if not metric and len(names) == 1 < len(run.blends.get(names[0], ())) else "gate"
+    if form != "gate":
+        names = _scored_parts(run, names, several=form == "blend")
     own_labels = len(names) == 1 and not whole_gate and (metric or _better_labelled(run, names[0]))
     wanted = names[0] if own_labels else OVERALL
     scope = label_scope(run, wanted)
     labels = run.labels_for(wanted)
     growing = labels is not None and labels.growing
-    bound = None if max_false_pass is None else FalsePassBound(max_false_pass, confidence, growing)
-    goal = Goal(names, scope or OVERALL, cost, bound)
+    bound: Bound | None = None
+    if max_false_pass is not None:
+        bound = FalsePassBound(max_false_pass, confidence, growing)
+    elif max_bad_share is not None:
+        bound = BadShareBound(max_bad_share, confidence, growing)
+
     # Nobody chose a file's own thresholds, so the result does not vouch for them.
     start = current.decision if policy else Decision(current.policy.without(run.metrics))
-    found = no_labels(run, goal) if scope is None else search(run, goal)
+    superseded = _superseded_blends(start.policy, names)
+    start = replace(start, policy=start.policy.without({*superseded} & {*start.policy.gating}))
+    goal = Goal(
+        names, scope or OVERALL, cost, bound, form or "gate", compared and bool(bound) and len(names) > 1
+    )
+    goal = replace(goal, blend_name=next(iter(superseded), None) or blend_name(run))
+    if form is None and len(names) > 1 and scope is not None:
+        best = compare_forms(run, goal).best
+        goal = replace(goal, form=best.form if best else "blend")
+    found = refusals.no_labels(run, goal) if scope is None else search(run, goal)
+    if found.policy and isinstance(bound, BadShareBound) and (others := _other_gating(start, goal)):
+        found = refusals.part_of_a_gate(others)
     if found.policy is None:
-        sentences = (found.reason, found.way_forward)
-        refusal = Recommendation(run, names, wanted, sentences, start, reason=found.reason, rows=found.rows)
-        return replace(refusal, bound=bound, caveats=labels.caveats if labels else ())
+        sentences = refusals.explain(run, found)
+        caveats = labels.caveats if labels else ()
+        return Recommendation(
+            run, goal, wanted, sentences, start, reason=found.reason, caveats=caveats, rows=found.rows
+        )
+    return _recommendation(current, goal, wanted, found, start, keep_stricter)
 
-    in_place = Policy({name: current.policy.rule(name) for name in names})
-    if keep_stricter and bound and _no_looser(in_place, found.policy):
-        found = replace(found, policy=in_place)
+
+def _recommendation(
+    current: Verdicts, goal: Goal, wanted: str, found: SearchResult, start: Decision, keep_stricter: bool
+) -> Recommendation:
     assert found.policy is not None
-    tuned = replace(start.policy, rules={**start.policy.rules, **found.policy.rules})
-    others = [name for name in tuned.gating if name not in names]
-    cells = confusion(run, tuned.without(others), wanted or None)
+    names = [*found.policy.rules, *_superseded_blends(current.policy, goal.metrics)]
+    in_place = Policy(
+        {name: current.policy.rule(name) for name in names if name in current.run.metrics},
+        blends={name: weights for name, weights in current.policy.blends.items() if name in names},
+    )
+    if keep_stricter and _also_certified(current.run, in_place, goal, found):
+        found = replace(found, policy=in_place, expected=None)
+    assert found.policy is not None
+    tuned = replace(
+        start.policy,
+        rules={**start.policy.rules, **found.policy.rules},
+        blends={**start.policy.blends, **found.policy.blends},
+    )
+    run = apply_policy(current.run, tuned).run
+    others = _other_gating(start, goal)
+    alone = tuned.without(others)
+    cells = confusion(run, alone, wanted or None)
     assert cells is not None
     whole = confusion(run, tuned) if others else None
-    present = confusion(run, in_place, wanted or None)
+    share = bad_share(run, alone, wanted or None)
+    sentences = findings.explain(run, goal, found, cells, share, bool(others))
     return Recommendation(
         run,
-        names,
+        goal,
         wanted,
-        (*_explain(run, goal, found, cells, bool(others)), *_other_metrics(others, whole)),
+        (*sentences, *findings.other_metrics(others, whole)),
         start,
         tuned,
-        caveats=(*(certificate_caveats(bound, found) if bound else ()), *label_caveats(run, wanted)),
+        caveats=(*findings.certificate_caveats(run, goal, found), *label_caveats(run, wanted)),
         confusion=cells,
         whole_gate=whole,
+        bad_share=share,
         best=found.best,
-        current_note=current_policy_note(present, cells),
-        bound=bound,
+        expected=None if others or goal.scope != OVERALL else found.expected,
+        current_note=findings.current_policy_note(confusion(current.run, in_place, wanted or None), cells),
     )
+
+
+def _other_gating(start: Decision, goal: Goal) -> list[str]:
+    return [name for name in start.policy.gating if name not in goal.metrics]
+
+
+def asked_form(blend: bool, best_form: bool) -> Form | None:
+    if blend and best_form:
+        raise InputError("Ask for a blend or for the best form, not both: the best form may not be a blend.")
+    return "blend" if blend else None
 
 
 def _better_labelled(run: Run, metric: str) -> bool:
@@ -147,9 +247,16 @@ def _better_labelled(run: Run, metric: str) -> bool:
     return bool(own > overall or not overall)
 
 
-def _no_looser(policy: Policy, certified: Policy) -> bool:
-    """Whether it differs only by higher thresholds."""
-    return all(
+def _also_certified(run: Run, policy: Policy, goal: Goal, found: SearchResult) -> bool:
+    """Whether it differs from the certified policy only by higher thresholds, and is covered too."""
+    certified = found.policy
+    if (
+        goal.bound is None
+        or certified is None
+        or all(policy.rule(name) == certified.rule(name) for name in certified.rules)
+    ):
+        return False
+    stricter = all(policy.blends.get(name) == weights for name, weights in certified.blends.items()) and all(
         (own := policy.rule(name)) == rule
         or (
             own.threshold is not None
@@ -159,134 +266,37 @@ def _no_looser(policy: Policy, certified: Policy) -> bool:
         )
         for name, rule in certified.rules.items()
     )
+    if not stricter or isinstance(goal.bound, FalsePassBound):
+        return stricter
+    # The bad share need not fall as a threshold rises, so only the lines that were tested count.
+    return len(policy.gating) == 1 and apply_policy(run, policy).counts.passed in found.certified_passes
 
 
-def _metric_names(run: Run, metric: str | Sequence[str] | None, policy: Policy) -> tuple[str, ...]:
+def _metric_names(current: Verdicts, metric: str | Sequence[str] | None) -> tuple[str, ...]:
+    run = current.run
     if not run.metrics:
         raise InputError(f"{run.name} has no scores to tune; score it first.")
     asked = [metric] if isinstance(metric, str) else list(metric or ())
     asked = [run.metric(name).info.name for name in asked]
-    chosen = asked or [name for name in policy.gating if name in run.metrics] or run.metrics
+    chosen = asked or current.gating_metrics or run.scored_metrics
     return tuple(name for name in run.metrics if name in chosen)
 
 
-def threshold_text(info: MetricInfo, threshold: float) -> str:
-    if info.scale == Scale():
-        return show_number(threshold)
-    side = "at most" if info.scale.lower_is_better else "at least"
-    return f"{show_number(threshold)} ({side} {info.scale.to_own(threshold):.9g} on its own scale)"
+def _scored_parts(run: Run, names: tuple[str, ...], several: bool) -> tuple[str, ...]:
+    """Each blend gives way to its parts, also to those that now have no weight."""
+    wanted = {part for name in names for part in run.blends.get(name, [name])}
+    parts = tuple(name for name in run.scored_metrics if name in wanted)
+    if several and len(parts) < 2:
+        others = [name for name in run.scored_metrics if name not in parts]
+        way = "Name each one, with --metric or in a list." if others else f"{run.name} has no other."
+        raise InputError(f"A blend takes two or more metrics, and there is only {parts[0]} to tune. {way}")
+    return parts
 
 
-def _explain(run: Run, goal: Goal, found: SearchResult, cells: Confusion, others_gate: bool) -> list[str]:
-    """The finding first."""
-    assert found.policy is not None
-    thresholds = {name: rule.effective_threshold for name, rule in found.policy.rules.items()}
-    active = {name: threshold for name, threshold in thresholds.items() if threshold}
-    shown = active or dict.fromkeys(thresholds, 0.0)
-    setting = listed([f"{name} at {threshold_text(run.metric(name).info, shown[name])}" for name in shown])
-    if goal.bound:
-        # Other metrics can pass a case that these do not judge.
-        answers = "the bad answers that it judges" if others_gate and len(cells.unscored) else "bad answers"
-        sentences = _certified(run, goal.bound, found, cells, setting, answers)
-    else:
-        sentences = _best(goal.cost, found.best, cells, setting)
-    if not active:
-        return [*sentences, "This gate cannot fail: blocking would cost more than it saves."]
-    if idle := [name for name, threshold in thresholds.items() if threshold is None]:
-        sentences.append(
-            f"Made score-only{'' if goal.bound else ', for adding nothing here'}: {listed(idle)}."
-        )
-    if kept := [name for name, threshold in thresholds.items() if threshold == 0]:
-        sentences.append(
-            f"Kept in the gate at 0, which fails no score: {listed(kept)}. Score-only would change the"
-            " verdict on cases with a gap, and these figures with it. To drop it, tune only the others."
-        )
-    if len(cells.unscored):
-        sentences.append(f"Left out for lack of a score: {counted(len(cells.unscored), 'labelled case')}.")
-    return sentences
-
-
-def _other_metrics(others: list[str], whole_gate: Confusion | None) -> list[str]:
-    if not others:
-        return []
-    if whole_gate is None:
-        return [f"The policy also gates on {listed(others)}, which these figures leave out."]
+def _superseded_blends(policy: Policy, names: tuple[str, ...]) -> list[str]:
+    """Tuning all the parts of a blend together replaces it."""
     return [
-        f"The policy also gates on {listed(others)}. On the labels, as a whole, it passes"
-        f" {whole_gate.false_pass.counts('bad answer')} and blocks"
-        f" {whole_gate.false_block.counts('good one')}."
-    ]
-
-
-def _best(cost: float | None, best: BestThreshold, cells: Confusion, setting: str) -> list[str]:
-    headline = f"The best balance of the two errors is {setting}."
-    if cost is not None:
-        blocks = f"{cost:g} false block{'' if cost == 1 else 's'}"
-        headline = f"If a false pass costs as much as {blocks}, the cheapest gate is {setting}."
-    sentences = [headline]
-    if best.false_pass is not None and best.false_block is not None:
-        sentences.append(
-            f"On new answers, expect it to pass about {percent(best.false_pass)} of bad ones and block"
-            f" {percent(best.false_block)} of good ones (cross-validated)."
-        )
-    # No intervals here: on the labels that chose the threshold, they would be too rosy.
-    sentences.append(
-        f"On the labels it passes {cells.false_pass.counts('bad answer')} and blocks"
-        f" {cells.false_block.counts('good one')}."
-    )
-    if best.low is not None and best.high is not None and best.low < best.high:
-        sentences.append(
-            f"Anything from {show_number(best.low)} to {show_number(best.high)} does about as well."
-        )
-    return sentences
-
-
-def _certified(
-    run: Run, bound: FalsePassBound, found: SearchResult, cells: Confusion, setting: str, answers: str
-) -> list[str]:
-    sentences = [
-        f"With {setting}, at most {exact_percent(bound.max_false_pass)} of {answers} pass,"
-        f" with {exact_percent(bound.confidence)} confidence.",
-        f"The price: it blocks {cells.false_block.text('good answer')}.",
-        f"On the labels it passes {cells.false_pass.counts('bad answer')}.",
-    ]
-    if run.group_codes is not None:
-        bad = np.array(found.certifying)
-        passed = np.isin(bad, cells.bad_passed).astype(float)
-        left = confidence_in_groups(bound.confidence, passed, run.group_codes[bad])
-        if bound.confidence - left >= 0.005:
-            sentences.append(
-                "Some of these answers share a group, so for new questions the confidence is nearer"
-                f" {percent(left)}."
-            )
-    return sentences
-
-
-def is_guarantee(finding: str) -> bool:
-    """Whether a decision's finding is the sentence with which `_certified` begins."""
-    return finding.endswith("% confidence.")
-
-
-def current_policy_note(present: Confusion | None, advised: Confusion) -> str:
-    """A search can miss what a user found by eye; taking its advice should not come as a surprise."""
-    if present is None or len(present.unscored) > len(advised.unscored):
-        return ""
-    now, then = ((len(cells.bad_passed), len(cells.good_blocked)) for cells in (present, advised))
-    if now == then or now[0] > then[0] or now[1] > then[1]:
-        return ""
-    return (
-        f"On these labels the present setting does better: it passes {counted(now[0], 'bad answer')} and"
-        f" blocks {counted(now[1], 'good one')}. If it was set by looking at them, that flatters it."
-    )
-
-
-def certificate_caveats(bound: FalsePassBound, found: SearchResult) -> list[str]:
-    return [
-        f"The guarantee takes {counted(len(found.certifying), 'labelled bad answer')} as a random sample of"
-        " what the gate will see. Another judge, rubric or kind of traffic needs new labels.",
-        "It holds even if you watch it while labelling and stop when you like."
-        if bound.anytime
-        else "It is for a finished set of labels: adding labels until the result looks good voids it.",
-        "It is for one try. If you try several metrics or limits and keep the best-looking, their risks"
-        " add up: for five tries, ask for 99% to be 95% sure.",
+        name
+        for name in policy.blends
+        if len(names) > 1 and name not in names and set(policy.parts([name])) <= set(names)
     ]

@@ -1,4 +1,4 @@
-"""Two runs against each other: across thresholds, and by tag."""
+"""Two runs against each other: across thresholds, by tag, and by the errors of their judges."""
 
 import altair as alt
 import pandas as pd
@@ -13,7 +13,7 @@ from evalcore.charts.rates import (
     slider_marks,
     threshold_frame,
 )
-from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
+from evalcore.charts.theme import INK, SERIES_COLORS, VERDICT_COLORS, Figure, layout
 
 BASE_COLOR = SERIES_COLORS[2]
 NEW_COLOR = SERIES_COLORS[0]
@@ -74,3 +74,54 @@ def tag_change_chart(rates: pd.DataFrame, base: str, new: str) -> Figure:
     long = shown.melt(["value", "cases"], ["base", "new"], var_name="run", value_name="rate")
     long["run"] = long["run"].map({"base": base, "new": new})
     return Figure(_tag_layout(base, new, len(shown)), {"rates": long})
+
+
+@layout
+def _tradeoff_layout(base: str, new: str) -> alt.TopLevelMixin:
+    judges = [base, new]
+    legend = alt.Legend(title=None, orient="bottom", labelLimit=260, symbolStrokeWidth=0)
+    curves = alt.Chart(alt.NamedData("errors")).encode(
+        x=alt.X("false_pass:Q", title="Bad answers passed", scale=RATE_SCALE, axis=RATE_AXIS),
+        y=alt.Y("false_block:Q", title="Good answers blocked", scale=RATE_SCALE, axis=RATE_AXIS),
+        color=alt.Color(
+            "judge:N", scale=alt.Scale(domain=judges, range=[BASE_COLOR, NEW_COLOR]), legend=legend
+        ),
+        order="threshold:Q",
+        tooltip=[
+            "judge:N",
+            "threshold:Q",
+            alt.Tooltip("false_pass:Q", title="bad answers passed", format=".1%"),
+            alt.Tooltip("false_block:Q", title="good answers blocked", format=".1%"),
+        ],
+    )
+    # Dashed, so that it does not hide a curve that is the same.
+    dashes = alt.StrokeDash("judge:N", scale=alt.Scale(domain=judges, range=[[1, 0], [5, 4]]), legend=None)
+    lines = curves.mark_line(strokeWidth=2.5).encode(strokeDash=dashes)
+    return alt.layer(lines, curves.mark_point(filled=True, size=25), height=HEIGHT)
+
+
+def tradeoff_chart(errors: pd.DataFrame, base: str, new: str) -> Figure:
+    return Figure(_tradeoff_layout(base, new), {"errors": errors})
+
+
+@layout
+def _flip_layout() -> alt.TopLevelMixin:
+    colors = alt.Scale(domain=["to pass", "to fail"], range=[VERDICT_COLORS["pass"], VERDICT_COLORS["fail"]])
+    areas = (
+        alt.Chart(alt.NamedData("flips"))
+        .mark_area(interpolate="step-before", opacity=0.55)
+        .encode(
+            THRESHOLD,
+            alt.Y("verdicts:Q", title="Verdicts that change", axis=alt.Axis(tickCount=5, tickMinStep=1)),
+            alt.Color("change:N", scale=colors, legend=LEGEND),
+            tooltip=["threshold:Q", "change:N", "verdicts:Q"],
+        )
+    )
+    carried = alt.Chart(alt.NamedData("carried")).encode(x="threshold:Q")
+    caption = carried.mark_text(text="carried over", y=0, dy=-8, color=INK, fontWeight="bold")
+    return alt.layer(areas, carried.mark_rule(color=INK, strokeWidth=1.5), caption, height=HEIGHT)
+
+
+def flip_chart(curve: pd.DataFrame, threshold: float | None) -> Figure:
+    flips = curve.melt("threshold", var_name="change", value_name="verdicts")
+    return Figure(_flip_layout(), {"flips": flips, "carried": threshold_frame(threshold)})

@@ -101,11 +101,15 @@ def _is_summary(path: Path) -> bool:
 
 def _print(result: "Check", most_cases: int) -> None:
     from evalcore.cli.terminal import print_table, say
-    from evalcore.report.summary import METRIC_HEADINGS, metric_row
+    from evalcore.report.summary import METRIC_HEADINGS, findings, metric_row
     from evalcore.wording import shortened
 
     say(f"{result.run.name}: {result.counts}", "bold")
     print_table(METRIC_HEADINGS, map(metric_row, result.metrics), text_columns=2)
+    if sentences := findings(result):
+        for sentence in sentences:
+            say(sentence)
+        say()
     if cases := result.worst_cases(most_cases):
         say("Worst cases", "bold")
         for case in cases:

@@ -1,4 +1,4 @@
-"""`evalcore compare`: two runs, or two values of a tag."""
+"""`evalcore compare`: two runs, two values of a tag, or two judges."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,17 +13,18 @@ from evalcore.cli.options import (
     ThresholdOption,
     overrides_from,
     print_json,
+    protect_inputs,
     read_decision,
+    with_saved_labels,
 )
 from evalcore.cli.reading import ReadingFlags, with_reading_options
 from evalcore.errors import InputError
 
 if TYPE_CHECKING:
-    from evalcore.analysis.comparison import Comparison, Side
+    from evalcore.analysis.comparison import Comparison
+    from evalcore.analysis.pairing import Side
     from evalcore.policy.decision import Decision
     from evalcore.run import Run
-
-CASES_SHOWN = 5
 
 
 @with_reading_options
@@ -43,26 +44,94 @@ def compare(
         tuple[str, str] | None,
         typer.Option(metavar="BASE NEW", help="With one file: the two values, or runs."),
     ] = None,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="NEW takes the place of the metric OLD, also within one file."),
+    ] = None,
+    new_scale: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[NAME=]LOW:HIGH", help="The second file's scale, if it is not the first's."),
+    ] = None,
+    same_answers: Annotated[
+        bool | None,
+        typer.Option(
+            "--same-answers/--different-answers",
+            help="For runs without the answers' texts: whether only the judge changed.",
+            show_default=False,
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="POLICY.toml", help="Write the policy for the new judge."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what was fixed and broken between two runs, and whether the difference could be noise."""
-    from evalcore.analysis.comparison import Side, compare_sides
+    """Show what was fixed and broken between two runs, and whether the difference could be noise.
 
+    If they hold the same answers, compare their judges by the labels, and carry the policy over.
+    """
+    from evalcore.analysis.pairing import Side
+    from evalcore.analysis.sides import compare_sides
+    from evalcore.calibration.judge_comparison import JudgeComparison, of_judges
+    from evalcore.cli.compare_judges import judge_fields, print_judges
+    from evalcore.policy.verdicts import apply_policy
+
+    protect_inputs([output], base, new, policy)
+    metrics = dict(map(_old_and_new, metric or ()))
     reading = replace(reading, print_warnings=as_json)
     decision = read_decision(policy)
-    if new is None:
+    if new is None and new_scale:
+        raise InputError("--new-scale is for a second file. Within one file, use --scale NAME=LOW:HIGH.")
+    if new is None and metrics and not (by or between):
+        sides = [Side.whole(with_saved_labels(reading.run(base, decision)))] * 2
+    elif new is None:
         sides = _sides_within(*_runs_and_tag(reading, base, decision, by), between)
     elif by or between:
         raise InputError("--by and --between choose within one file; give one file, or leave them out.")
     else:
-        sides = list(map(Side.whole, reading.files([base, new], decision, one_run=True)))
+        runs = _two_runs(reading, [base, new], decision, new_scale)
+        sides = [Side.whole(with_saved_labels(run)) for run in runs]
         if sides[0].name == sides[1].name:
             sides = [replace(side, name=path.stem) for side, path in zip(sides, (base, new), strict=True)]
-    comparison = compare_sides(sides[0], sides[1], decision, overrides_from(sides[0].run, threshold, strict))
+    overrides = overrides_from(apply_policy(sides[0].run, decision).run, threshold, strict)
+    comparison = of_judges(
+        compare_sides(sides[0], sides[1], decision, overrides, metrics=metrics, same_answers=same_answers)
+    )
+    if output:
+        _write_carried(comparison, output)
     if as_json:
-        print_json(_fields(comparison))
+        print_json(_fields(comparison) | judge_fields(comparison))
+    elif isinstance(comparison, JudgeComparison):
+        print_judges(comparison, output)
     else:
         _print(comparison)
+
+
+def _old_and_new(setting: str) -> tuple[str, str]:
+    old, _, new = (part.strip() for part in setting.partition("="))
+    if not (old and new):
+        raise InputError(f"--metric takes two names, as in --metric OLD=NEW; not {setting!r}.")
+    return old, new
+
+
+def _two_runs(
+    reading: ReadingFlags, files: list[Path], decision: "Decision | None", new_scale: list[str] | None
+) -> list["Run"]:
+    if not new_scale:
+        return reading.files(files, decision, one_run=True)
+    base = reading.run(files[0], decision)
+    if decision and not all("=" in scale for scale in new_scale):  # A scale for all overrules no policy.
+        decision = replace(decision, policy=replace(decision.policy, scales={}))
+    return [base, replace(reading, scale=new_scale).run(files[1], decision)]
+
+
+def _write_carried(comparison: "Comparison", output: Path) -> None:
+    if comparison.carried_policy is None:
+        cause = "Nothing shows that these do; if they do, add --same-answers."
+        if comparison.same_answers is False:
+            cause = "These differ: score the base's answers with the new judge, and compare those two runs."
+        raise InputError(f"A policy is carried over between two runs that hold the same answers. {cause}")
+    comparison.carried_policy.save(output)
 
 
 def _runs_and_tag(
@@ -82,12 +151,15 @@ def _runs_and_tag(
 
 
 def _sides_within(runs: list["Run"], tag: str | None, between: tuple[str, str] | None) -> list["Side"]:
-    from evalcore.analysis.comparison import Side
+    from evalcore.analysis.pairing import Side
     from evalcore.run import tag_key
 
+    runs = list(map(with_saved_labels, runs))
     if len(runs) == 1:
         if tag is None and "system" not in runs[0].tags:
-            raise InputError("Give a second file to compare with, or --by TAG to compare within this one.")
+            raise InputError(
+                "Give a second file to compare with, or --by TAG or --metric OLD=NEW for this one alone."
+            )
         tag = tag or "system"
     elif tag:
         raise InputError("This file holds several runs; choose one with --run before comparing by a tag.")
@@ -116,18 +188,20 @@ def _fields(comparison: "Comparison") -> dict[str, Any]:
         "difference": asdict(comparison.difference),
         "finding": comparison.finding,
         **{f"{kind}_ids": ids.iloc[rows[comparison.changes[kind]]].tolist() for kind in ("fixed", "broken")},
+        "notes": comparison.notes,
         "warnings": comparison.warnings,
         "stale": comparison.stale,
     }
 
 
 def _print(comparison: "Comparison") -> None:
-    from evalcore.analysis.cases import describe_cases
+    from evalcore.cli.compare_judges import print_broken
     from evalcore.cli.terminal import print_table, say
-    from evalcore.wording import shortened
 
     say(comparison.headline, "bold")
     say(comparison.finding)
+    for note in comparison.notes:
+        say(note if comparison.same_answers is not None else f"{note[:-1]}, with --same-answers.")
     print_table(
         [kind.title() for kind in comparison.counts], [[f"{n:,}" for n in comparison.counts.values()]], 0
     )
@@ -136,17 +210,6 @@ def _print(comparison: "Comparison") -> None:
         say(comparison.lead_sentence(metric, comparison.lead_curve(metric)))
     for tag in comparison.tags:
         say(comparison.tag_sentence(tag, comparison.by_tag(tag)))
-    if len(broken := comparison.changes["broken"][:CASES_SHOWN]):
-        say()
-        say("Broken", "bold")
-        before = comparison.base.run.texts.page(comparison.pairs.base_rows[broken])
-        rows = comparison.pairs.new_rows[broken]
-        after = describe_cases(comparison.new_verdicts, rows)
-        for old, case in zip(before, after, strict=True):
-            say(f"  {case.id}: {case.cause}")
-            answers = {"Before": old.get("actual_output"), "After": case.texts.get("actual_output")}
-            for caption, text in {"Input": case.question, **answers}.items():
-                if text:
-                    say(f"      {caption}: {shortened(text, 200)}", "dim")
+    print_broken(comparison, comparison.pairs.take(comparison.changes["broken"]), comparison.new_verdicts)
     for warning in comparison.warnings:
         say(f"Warning: {warning}", "yellow")

@@ -137,7 +137,8 @@ def read_verdicts(
     decision = read_decision(policy_file)
     run = reading.run(source, decision) if isinstance(source, Path) else source
     run = with_saved_labels(run) if saved_labels else run
-    return apply_policy(run, decision, overrides_from(run, thresholds, strict, min_pass_rate))
+    blended = apply_policy(run, decision).run  # So that a flag can name one of the policy's blends.
+    return apply_policy(run, decision, overrides_from(blended, thresholds, strict, min_pass_rate))
 
 
 def require_metrics(verdicts: "Verdicts") -> None:

@@ -22,7 +22,6 @@ from evalcore.cli.reading import ReadingFlags, with_reading_options
 if TYPE_CHECKING:
     from evalcore.calibration.confusion import Rate
     from evalcore.calibration.recommendation import Recommendation
-    from evalcore.run import Run
 
 NO_RECOMMENDATION = 1
 
@@ -40,10 +39,20 @@ def tune(
     max_false_pass: Annotated[
         float | None, typer.Option(metavar="A", help="Certify that at most this share of bad answers pass.")
     ] = None,
+    max_bad_share: Annotated[
+        float | None,
+        typer.Option(metavar="B", help="Certify that at most this share of the answers that pass is bad."),
+    ] = None,
     confidence: Annotated[float, typer.Option(metavar="C", help="The certificate's confidence.")] = 0.95,
     cost: Annotated[
         float | None, typer.Option(metavar="N", help="A false pass costs as much as N false blocks.")
     ] = None,
+    blend: Annotated[
+        bool, typer.Option("--blend", help="Fit one threshold on a weighted mean of the metrics.")
+    ] = False,
+    best_form: Annotated[
+        bool, typer.Option("--best-form", help="Take the best of one metric, a blend and all as one gate.")
+    ] = False,
     own_labels: Annotated[
         bool, typer.Option("--own-labels", help="A metric with labels of its own borrows no overall ones.")
     ] = False,
@@ -61,7 +70,7 @@ def tune(
 
     Without a limit or a cost, it looks for the best balanced accuracy.
     """
-    from evalcore.calibration.recommendation import recommend
+    from evalcore.calibration.recommendation import asked_form, recommend
     from evalcore.policy.verdicts import Overrides
 
     protect_inputs([output], file)
@@ -72,7 +81,10 @@ def tune(
         run,
         metric,
         max_false_pass=max_false_pass,
+        max_bad_share=max_bad_share,
         confidence=confidence,
+        form=asked_form(blend, best_form),
+        compared=best_form,
         cost=cost,
         policy=verdicts.decision if policy else None,
         overrides=Overrides(min_pass_rate=min_pass_rate),
@@ -80,25 +92,32 @@ def tune(
     if output and advice.policy:
         replace(advice.policy, name=advice.policy.name or output.stem).save(output)
     if as_json:
-        print_json(_fields(run, advice))
+        print_json(_fields(advice))
     else:
-        _print(run, advice, output)
+        _print(advice, output)
     raise typer.Exit(0 if advice.policy else NO_RECOMMENDATION)
 
 
-def _print(run: "Run", advice: "Recommendation", output: Path | None) -> None:
+def _print(advice: "Recommendation", output: Path | None) -> None:
     from evalcore.calibration.judge_quality import judge_quality, true_pass_rate, true_pass_rate_sentence
+    from evalcore.cli.metric_table import print_metric_table
     from evalcore.cli.terminal import say
 
+    run = advice.run
     say(("" if advice.policy else "No recommendation. ") + advice.sentences[0], "bold")
     for sentence in advice.sentences[1:]:
         say(sentence)
     if advice.current_note:
         say(advice.current_note)
+    if advice.offer:
+        limit, sentence = advice.offer
+        say(f"{sentence} Ask for it with --max-bad-share {limit:g}.", "bold")
+    _print_forms(advice)
     say()
-    for name in advice.metrics:
-        if judge := judge_quality(run, name, advice.scope):
-            say(judge.sentence)
+    if len(advice.metrics) > 1:
+        print_metric_table(run, advice.tuned or advice.start.policy, advice.scope)
+    elif judge := judge_quality(run, advice.metrics[0], advice.scope):
+        say(judge.sentence)
     if rate := true_pass_rate(run, advice.scope):
         say(true_pass_rate_sentence(rate))
     for caveat in advice.caveats:
@@ -107,14 +126,48 @@ def _print(run: "Run", advice: "Recommendation", output: Path | None) -> None:
         say(f"Wrote {output}" if advice.policy else f"{output} was not written.")
 
 
+def _print_forms(advice: "Recommendation") -> None:
+    from evalcore.cli.terminal import print_table, say
+
+    if forms := advice.forms:
+        say()
+        say(forms.sentence + ("" if forms.is_taken else " Ask for it with --best-form."), "bold")
+        print_table(forms.table[0], forms.table[1:])
+        say(forms.note, "dim")
+
+
+def _forms(advice: "Recommendation") -> dict[str, Any] | None:
+    if (forms := advice.forms) is None:
+        return None
+    results: dict[str, Any] = {}
+    for result in forms.results:
+        policy = result.found.policy
+        results[result.form] = {
+            "name": result.name,
+            "thresholds": policy and {name: policy.rule(name).effective_threshold for name in policy.gating},
+            "cross_validated": result.found.expected and vars(result.found.expected),
+        }
+    return {"advised": forms.advised and forms.advised.form, "finding": forms.sentence, **results}
+
+
+def _certified(advice: "Recommendation") -> dict[str, Any] | None:
+    from evalcore.stats.certificate import FalsePassBound
+
+    if (bound := advice.bound) is None or advice.policy is None:
+        return None
+    key = "max_false_pass" if isinstance(bound, FalsePassBound) else "max_bad_share"
+    return {key: bound.limit, "confidence": bound.confidence, "anytime": bound.anytime}
+
+
 def _rate(rate: "Rate") -> dict[str, Any]:
     return {"rate": rate.share, **vars(rate)}
 
 
-def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
+def _fields(advice: "Recommendation") -> dict[str, Any]:
     from evalcore.analysis.warnings import run_warnings
     from evalcore.calibration.judge_quality import judge_quality, true_pass_rate
 
+    run = advice.run
     metrics = {}
     for name in advice.metrics:
         threshold = advice.thresholds.get(name)
@@ -130,13 +183,20 @@ def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
     cells = advice.confusion
     rate = true_pass_rate(run, advice.scope)
     whole = advice.whole_gate
+    share = advice.bad_share
     held_out = {part: getattr(best, part) for part in ("false_pass", "false_block", "balanced_accuracy")}
+    held_out["bad_share"] = advice.expected and advice.expected.bad_share
     return {
         "threshold": advice.threshold,
         "own_threshold": None if advice.threshold is None else metrics[advice.metrics[0]]["own_threshold"],
         "reason": None if advice.policy else " ".join(advice.sentences),
         "metrics": metrics,
-        "certified": vars(advice.bound) if advice.bound and advice.policy else None,
+        "certified": _certified(advice),
+        "form": advice.goal.form if advice.policy and len(advice.metrics) > 1 else None,
+        "weights": advice.weights or None,
+        "forms": _forms(advice),
+        "offered_max_bad_share": advice.offer and advice.offer[0],
+        "bad_share": share and {"passing": _rate(share.passing), "no_gate": _rate(share.ungated)},
         "equally_good": None if best.low is None else [best.low, best.high],
         "false_pass": cells and _rate(cells.false_pass),
         "false_block": cells and _rate(cells.false_block),
@@ -147,5 +207,5 @@ def _fields(run: "Run", advice: "Recommendation") -> dict[str, Any]:
         "bad_with_full_marks": run.ids.iloc[list(advice.rows)].tolist(),
         "findings": advice.sentences,
         "caveats": advice.caveats,
-        "warnings": run_warnings(run, advice.metrics),
+        "warnings": run_warnings(run, advice.goal.metrics),
     }

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.importers.tables.roles import FORMAT, METRIC_TEXTS, VERSION, spelled_role
+from evalcore.policy.blends import blend_left_out
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import Verdict, VerdictCodes, Verdicts, apply_policy
 from evalcore.run import CASE_FIELDS, Floats, MetricScores, Run
@@ -18,14 +19,22 @@ _PAGE = 5000
 
 
 class Export:
-    """With a policy, the run takes its rules as its own and each case gets its verdicts."""
+    """With a policy, the run takes its rules as its own and each case gets its verdicts.
+
+    A blend is no judge's score, so it is written only in verdict columns, which are never read back.
+    """
 
     def __init__(self, run: Run, policy: Policy | None, thresholds: bool = False) -> None:
         verdicts = None if policy is None else apply_policy(run, policy)
-        self.run = run = run if verdicts is None else _as_enforced(verdicts)
+        self.run = run = (
+            replace(run, metrics=run.scored_metrics) if verdicts is None else _as_enforced(verdicts)
+        )
         columns: dict[str, Any] = {"id": run.ids}
         if verdicts:
             columns["verdict"] = _verdict_words(verdicts.cases)
+            for name in verdicts.run.blends:
+                columns[f"verdict.{name}"] = _verdict_words(verdicts.by_metric[name])
+                columns[f"verdict.{name}.score"] = verdicts.run.metrics[name].scores
         if run.groups is not None:
             columns["group"] = run.groups
         columns |= {_tag_header(tag): run.tags[tag] for tag in run.tags.columns}
@@ -82,9 +91,12 @@ def _as_enforced(verdicts: Verdicts) -> Run:
     run = verdicts.run
     metrics = {
         name: replace(metric, info=replace(metric.info, **asdict(verdicts.policy.rule(name))))
-        for name, metric in run.metrics.items()
+        for name, metric in run.scored_metrics.items()
     }
-    warnings = list(run.warnings)
+    warnings = [
+        *run.warnings,
+        *(blend_left_out(name) for name in run.blends if name in verdicts.gating_metrics),
+    ]
     if missing := verdicts.missing_metrics:
         warnings.append(
             f"The policy that this was exported under also gates on {listed(missing)}, which the run lacks. "

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -28,7 +28,7 @@ from evalcore.outcome import Outcome
 from evalcore.scale import DECIMALS
 from evalcore.test_case import LLMTestCase, SingleTurnParams
 
-__all__ = ["GEval", "Rubric"]
+__all__ = ["Example", "GEval", "Revision", "Rubric"]
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -43,9 +43,15 @@ CASE_PROMPT = """Grade the case below by these steps:
 {steps}
 {warning}
 
-{case}
+{examples}{case}
 
 {question}"""
+EXAMPLES = """These examples are labelled already. "pass" deserves a high score, and "fail" a low one.
+
+{examples}
+
+The case to grade:
+"""
 GRADED = (
     '{rubric}How well does the case meet the steps? Reply in JSON with "score", a whole number from {low} '
     '(not at all) to {high} (fully), then "reason" in under 15 words.'
@@ -55,6 +61,7 @@ STRICT = (
     'then "reason" in under 15 words.'
 )
 STEPS_TOKENS = 100
+MAX_EXAMPLES = 20
 LEAST_PROBABILITY = 0.01
 GRADE_TOKEN = re.compile(r'[\s":]*([0-9]{1,2})[\s",}]*')
 
@@ -83,6 +90,47 @@ class Rubric(BaseModel):
         if not 0 <= self.score_range[0] <= self.score_range[1] <= 10:
             raise ValueError("a score_range runs from low to high, within 0 to 10")
         return self
+
+
+class Example(BaseModel):
+    """A labelled case that G-Eval shows the judge before each case. Its label can no longer certify.
+
+    Args:
+        label: "pass" or "fail".
+        note: Why it has that label.
+        input: As in a case. Of this and the fields below, the judge sees those that the metric reads.
+        actual_output: As in a case.
+        expected_output: As in a case.
+        context: As in a case.
+        retrieval_context: As in a case.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    label: Literal["pass", "fail"]
+    note: str = ""
+    input: str | None = None
+    actual_output: str | None = None
+    expected_output: str | None = None
+    context: list[str] | None = None
+    retrieval_context: list[str] | None = None
+
+    def fields(self, names: Sequence[str]) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name, None)) is not None}
+
+
+class Revision(BaseModel):
+    """What a rubric was revised on, so that those labels never certify it. The judge is not told.
+
+    Args:
+        seen: Digests of the questions whose labels were in sight, with spaces between them.
+        tries: How many versions had been tried on the held-out labels when this one was taken up.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    seen: str = Field(pattern=r"^[0-9a-f]{10}( [0-9a-f]{10})*$")
+    tries: int = Field(ge=1)
 
 
 class Steps(Reply):
@@ -126,6 +174,8 @@ class GradedEval(Scorer):
     evaluation_steps: list[Text] | None = Field(default=None, min_length=1)
     rubric: list[Rubric] | None = Field(default=None, min_length=1)
     top_logprobs: int = Field(default=20, ge=0, le=20)
+    examples: list[Example] | None = Field(default=None, min_length=1, max_length=MAX_EXAMPLES)
+    revision: Revision | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -135,6 +185,8 @@ class GradedEval(Scorer):
             raise ValueError("The rubric's score ranges overlap")
         if self._bounds[0] == self._bounds[1]:
             raise ValueError("A rubric must span more than one grade")
+        if not all(example.fields(self.reads) for example in self.examples or ()):
+            raise ValueError("An example has none of the fields that the judge sees")
         return self
 
     @property
@@ -196,7 +248,17 @@ class GradedEval(Scorer):
     def _prompt(self, case: LLMTestCase, question: str) -> str:
         steps = "\n".join(f"{number}. {step}" for number, step in enumerate(self.evaluation_steps or [], 1))
         shown = quoted(**{name: getattr(case, name) for name in self.reads})
-        return CASE_PROMPT.format(steps=steps, warning=DATA_WARNING, case=shown, question=question)
+        examples = "\n\n".join(
+            quoted(**each.fields(self.reads), label=each.label, **({"note": each.note} if each.note else {}))
+            for each in self.examples or ()
+        )
+        return CASE_PROMPT.format(
+            steps=steps,
+            warning=DATA_WARNING,
+            examples=examples and EXAMPLES.format(examples=examples),
+            case=shown,
+            question=question,
+        )
 
 
 class StrictEval(GradedEval):
@@ -223,6 +285,8 @@ class GEval(Metric):
         strict_mode: Ask whether the case fully meets every step, for a score of 1 or 0 and a threshold of 1.
         verbose_mode: Print the score and its reason after `measure`.
         flaky: Show this metric's verdict, but let it fail no case.
+        examples: Up to 20 labelled cases that the judge is shown before each case.
+        revision: Which labels the app's rubric editor had in sight. Copy it along with a revised metric.
     """
 
     scorer_type = GradedEval
@@ -231,6 +295,8 @@ class GEval(Metric):
     evaluation_steps: Sequence[str] | None
     rubric: Sequence[Rubric] | None
     top_logprobs: int
+    examples: Sequence[Example] | None
+    revision: Revision | None
 
     def __init__(
         self,
@@ -250,6 +316,8 @@ class GEval(Metric):
         verbose_mode: bool = False,
         *,
         flaky: bool = False,
+        examples: Sequence[Example] | None = None,
+        revision: Revision | None = None,
     ) -> None:
         super().__init__(
             threshold,
@@ -264,6 +332,8 @@ class GEval(Metric):
                 "evaluation_steps": evaluation_steps,
                 "rubric": rubric,
                 "top_logprobs": top_logprobs,
+                "examples": examples,
+                "revision": revision,
             },
         )
         self.name = name

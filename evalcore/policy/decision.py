@@ -17,7 +17,7 @@ from evalcore.reading import Reading
 from evalcore.run import MetricInfo, Run
 from evalcore.scale import Scale
 
-VERSION = 1
+VERSION = 2  # Written only for a policy with a blend.
 MAX_BYTES = 1024**2
 HEADER = """\
 # An evalcore policy. Scores run from 0 to 1, and 1 is best.
@@ -68,6 +68,19 @@ class ScoringSetup:
 
 
 @dataclass(frozen=True)
+class ExpectedErrors:
+    """On new answers, by cross-validation of the way in which a gate was chosen."""
+
+    false_pass: float
+    false_block: float
+    bad_share: float | None = None  # Of the answers that pass.
+
+    def __post_init__(self) -> None:
+        if not all(0 <= share <= 1 for share in (self.false_pass, self.false_block, self.bad_share or 0)):
+            raise InputError("each is a share from 0 to 1")
+
+
+@dataclass(frozen=True)
 class Evidence:
     """What the policy did on the run that it was chosen on."""
 
@@ -77,6 +90,8 @@ class Evidence:
     unscored: int
     findings: tuple[str, ...] = ()
     cases_by_tag: dict[str, int] = field(default_factory=dict)  # By the scope of each tag need.
+    expected: ExpectedErrors | None = None  # Of the whole gate, if it was recommended.
+    checksum: int | None = None  # With `expected`: `Verdicts.checksum` on that run.
 
 
 @dataclass(frozen=True)
@@ -100,14 +115,14 @@ class Decision:
         write_file(path, policy_text(self))
 
     def stale_on(self, run: Run) -> list[str]:
-        """A sentence for each gating metric that this run scored in another way than the tuning run did."""
+        """A sentence for each gating metric, or part of one, that this run scored unlike the tuning run."""
         # DeepEval turned some metrics round, and its files show which way they run.
         stated = run.source == "DeepEval"
         changes = {
             name: self.tuned_on[name].changes_to(
                 run.metrics[name].info, self.policy.scale(name), direction_stated=stated
             )
-            for name in self.policy.gating
+            for name in self.policy.parts(self.policy.gating)
             if name in self.tuned_on and name in run.metrics
         }
         return [f"{name}: {'; '.join(found)}." for name, found in changes.items() if found]
@@ -131,6 +146,7 @@ class _Metric(_Table):
     judge: str = ""
     method: str = ""
     definition: dict[str, Any] = {}
+    weights: dict[str, Annotated[FiniteFloat, Field(ge=0, strict=True)]] | None = None
 
 
 class _TagNeed(_Table):
@@ -164,7 +180,7 @@ class _Reading(_Table):
 
 
 class _File(_Table):
-    version: Literal[1]
+    version: Literal[1, 2]
     name: str = ""
     note: str = ""
     min_pass_rate: Share = 1.0
@@ -189,9 +205,10 @@ def policy_text(decision: Decision) -> str:
             judge=setup.judge,
             method=setup.method,
             definition=dict(setup.definition),
+            weights=dict(policy.blends[name]) if name in policy.blends else None,
         )
     file = _File(
-        version=1,
+        version=2 if policy.blends else 1,
         name=decision.name,
         note=decision.note,
         min_cases=policy.min_cases,
@@ -200,7 +217,9 @@ def policy_text(decision: Decision) -> str:
         reading=_Reading.of(decision.reading),
         evidence=decision.evidence,
     )
-    tables = file.model_dump(exclude_defaults=True) | {"min_pass_rate": policy.min_pass_rate}
+    tables = file.model_dump(exclude_defaults=True, exclude_none=True) | {
+        "min_pass_rate": policy.min_pass_rate
+    }
     return HEADER + tomli_w.dumps(tables)
 
 
@@ -214,7 +233,7 @@ def parse_policy(content: bytes, source: str) -> Decision:
     if isinstance(version := tables.get("version"), int) and version > VERSION:
         raise InputError(f"{source} was written by a newer evalcore (format {version}); upgrade to read it.")
     if version is None:
-        raise InputError(f"{source} is not a policy file: it has no `version = {VERSION}` line at the top.")
+        raise InputError(f"{source} is not a policy file: it has no `version = 1` line at the top.")
     try:
         return _decision(_File.model_validate(tables))
     except ValidationError as error:
@@ -230,7 +249,12 @@ def _first_fault(error: ValidationError) -> str:
         return f"{'.'.join(place)} is not a setting of a policy; check its spelling"
     if place[2:3] == ["threshold"]:
         return f'{".".join(place[:3])} must be a number from 0 to 1 or "none", not {fault["input"]!r}'
-    return f"{'.'.join(place)}: {fault['msg'].lower()}"
+    if place[2:3] == ["weights"]:
+        return (
+            f"{'.'.join(place[:3])} must give each part a number of 0 or more, as in"
+            f' {{ "Tone" = 0.6, "Facts" = 0.4 }}, not {fault["input"]!r}'
+        )
+    return f"{'.'.join(place)}: {fault['msg'].lower().removeprefix('value error, ')}"
 
 
 def _decision(file: _File) -> Decision:
@@ -244,10 +268,19 @@ def _decision(file: _File) -> Decision:
             None if metric.threshold == "none" else metric.threshold, metric.strict, metric.flaky
         )
         if (scale := Scale(*metric.scale, metric.lower_is_better)) != Scale():
+            if metric.weights is not None:
+                raise InputError(
+                    f"metrics.{name} is a blend, which runs from 0 to 1. Give its parts the scale."
+                )
             scales[name] = scale
         tuned_on[name] = ScoringSetup(metric.judge, metric.method, metric.definition)
     needs = tuple(TagNeed(**need.model_dump()) for need in file.tag_needs)
-    policy = Policy(rules, file.min_pass_rate, needs, scales, file.min_cases)
+    blends = {name: metric.weights for name, metric in file.metrics.items() if metric.weights is not None}
+    parts = [part for weights in blends.values() for part, weight in weights.items() if weight]
+    named = {name.casefold() for name in rules}
+    # A file is read for the metrics that its policy has a rule for, so each part gets one.
+    rules |= {part: Rule() for part in parts if part.casefold() not in named}
+    policy = Policy(rules, file.min_pass_rate, needs, scales, file.min_cases, blends)
     return Decision(policy, file.name, file.note, tuned_on, file.evidence, file.reading.parsed())
 
 

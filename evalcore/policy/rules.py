@@ -3,8 +3,9 @@
 This module does not import NumPy or pandas, because the metric classes use it.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 from evalcore.errors import InputError
@@ -12,6 +13,8 @@ from evalcore.scale import DECIMALS, Scale, show_number
 
 if TYPE_CHECKING:
     from evalcore.run import MetricInfo, Run
+
+Weights = Mapping[str, float]  # By metric. Only their ratios matter, and one of 0 takes no part.
 
 
 def meets(score: float, threshold: float) -> bool:
@@ -96,9 +99,15 @@ class Policy:
     # How to read a metric whose file does not say. Only those other than 0 to 1, higher is better.
     scales: Mapping[str, Scale] = field(default_factory=dict)
     min_cases: int = 0
+    blends: Mapping[str, Weights] = field(default_factory=dict)  # Each has its rule in `rules`.
 
     def __post_init__(self) -> None:
         _share(self.min_pass_rate, "A needed pass rate")
+        for name, weights in self.blends.items():
+            if not (0 < sum(weights.values()) < inf and min(weights.values()) >= 0):
+                raise InputError(f"The weights of {name} must be 0 or more, with at least one above 0.")
+            if nested := [part for part in weights if part in self.blends]:
+                raise InputError(f"{name} has the blend {nested[0]} as a part. Blend scored metrics only.")
 
     def __hash__(self) -> int:
         return hash(frozenset(self.rules.items()))  # Equality still compares every field.
@@ -106,7 +115,8 @@ class Policy:
     @classmethod
     def of(cls, run: "Run") -> "Policy":
         """The settings that came with the run's file."""
-        return cls({name: Rule.of(metric.info) for name, metric in run.metrics.items()}, scales=run.scales)
+        rules = {name: Rule.of(metric.info) for name, metric in run.scored_metrics.items()}
+        return cls(rules, scales=run.scales)
 
     def rule(self, metric: str) -> Rule:
         """A metric that the policy does not name is score-only."""
@@ -119,6 +129,14 @@ class Policy:
     def gating(self) -> list[str]:
         return [name for name, rule in self.rules.items() if rule.gates]
 
+    def parts(self, metrics: Iterable[str]) -> list[str]:
+        """The scored metrics behind these: each blend gives way to the parts that have a weight."""
+        weights = (self.blends.get(name, {name: 1}) for name in metrics)
+        return list(dict.fromkeys(part for each in weights for part, weight in each.items() if weight))
+
+    def gating_blends_with(self, part: str) -> list[str]:
+        return [name for name, weights in self.blends.items() if weights.get(part) and self.rule(name).gates]
+
     @property
     def summary(self) -> str:
         return ", ".join(f"{name} {self.rules[name]}" for name in self.gating) or "no gating metric"
@@ -126,5 +144,12 @@ class Policy:
     def with_rule(self, metric: str, **changes: Any) -> "Policy":
         return replace(self, rules={**self.rules, metric: replace(self.rule(metric), **changes)})
 
+    def with_blend(self, name: str, weights: Weights) -> "Policy":
+        return replace(self.with_rule(name), blends={**self.blends, name: weights})
+
     def without(self, metrics: Collection[str]) -> "Policy":
-        return replace(self, rules={name: rule for name, rule in self.rules.items() if name not in metrics})
+        return replace(
+            self,
+            rules={name: rule for name, rule in self.rules.items() if name not in metrics},
+            blends={name: weights for name, weights in self.blends.items() if name not in metrics},
+        )

@@ -1,19 +1,21 @@
 """Verdicts: arithmetic on scores and a policy. No Python outside this package compares the two."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.cache import cache_per_object
 from evalcore.errors import InputError
+from evalcore.policy.blends import with_blends
 from evalcore.policy.decision import Decision
 from evalcore.policy.rules import Policy, Rule
-from evalcore.run import Bools, Floats, MetricScores, Rows, Run
+from evalcore.run import OVERALL, Bools, Floats, MetricScores, Rows, Run
 from evalcore.scale import DECIMALS, Scale
 
 VerdictCodes = NDArray[np.int8]
@@ -106,7 +108,7 @@ def only_scores(metric: MetricScores) -> tuple[float, ...] | None:
 class Verdicts:
     """A policy in force on a run, as `apply_policy` gives it. Each part is worked out when first used."""
 
-    run: Run  # On the policy's scales.
+    run: Run  # On the policy's scales, and with its blends.
     decision: Decision  # With the run's spelling of each name, and with any overrides.
     overridden: bool = False  # The decision's evidence is then for other rules than these.
 
@@ -116,8 +118,8 @@ class Verdicts:
 
     @property
     def missing_metrics(self) -> list[str]:
-        """Those that gate, and that the run lacks."""
-        return [name for name in self.policy.gating if name not in self.run.metrics]
+        """Those that gate or are a part of a blend that does, and that the run lacks."""
+        return [name for name in self.policy.parts(self.policy.gating) if name not in self.run.metrics]
 
     @property
     def gating_metrics(self) -> list[str]:
@@ -151,6 +153,13 @@ class Verdicts:
     @cached_property
     def counts(self) -> Counts:
         return Counts.of(self.cases)
+
+    @property
+    def checksum(self) -> int:
+        """Of how many cases have each verdict and label. It tells a labelled run under a policy again."""
+        labels = self.run.labels_for(OVERALL)
+        kinds = 2 if labels is None else np.nan_to_num(labels.values, nan=2).astype(np.int8)
+        return crc32(repr(np.bincount(self.cases * 3 + kinds, minlength=9).tolist()).encode())
 
     @property
     def passed(self) -> Bools:
@@ -203,19 +212,28 @@ def apply_policy(
     if not isinstance(policy, Decision):
         policy = Decision(policy or Policy.of(run))
     decision = _spelled_as_in(run, policy)
-    enforced = _overridden(run, decision.policy, overrides) if overrides else decision.policy
-    if scales := _scales_to_apply(run, enforced):
+    if scales := _scales_to_apply(run, decision.policy):
         run = _rescaled(run, scales)
+    run = with_blends(run, decision.policy)
+    enforced = _overridden(run, decision.policy, overrides) if overrides else decision.policy
+    # A run that has been through a policy brings its blends along.
+    if brought := {name: weights for name, weights in run.blends.items() if name in enforced.rules}:
+        enforced = replace(enforced, blends=brought | dict(enforced.blends))
+        decision = replace(decision, policy=replace(decision.policy, blends=enforced.blends))
     return Verdicts(run, replace(decision, policy=enforced), enforced != decision.policy)
+
+
+def _spellings(run: Run, named: Collection[str]) -> dict[str, str]:
+    unclaimed = {name.casefold(): name for name in run.scored_metrics if name not in named}
+    return {name: unclaimed.pop(name.casefold(), name) for name in named if name not in run.metrics}
 
 
 def _spelled_as_in(run: Run, decision: Decision) -> Decision:
     """With the names of metrics and tags in the letter case that the run's file uses."""
     policy = decision.policy
-    unclaimed = {name.casefold(): name for name in run.metrics if name not in policy.rules}
-    names = {name: unclaimed.pop(name.casefold(), name) for name in policy.rules if name not in run.metrics}
+    names = _spellings(run, [name for name in policy.rules if name not in policy.blends])
 
-    def respelled(by_metric: Mapping[str, Any]) -> dict[str, Any]:
+    def respelled(by_metric: Mapping[str, Any], names: Mapping[str, str] = names) -> dict[str, Any]:
         return {names.get(name, name): value for name, value in by_metric.items()}
 
     tags = {tag.casefold(): tag for tag in run.tags.columns}
@@ -223,7 +241,13 @@ def _spelled_as_in(run: Run, decision: Decision) -> Decision:
         need if need.tag in run.tags else replace(need, tag=tags.get(need.tag.casefold(), need.tag))
         for need in policy.tag_needs
     )
-    policy = replace(policy, rules=respelled(policy.rules), scales=respelled(policy.scales), tag_needs=needs)
+    policy = replace(
+        policy,
+        rules=respelled(policy.rules),
+        scales=respelled(policy.scales),
+        tag_needs=needs,
+        blends={name: respelled(parts, _spellings(run, parts)) for name, parts in policy.blends.items()},
+    )
     return replace(decision, policy=policy, tuned_on=respelled(decision.tuned_on))
 
 
@@ -251,9 +275,9 @@ def _scales_to_apply(run: Run, policy: Policy) -> tuple[tuple[str, Scale], ...]:
 
 @cache_per_object
 def _rescaled(run: Run, scales: tuple[tuple[str, Scale], ...]) -> Run:
-    metrics = dict(run.metrics)
+    metrics = run.scored_metrics
     for name, scale in scales:
         metrics[name] = metrics[name].rescaled(scale)
         if metrics[name].outside_scale.any():
             raise InputError(f"{run.name} has scores for {name} outside the policy's scale of {scale}.")
-    return replace(run, metrics=metrics)
+    return with_blends(replace(run, metrics=metrics), Policy(blends=run.blends))

@@ -11,14 +11,18 @@ from markupsafe import Markup
 
 from evalcore.analysis.cases import lowest_first, worst
 from evalcore.analysis.gate import Check
-from evalcore.board import board_policy, board_scores, board_script, board_style
+from evalcore.board import board_layout, board_policy, board_scores, board_script, board_style, passing_word
 from evalcore.calibration.evidence import LabelEvidence, evidence
+from evalcore.calibration.headline import cards
 from evalcore.charts.standalone import overview_charts, to_svg
 from evalcore.charts.theme import Figure
+from evalcore.policy.blends import blend_sentences
+from evalcore.policy.rules import Rule
+from evalcore.policy.thresholds import threshold_text
 from evalcore.policy.verdicts import Verdict
 from evalcore.report.rendering import VERDICT_VARIABLES, asset, case_card, render
-from evalcore.run import Rows
-from evalcore.wording import exact_percent, percent
+from evalcore.run import MetricScores, Rows
+from evalcore.wording import exact_percent
 
 EXAMPLES_EACH = 2
 NARROW_MARGIN = 0.1
@@ -33,6 +37,16 @@ class _Examples:
 def _image(figure: Figure) -> str:
     """As an image, in which a name can be nothing but text."""
     return "data:image/svg+xml;base64," + b64encode(to_svg(figure).encode()).decode()
+
+
+def _needs(metric: MetricScores, rule: Rule) -> str:
+    """The rule as the judge would put it, where that is not a number from 0 to 1."""
+    scale = metric.info.scale
+    if not rule.graded_threshold:
+        return str(rule)
+    if (scale.low, scale.high) == (0, 1):
+        return passing_word(metric) or str(rule)
+    return f"{threshold_text(metric, rule.graded_threshold)} on {scale.low:g} to {scale.high:g}"
 
 
 def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
@@ -68,13 +82,13 @@ def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
 def report_html(check: Check, *, texts: bool = True) -> str:
     run = check.run
     policy = check.policy
-    labelled = evidence(run, policy)
+    labelled = evidence(run, policy, check.expected)
     scores = board_scores(run)
     script = f"{board_script()}\n{asset('templates/report.js')}"
     styles = [asset("templates/report.css"), board_style(), asset("templates/case.css")]
     board = {
         "scores": b64encode(gzip.compress(scores.content, compresslevel=4, mtime=0)).decode(),
-        "layout": scores.layout,
+        "layout": board_layout(scores, run),
         "policy": board_policy(check.verdicts),
         "passed": check.counts.passed,
     }
@@ -87,7 +101,9 @@ def report_html(check: Check, *, texts: bool = True) -> str:
         charts=[(title, _image(figure)) for title, figure in overview_charts(check)],
         examples=_examples(check, labelled) if texts else [],
         texts=texts,
-        percent=percent,
+        cards=cards(check),
+        blends=blend_sentences(policy),
+        needs=_needs,
         board=board,
         style=Markup(f":root {{{VERDICT_VARIABLES}}}\n" + "".join(styles)),
         script=Markup(script),

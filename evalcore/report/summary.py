@@ -6,10 +6,29 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 
 from evalcore.analysis.gate import Check, MetricSummary, Status
+from evalcore.policy.blends import blend_sentences
 from evalcore.policy.verdicts import Verdict
-from evalcore.wording import shortened, xml_safe
+from evalcore.run import OVERALL
+from evalcore.wording import listed, shortened, xml_safe
 
 METRIC_HEADINGS = ("Metric", "Rule", "Pass", "Fail", "Unscored", "Alone blocks", "Mean")
+
+
+def _rule_text(metric: MetricSummary) -> str:
+    if not metric.counts_in:
+        return str(metric.rule)
+    part = f"part of {listed(metric.counts_in)}"
+    return part if metric.rule.effective_threshold is None else f"{metric.rule}, {part}"
+
+
+def findings(check: Check) -> list[str]:
+    """What each blend is made of and, where there are labels, how many of the answers that pass are bad."""
+    sentences = blend_sentences(check.policy)
+    if OVERALL in check.run.labels:
+        from evalcore.calibration.headline import check_sentence  # SciPy is slow to import.
+
+        sentences.append(check_sentence(check))
+    return list(filter(None, sentences))
 
 
 def metric_row(metric: MetricSummary) -> tuple[str, ...]:
@@ -17,7 +36,7 @@ def metric_row(metric: MetricSummary) -> tuple[str, ...]:
     counts = metric.counts
     return (
         metric.name,
-        str(metric.rule),
+        _rule_text(metric),
         f"{counts.passed:,}" if judging else "–",
         f"{counts.failed:,}" if judging else "–",
         f"{counts.unscored:,}",
@@ -46,13 +65,17 @@ def _table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
 
 
 def markdown_summary(check: Check, most_cases: int) -> str:
-    rows = [(_cell(name), *cells) for name, *cells in map(metric_row, check.metrics)]
+    rows = [
+        (_cell(name), _cell(rule) if metric.counts_in else rule, *cells)  # Such a rule holds a blend's name.
+        for metric, (name, rule, *cells) in zip(check.metrics, map(metric_row, check.metrics), strict=True)
+    ]
     parts = [
         f"## {SIGNS[check.status]} {check.status.words}",
         f"{_code(check.run.name)}: **{check.counts}**",
         _code(check.reason),
         *(f"⚠️ {_code(warning)}" for warning in check.warnings),
         _table(METRIC_HEADINGS, rows),
+        *map(_code, findings(check)),
     ]
     if cases := check.worst_cases(most_cases):
         rows = [
@@ -79,7 +102,7 @@ def _suite(root: Element, name: str, tests: int, failures: int, errors: int) -> 
 
 def junit_xml(check: Check) -> str:
     run = check.run
-    root = _gate_suite(run.name, check.status, check.sentence, check.warnings)
+    root = _gate_suite(run.name, check.status, check.sentence, [*check.warnings, *findings(check)])
     suite = _suite(root, run.name, len(run), check.counts.failed, check.counts.unscored)
     tests = [SubElement(suite, "testcase", classname=run.name, name=case_id) for case_id in run.ids.tolist()]
     not_passing = np.flatnonzero(~check.verdicts.passed)
@@ -101,13 +124,13 @@ def undecided_junit(cause: str) -> str:
     return _xml(_gate_suite("evalcore", Status.UNUSABLE, f"{Status.UNUSABLE.words}. {cause}", []))
 
 
-def _gate_suite(run: str, status: Status, sentence: str, warnings: list[str]) -> Element:
+def _gate_suite(run: str, status: Status, sentence: str, remarks: list[str]) -> Element:
     root = Element("testsuites", name="evalcore")
     suite = _suite(root, "gate", 1, int(status is Status.FAILS), int(status is Status.UNUSABLE))
     test = SubElement(suite, "testcase", classname=run, name="gate")
     if status is not Status.HOLDS:
         SubElement(test, "failure" if status is Status.FAILS else "error", message=sentence)
-    SubElement(test, "system-out").text = "\n".join([sentence, *warnings])
+    SubElement(test, "system-out").text = "\n".join([sentence, *remarks])
     return root
 
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from evalcore.errors import InputError
 from evalcore.metrics.base import MetricConfig
-from evalcore.run import Bools, Floats, FrameTexts, MetricInfo, MetricScores, Run
+from evalcore.run import TAG_LIST, Bools, Floats, FrameTexts, MetricInfo, MetricScores, Run
 from evalcore.run_builder import SCORING_STOPPED
+from evalcore.scoring.runs import fields_in
 from evalcore.scoring.suite import SCORE_ONLY, metric_from
 
 WITH_STRICT = " with strict answers"
@@ -31,6 +32,14 @@ def metrics_of(run: Run) -> list[MetricConfig]:
             lacks_strict = asked.scorer.strict_form() and metric.strict_kind == "estimate"
             metrics.append(replace(asked, ask_strict=False) if lacks_strict else asked)
     return metrics
+
+
+def revisable(run: Run, name: str) -> MetricConfig | None:
+    """The metric, if it is a G-Eval with grades and the run has what it takes to score it again."""
+    metric = next((each for each in metrics_of(run) if each.name == name), None)
+    if not (metric and metric.scorer.type == "geval" and metric.ask_graded):
+        return None
+    return metric if set(metric.scorer.reads) <= {*fields_in(run), TAG_LIST} else None
 
 
 def _rebuilt(info: MetricInfo, **assumed: object) -> MetricConfig:

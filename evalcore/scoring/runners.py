@@ -1,6 +1,7 @@
 """Running a job: in the background for the app, or under a progress bar in a terminal or notebook."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -25,17 +26,12 @@ def save_result(job: Job, run: Run) -> int:
 
 
 @dataclass(eq=False)
-class BackgroundJob:
+class BackgroundJob(ABC):
     """A job on a thread of its own, so that it outlives the page that started it."""
 
     job: Job
-    finish: Callable[[Run, Run], Run]  # What is saved, given the cases and what was scored.
     source: Run = field(init=False)  # The cases as the workspace has them.
     running: bool = field(default=True, init=False)
-    run_id: int | None = field(default=None, init=False)
-    headline: str = field(default="", init=False)
-    warnings: list[str] = field(default_factory=list, init=False)
-    notes: list[str] = field(default_factory=list, init=False)  # With the causes of any missing scores.
     problem: str = field(default="", init=False)
 
     def __post_init__(self) -> None:
@@ -51,11 +47,7 @@ class BackgroundJob:
             scored = run_sync(self.job.run())
             self.problem = self.job.budget.stopped
             if self.job.has_results:
-                run = self.finish(self.job.cases, scored)
-                self.run_id = save_result(self.job, run)
-                self.headline = headline(run)
-                self.warnings = run_warnings(run, run.metrics)
-                self.notes = [*gaps(run), *run.notes]
+                self._keep(scored)
         except EvalcoreError as error:
             self.problem = str(error)
         except Exception:
@@ -63,6 +55,38 @@ class BackgroundJob:
             raise
         finally:
             self.running = False
+
+    @abstractmethod
+    def _keep(self, scored: Run) -> None: ...
+
+
+@dataclass(eq=False)
+class BackgroundRun(BackgroundJob):
+    """It saves a run."""
+
+    finish: Callable[[Run, Run], Run]  # What is saved, given the cases and what was scored.
+    run_id: int | None = field(default=None, init=False)
+    headline: str = field(default="", init=False)
+    warnings: list[str] = field(default_factory=list, init=False)
+    notes: list[str] = field(default_factory=list, init=False)  # With the causes of any missing scores.
+
+    def _keep(self, scored: Run) -> None:
+        run = self.finish(self.job.cases, scored)
+        self.run_id = save_result(self.job, run)
+        self.headline = headline(run)
+        self.warnings = run_warnings(run, run.metrics)
+        self.notes = [*gaps(run), *run.notes]
+
+
+@dataclass(eq=False)
+class BackgroundTry(BackgroundJob):
+    """It saves no run. One that was stopped keeps only its answers, in the cache."""
+
+    finish: Callable[[Run], object]
+
+    def _keep(self, scored: Run) -> None:
+        if not self.problem:
+            self.finish(scored)
 
 
 class _JobProgress(Progress):

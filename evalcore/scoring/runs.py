@@ -1,7 +1,7 @@
 """Runs in and out of scoring: a run's records become test cases, and outcomes become a run."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from evalcore.judge.chat_api import NO_LOGPROBS
 from evalcore.judge.prices import Usage
 from evalcore.metrics.base import MetricConfig
-from evalcore.run import CASE_FIELDS, TAG_LIST, TAG_SEPARATOR, FrameTexts, MetricInfo, Run
+from evalcore.run import CASE_FIELDS, TAG_LIST, TAG_SEPARATOR, FrameTexts, MetricInfo, Rows, Run
 from evalcore.run_builder import SCORING_STOPPED, RunBuilder
 from evalcore.scoring.tasks import ScoringTask
 from evalcore.test_case import LLMTestCase
@@ -20,9 +20,21 @@ RECORD_FIELDS = (*CASE_FIELDS, "metadata")
 
 
 def cases_of(run: Run) -> Iterator[LLMTestCase]:
-    tags = run.tags[TAG_LIST].tolist() if TAG_LIST in run.tags else [None] * len(run)
+    return _cases(run.records(), _tag_cells(run))
+
+
+def cases_at(run: Run, rows: Rows) -> list[LLMTestCase]:
+    tags = _tag_cells(run)
+    return list(_cases(run.texts.page(rows), [tags[row] for row in rows]))
+
+
+def _tag_cells(run: Run) -> list[Any]:
+    return run.tags[TAG_LIST].tolist() if TAG_LIST in run.tags else [None] * len(run)
+
+
+def _cases(records: Iterable[dict[str, Any]], tags: Sequence[Any]) -> Iterator[LLMTestCase]:
     blank = LLMTestCase(input="")
-    for record, cell in zip(run.records(), tags, strict=True):
+    for record, cell in zip(records, tags, strict=True):
         fields = {name: record.get(name) for name in RECORD_FIELDS}
         yield blank.model_copy(
             update=fields | {"tags": cell.split(TAG_SEPARATOR) if isinstance(cell, str) else None}

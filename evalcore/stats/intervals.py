@@ -1,12 +1,16 @@
 """Intervals for a share, and what dependent cases do to them."""
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
 from math import sqrt
+from statistics import fmean
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
-from evalcore.run import Floats, Rows
+from evalcore.run import Bools, Floats, Rows
+
+STEPS = 2**40
 
 
 def normal_quantile(confidence: float) -> float:
@@ -42,13 +46,18 @@ def design_effect(values: Floats, groups: Rows | None) -> float:
     return max(1.0, float(totals @ totals) / spread * len(sizes) / (len(sizes) - 1))
 
 
-def confidence_in_groups(confidence: float, values: Floats, groups: Rows | None) -> float:
-    """About what is left of a one-sided bound on the mean of these values, if it took them as independent."""
-    return float(ndtr(ndtri(confidence) / sqrt(design_effect(values, groups))))
+def mean_design_effect(samples: Iterable[tuple[Bools, Rows]]) -> float:
+    """Over several yes-or-no views of the same cases, each with its groups: one alone is too noisy."""
+    views = [(flags, groups) for flags, groups in samples if len(flags)]
+    telling = [(flags, groups) for flags, groups in views if flags.any() and not flags.all()] or views
+    return fmean([design_effect(flags.astype(float), groups) for flags, groups in telling] or [1.0])
 
 
 def interval_end(excess: Callable[[float], float], inside: float, outside: float) -> float:
     """Where `excess` reaches 0 on the way from `inside`; `outside` if it never does."""
-    from scipy.optimize import brentq  # Slow to import, and most commands need no interval.
-
-    return outside if excess(outside) <= 0 else float(brentq(excess, inside, outside))
+    if excess(outside) <= 0:
+        return outside
+    # By bisection, since scipy.optimize takes longer to import than a recommendation takes.
+    step = (outside - inside) / STEPS
+    steps = bisect_left(range(STEPS), True, key=lambda taken: excess(inside + taken * step) > 0)
+    return inside + steps * step

@@ -180,21 +180,24 @@ def cross_validate(
         wrong = passes(train) != good
         on_all = np.where(good, wrong[good].mean(), wrong[~good].mean())
         optimism[~train] = (wrong - on_all)[~train]
-    errors = (chosen != good) + (0.0 if chosen.all() else optimism)
-    false_pass, false_block = (float(np.clip(errors[kind].mean(), 0, 1)) for kind in (~good, good))
+    seen = np.array([(chosen != good)[kind].mean() for kind in (~good, good)])
+    # A gate is not expected to do better on new answers than on the labels that chose it.
+    worse = [0.0 if chosen.all() else max(optimism[kind].mean(), 0.0) for kind in (~good, good)]
+    false_pass, false_block = np.minimum(seen + worse, 1).tolist()
     return false_pass, false_block
 
 
 def chance_good(levels: ScoreLevels, good_at: Floats, bad_at: Floats) -> Floats:
     """For each level, from logistic regressions of rising flexibility, averaged by how well each fits."""
     goods, totals = (np.bincount(levels.bins, at).astype(float) for at in (good_at, good_at + bad_at))
-    fits = [_fit(np.hstack([levels.lines, prior * levels.waves]), goods, totals) for prior in BEND_PRIORS]
-    by_bin = softmax([evidence for _, evidence in fits]) @ np.array([chances for chances, _ in fits])
+    designs = [np.hstack([levels.lines, prior * levels.waves]) for prior in BEND_PRIORS]
+    slopes, evidence = zip(*(fit_logistic(design, goods, totals) for design in designs), strict=True)
+    by_bin = softmax(evidence) @ expit([design @ own for design, own in zip(designs, slopes, strict=True)])
     return np.asarray(np.interp(levels.ranks, levels.bin_ranks, by_bin))
 
 
-def _fit(features: Floats, goods: Floats, totals: Floats) -> tuple[Floats, float]:
-    """Newton's method under a standard normal prior: the chances, and Laplace's log evidence."""
+def fit_logistic(features: Floats, goods: Floats, totals: Floats) -> tuple[Floats, float]:
+    """Newton's method under a standard normal prior: the coefficients, and Laplace's log evidence."""
     prior = np.eye(features.shape[1])
     weights = np.zeros(features.shape[1])
     for _ in range(50):
@@ -207,4 +210,4 @@ def _fit(features: Floats, goods: Floats, totals: Floats) -> tuple[Floats, float
             break
     odds = features @ weights
     likelihood = goods @ odds - totals @ np.logaddexp(0, odds)
-    return expit(odds), float(likelihood - (weights @ weights + np.linalg.slogdet(curvature)[1]) / 2)
+    return weights, float(likelihood - (weights @ weights + np.linalg.slogdet(curvature)[1]) / 2)

@@ -1,15 +1,36 @@
 """Scores and labels as the statistics take them, and readable thresholds in the gaps between scores."""
 
+from dataclasses import dataclass
 from math import floor
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from evalcore.errors import InputError
-from evalcore.run import Floats
+from evalcore.run import Bools, Floats, Rows
 from evalcore.scale import DECIMALS
 
 BILLION: int = 10**DECIMALS
+
+
+@dataclass(frozen=True, eq=False)
+class RankedLabels:
+    """Labelled cases, each at its level among the distinct scores of the run, the lowest first."""
+
+    level: Rows
+    good: Bools
+    groups: Rows | None
+    counts: Floats  # The run's cases at each level, labelled or not.
+
+    @classmethod
+    def all_bad(cls, scores: Floats, groups: Rows | None) -> "RankedLabels":
+        _, level, counts = np.unique(scores, return_inverse=True, return_counts=True)
+        return cls(level, np.zeros(len(scores), dtype=bool), groups, counts.astype(float))
+
+    def take(self, kept: Bools) -> "RankedLabels":
+        groups = None if self.groups is None else self.groups[kept]
+        return RankedLabels(self.level[kept], self.good[kept], groups, self.counts)
 
 
 def round_scores(scores: Floats) -> Floats:
@@ -58,6 +79,15 @@ def scores_and_labels(scores: ArrayLike, labels: ArrayLike) -> tuple[Floats, Flo
     if odd.any():
         raise InputError(f"{advice}; position {odd.argmax()} holds {checked_labels[odd][0]:g}.")
     return checked_scores, checked_labels
+
+
+def group_codes(groups: ArrayLike, size: int) -> Rows:
+    """A case with no group is a group of its own."""
+    names = np.asarray(groups, dtype=object)
+    if names.shape != (size,):
+        raise InputError(f"groups must be a list with one entry per score: {size:,} in all.")
+    codes = pd.factorize(names)[0]
+    return np.where(codes < 0, size + np.arange(size), codes)
 
 
 def _column(values: ArrayLike, advice: str) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
@@ -18,6 +18,7 @@ DOUBLE_CLICK = "-10 seconds"
 _NEXT_TURN = "(SELECT coalesce(max(turn), 0) + 1 FROM decisions)"
 
 Share = Annotated[float, Field(gt=0, lt=1)]
+Form = Literal["single", "blend", "gate"]  # The best single metric, a blend, or a threshold on each.
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class Aim:
     max_false_pass: Share | None = None
     confidence: Share = 0.95
     cost: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    max_bad_share: Share | None = None
+    form: Form = "gate"
+    compared: bool = False  # The form was chosen by looking at the others.
 
 
 @dataclass(frozen=True)

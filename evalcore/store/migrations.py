@@ -156,6 +156,28 @@ STEPS: list[tuple[str, ...]] = [
         # It takes a run's scores to tell whether a decision was made on it, so decisions.py does that.
         "CREATE TABLE earlier_decisions AS SELECT id AS decision FROM decisions",
     ),
+    (
+        # By the cases' content and not by run, so that scoring them again does not reset the count of tries.
+        """CREATE TABLE rubric_versions (
+            cases INTEGER NOT NULL,
+            metric TEXT NOT NULL,
+            number INTEGER NOT NULL,
+            settings TEXT NOT NULL,
+            base TEXT NOT NULL,
+            judge TEXT NOT NULL,
+            labels INTEGER NOT NULL,
+            result TEXT NOT NULL,
+            outcomes TEXT NOT NULL,
+            created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+            PRIMARY KEY (cases, metric, number)
+        )""",
+        """CREATE TABLE rubric_drafts (
+            run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+            metric TEXT NOT NULL,
+            settings TEXT NOT NULL,
+            PRIMARY KEY (run, metric)
+        )""",
+    ),
 ]
 
 

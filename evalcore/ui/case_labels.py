@@ -15,7 +15,8 @@ VERDICT_ICONS: dict[LabelValue, str] = {"pass": ":material/check:", "fail": ":ma
 
 
 def labelling(scope: str = OVERALL) -> Labelling | None:
-    """None for whoever cannot label."""
+    """None for whoever cannot label. A blend has no labels of its own, and goes by the overall ones."""
+    scope = scope if scope in session.labels().saved.metrics else OVERALL
     name = labeller.name()
     return Labelling(session.labels(), name, scope, session.label_settings()) if name else None
 
@@ -36,7 +37,7 @@ def show_scopes(key: str) -> str:
     """Buttons and not a select box, which would keep the focus and swallow the keys."""
     scope = st.pills(
         "Judging",
-        [OVERALL, *session.run().metrics],
+        [OVERALL, *session.labels().saved.metrics],
         default=OVERALL,
         required=True,
         format_func=lambda metric: plain(metric or "The whole answer"),

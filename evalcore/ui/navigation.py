@@ -16,6 +16,7 @@ ICONS = {
     "data": "database",
     "score": "play_circle",
     "case": "article",
+    "rubric": "edit_note",
 }
 HOME = "tune"
 SCREENS = {
@@ -23,6 +24,7 @@ SCREENS = {
     Role.GUEST: ("tune", "label", "compare", "decide", "case"),
     Role.VISITOR: ("tune", "compare", "decide", "case"),
 }
+REACHED_BY_A_LINK = ("case", "rubric")
 FOR_A_MEETING = ("tune", "compare", "case")
 
 
@@ -38,7 +40,7 @@ def page(name: str) -> st.Page:
         icon=f":material/{ICONS[name]}:",
         url_path=name,
         default=name == HOME,
-        visibility="hidden" if name == "case" else "visible",
+        visibility="hidden" if name in REACHED_BY_A_LINK else "visible",
     )
 
 

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from evalcore.importers import ImportOptions
     from evalcore.policy.decision import Decision
     from evalcore.policy.rules import Policy
-    from evalcore.run import Run
-    from evalcore.scoring.job import Job
     from evalcore.scoring.runners import BackgroundJob
 
 FIRST_FETCH_SECONDS = 2
@@ -59,13 +57,11 @@ class ServerState:
     def is_scoring(self) -> bool:
         return self.scoring is not None and self.scoring.running
 
-    def start_scoring(self, job: "Job", finish: "Callable[[Run, Run], Run]") -> None:
-        from evalcore.scoring.runners import BackgroundJob
-
+    def start_scoring(self, start: "Callable[[], BackgroundJob]") -> None:
         with self._scoring_lock:
             if self.is_scoring:
                 raise InputError("A run is being scored already. Wait for it, or stop it.")
-            self.scoring = BackgroundJob(job, finish)
+            self.scoring = start()
 
     def launched_run_ids(self) -> list[int]:
         with self.launch_lock:

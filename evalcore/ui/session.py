@@ -185,6 +185,11 @@ def run() -> Run:
     return verdicts().run
 
 
+def scored_run() -> Run:
+    """As `run`, with no blend: what can be labelled. It stays the same object while weights are edited."""
+    return apply_policy(_saved_run(), policy().without(policy().blends)).run
+
+
 def run_id() -> int:
     return opened.id if (opened := entry()) else 0
 
@@ -347,12 +352,12 @@ def past_decisions() -> Iterator[tuple[LogEntry, Verdicts]]:
 
 def aims() -> tuple[Aim, ...]:
     """What the recommendations that were applied to the open run were asked for."""
-    return _tab().aims.get(run_id(), ())
+    given = _tab().aims.get(run_id(), ())
+    return tuple(aim for aim in given if set(aim.metrics) <= run().metrics.keys())  # A blend can be removed.
 
 
 def set_aims(new: Sequence[Aim]) -> None:
-    known = set(_saved_run().metrics)
-    _tab().aims[run_id()] = tuple(aim for aim in new if aim.metrics and set(aim.metrics) <= known)
+    _tab().aims[run_id()] = tuple(aim for aim in new if aim.metrics)
 
 
 def pinned() -> Policy:

@@ -1,14 +1,16 @@
 """The browser's arithmetic against Python's."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 
 from evalcore.analysis.gate import summarize_metrics
-from evalcore.board import board_policy, board_scores, board_script
-from evalcore.calibration.confusion import confusion
+from evalcore.board import board_layout, board_policy, board_scores, board_script
+from evalcore.calibration.confusion import bad_share, confusion
 from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import apply_policy
+from evalcore.policy.verdicts import apply_policy, billionths
+from evalcore.run import OVERALL
 from evalcore.wording import percent
 from tests.support.strategies import GRID, NAMES, NOISY, random_run
 
@@ -22,6 +24,8 @@ COUNT_EACH = """([bytes, layout, policies]) => {
             counts: [tally, ...tally.metrics].map(counts),
             aloneBlocks: [...tally.aloneBlocks],
             errors: [tally, ...tally.metrics].map(errors),
+            badShare: Object.values(badShareOf(tally)).map(({ count, of }) => [count, of]),
+            blend: [...tally.metrics.at(-1).graded],
         };
     });
 }"""
@@ -29,10 +33,14 @@ COUNT_EACH = """([bytes, layout, policies]) => {
 
 def wandering_policies(run, chance):
     """Mostly one threshold at a time, as in a drag, which the browser counts by another path."""
-    policy = Policy.of(run)
+    policy = Policy.of(run).with_blend("blend", {"b": 1, "a": 1})
     for _ in range(150):
-        name = chance.choice(NAMES)
-        tie = float(np.nan_to_num(chance.choice(run.metrics[name].scores)))
+        if chance.random() < 0.25:
+            parts = chance.sample(NAMES, chance.randint(1, 4))
+            weights = [chance.choice([0.05, 0.1, 0.35, 1 / 3, 1, 2, 1e300, chance.random()]) for _ in parts]
+            policy = policy.with_blend("blend", {"d": 0} | dict(zip(parts, weights, strict=True)))
+        name = chance.choice([*NAMES, "blend", "blend"])
+        tie = float(np.nan_to_num(chance.choice(apply_policy(run, policy).run.metrics[name].scores)))
         changes = [
             {"threshold": line} for line in (tie, chance.choice(GRID), chance.choice(NOISY), chance.random())
         ]
@@ -45,10 +53,12 @@ def test_the_browser_counts_what_python_counts(page):
     page.add_script_tag(content=board_script())
     for seed in range(4):
         run = random_run(seed, size=300)
+        picked = np.random.default_rng(seed).random(300) < 0.3 if seed % 2 else None
+        run = replace(run, labels={OVERALL: replace(run.labels[OVERALL], picked=picked)})
         scores, policies = board_scores(run), list(wandering_policies(run, random.Random(seed)))
         given = [
             list(scores.content),
-            scores.layout,
+            board_layout(scores, apply_policy(run, policies[0]).run),
             [board_policy(apply_policy(run, policy)) for policy in policies],
         ]
         for policy, counted in zip(policies, page.evaluate(COUNT_EACH, given), strict=True):
@@ -56,13 +66,19 @@ def test_the_browser_counts_what_python_counts(page):
             metrics = summarize_metrics(verdicts)
             assert counted["counts"][0] == list(vars(verdicts.counts).values())
             assert counted["aloneBlocks"] == [metric.alone_blocks for metric in metrics]
+            blend = billionths(verdicts.run.metrics["blend"].scores)
+            assert np.array_equal(np.maximum(counted["blend"], -1), np.nan_to_num(blend, nan=-1))
+            if share := bad_share(run, policy):
+                assert counted["badShare"] == [
+                    [rate.count, rate.total] for rate in (share.passing, share.ungated)
+                ]
             for metric, counts in zip(metrics, counted["counts"][1:], strict=True):
                 assert counts == (
                     [0, 0, 0]
                     if metric.rule.effective_threshold is None
                     else list(vars(metric.counts).values())
                 )
-            for name, errors in zip([None, *NAMES], counted["errors"], strict=True):
+            for name, errors in zip([None, *NAMES, "blend"], counted["errors"], strict=True):
                 if cells := confusion(run, policy, name):
                     for rate, error in zip((cells.false_pass, cells.false_block), errors, strict=True):
                         assert error[:2] == [rate.count, rate.total]

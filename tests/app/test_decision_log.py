@@ -66,7 +66,7 @@ def test_a_guarantee_outlasts_a_reload_a_skip_a_restart_and_a_later_decision(pag
 def test_a_guarantee_is_kept_for_a_higher_threshold_and_lapses_with_a_lower(page, serve, steps, tmp_path):
     open_board(page, serve(steps))
     apply_limit(page)
-    for threshold, passing, kept in (("0.8", 19, 1), ("0.3", 69, 0)):
+    for threshold, passing, kept in (("0.8", 20, 1), ("0.3", 70, 0)):
         go_to(page, "Tune")
         type_threshold(page, "a", threshold)
         expect(headline(page)).to_have_text(f"{passing} of 100 pass")

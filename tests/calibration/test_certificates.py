@@ -7,7 +7,8 @@ from scipy.stats import binom
 from evalcore.errors import InputError
 from evalcore.stats import certify_threshold
 from evalcore.stats.certificate import FalsePassBound
-from evalcore.stats.joint_gate import Chain, certify_gate
+from evalcore.stats.joint_gate import Chain
+from evalcore.stats.tuning import certify
 
 
 @pytest.mark.parametrize(("limit", "needed"), [(0.2, 14), (0.1, 29), (0.05, 59)])
@@ -47,7 +48,7 @@ def test_unscored_and_unlabelled_cases_do_not_count():
 
 def chance_of_ever_certifying(bound, looks):
     """Exactly, when the true rate is the limit itself."""
-    undecided, rate = np.ones(1), bound.max_false_pass
+    undecided, rate = np.ones(1), bound.limit
     for bad in range(1, looks + 1):
         undecided = np.convolve(undecided, [1 - rate, rate])
         undecided[: bound.misses_allowed(bad) + 1] = 0
@@ -72,7 +73,9 @@ def test_the_joint_gate_keeps_its_promise_and_beats_certifying_each_metric(label
     for _ in range(120):
         good = rng.random(labelled) < 0.5
         sample = scores(good)
-        gate = certify_gate(Chain.of(sample), good * 1.0, None, FalsePassBound(0.2)).thresholds
+        chain = Chain.of(sample)
+        tuned = certify(chain, good * 1.0, None, FalsePassBound(0.2))
+        gate = chain.thresholds(tuned.weights, tuned.blocked)
         each_alone = [certify_threshold(column, good, 0.2).threshold for column in sample.T]
         tried = [(bad_answers, gate), (good_answers, gate), (good_answers, each_alone)]
         rates.append([(answers >= lines).all(axis=1).mean() for answers, lines in tried])
@@ -88,10 +91,10 @@ def test_a_growing_set_is_watched_along_one_chain():
     chain = Chain.of(rng.beta(np.where(good[:, None], [6, 1, 1], 1), 2).round(9))
     for count in (300, 600, 900):
         labels = np.where(np.arange(900) < count, good, np.nan)
-        gate = certify_gate(chain, labels, None, FalsePassBound(0.2, anytime=True))
-        assert len(gate.certifying) == (labels == 0).sum()
-        assert len(set((chain.scores < gate.thresholds).sum(axis=0))) == 1
-    assert len(certify_gate(chain, labels, None, FalsePassBound(0.2)).certifying) < 0.7 * (labels == 0).sum()
+        gate = certify(chain, labels, None, FalsePassBound(0.2, anytime=True))
+        assert len(gate.labelled) == count
+        assert len(set((chain.scores < chain.thresholds(gate.weights, gate.blocked)).sum(axis=0))) == 1
+    assert len(certify(chain, labels, None, FalsePassBound(0.2)).labelled) < 0.7 * count
 
 
 @pytest.mark.parametrize(

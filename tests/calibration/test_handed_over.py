@@ -71,7 +71,8 @@ def test_a_policy_from_python_is_saved_and_used_like_the_file_that_tune_writes(t
     advice.policy.save(tmp_path / "policy.toml")
     checks = [library.check(run, given) for given in (advice.policy, tmp_path / "policy.toml")]
     checks.append(library.check(run, thresholds=advice.thresholds))
-    assert [check.to_dict() for check in checks] == [checks[0].to_dict()] * 3
+    assert checks[0].to_dict() == checks[1].to_dict()
+    assert checks[0].to_dict()["metrics"] == checks[2].to_dict()["metrics"]
     assert (checks[0].to_dict()["passed"], library.compare(run, run, advice.policy).counts["matched"]) == (
         60,
         100,

@@ -1,7 +1,6 @@
 import random
 import subprocess
 import sys
-from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -10,43 +9,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalcore import recommend
-from evalcore.calibration.evidence import label_count
-from evalcore.calibration.labelling import Labelling, Queue
+from evalcore.calibration.labelling import Queue
 from evalcore.calibration.labels import label_caveats, random_values
 from evalcore.calibration.open_cases import OpenCases
-from evalcore.calibration.progress import next_goal, team
+from evalcore.calibration.progress import team
 from evalcore.errors import InputError
 from evalcore.policy.rules import Policy
-from evalcore.run import OVERALL, Labels, Opinion
+from evalcore.run import OVERALL, Opinion
 from evalcore.store.keys import content_keys
-from evalcore.store.labels import Label, LabelSettings, add_labels
+from evalcore.store.labels import Label, add_labels
 from evalcore.store.run_labels import CaseKeys, RunLabels
 from evalcore.store.workspace import Workspace
-from tests.support.runs import make_run
-
-
-def answers(texts, labels=None):
-    return make_run({"m": np.linspace(0, 1, len(texts))}, texts={"actual_output": list(texts)}, labels=labels)
-
-
-def numbered(size=30, labels=None):
-    return answers([f"answer {number}" for number in range(size)], labels)
-
-
-def view(run, who="Ana", scope=OVERALL):
-    return Labelling(RunLabels.read(Workspace(), run), who, scope, LabelSettings(double_share=0))
-
-
-def give(run, verdict, queue=Queue.RANDOM, who="Ana", row=None, note="", scope=OVERALL):
-    labelling = view(run, who, scope)
-    row = labelling.turn(queue, Policy.of(run), OpenCases()).row if row is None else row
-    notes = [labelling.note(row, note)] if note else []
-    labelling.labels.save(Workspace(), [*notes, labelling.label(row, verdict, queue)])
-    return row
-
-
-def labelled(run):
-    return view(run).labels.run
+from tests.support.labelling import answers, give, labelled, numbered, view
 
 
 def merged(run):
@@ -158,14 +132,6 @@ def test_changing_a_random_label_that_the_judge_disputes_is_noted():
     assert merged(run).caveats[0].startswith("A second look changed 1 of the random labels.")
 
 
-def test_a_label_for_one_metric_leaves_the_overall_queue_alone():
-    run = numbered()
-    add_labels(Workspace(), [view(run, scope="m").label(3, "fail", Queue.RANDOM)])
-    assert list(labelled(run).labels) == ["m"]
-    assert view(run).wanted(Queue.RANDOM, Policy.of(run)).all()
-    assert not view(run, scope="m").wanted(Queue.RANDOM, Policy.of(run))[3]
-
-
 def test_skipping_a_second_look_keeps_the_label_and_its_note():
     run = numbered()
     row = give(run, "pass", note="terse")
@@ -250,44 +216,6 @@ def test_a_note_needs_no_verdict_and_outlasts_an_undo():
     assert (view(run).opinions(row), view(run).labels.standing) == ([], [])
 
 
-def test_a_label_for_a_metric_adds_to_the_overall_labels_that_stand_in():
-    run = numbered(100, labels=[0] * 31 + [1] * 31 + [None] * 38)
-    before = recommend(run, "m", max_false_pass=0.2)
-    give(run, "pass", Queue.DOUBTFUL, row=99, scope="m")
-    give(run, "fail", Queue.DOUBTFUL, row=40, scope="m")
-    after = labelled(run)
-    assert (label_count(after, "m").good, label_count(after, "m").bad) == (32, 31)
-    assert "overall labels stand in on 61 other cases" in " ".join(label_caveats(after, "m"))
-    assert recommend(after, "m", max_false_pass=0.2).threshold == pytest.approx(before.threshold, abs=0.02)
-    assert label_count(after, OVERALL).bad == 31
-    assert "1 good and 1 bad" in recommend(after, "m", own_labels=True).reason
-
-
-def test_picked_labels_for_a_metric_do_not_loosen_its_certificate():
-    run = numbered(100, labels=[0] * 40 + [1, 0] * 10 + [1] * 40)
-    before = recommend(run, "m", max_false_pass=0.1)
-    for row in range(41, 60, 2):
-        give(run, "pass", Queue.DOUBTFUL, row=row, scope="m")
-    after = recommend(labelled(run), "m", max_false_pass=0.1)
-    assert after.threshold == before.threshold > 0.5
-    assert "Not counted: 10 of the metric's own labels" in " ".join(after.caveats)
-
-
-def test_a_metrics_random_queue_that_changes_a_finished_set_makes_it_a_growing_one():
-    run = numbered(100, labels=[0] * 100)
-    give(run, "fail", scope="m")
-    assert not labelled(run).labels_for("m").growing
-    give(run, "pass", scope="m")
-    assert labelled(run).labels_for("m").growing
-
-
-def test_a_few_labels_for_the_only_metric_leave_the_gate_on_the_overall_ones():
-    run = numbered(100, labels=[0] * 31 + [1] * 31 + [None] * 38)
-    own = np.where(np.isin(range(100), [29, 30, 99]), 1, np.nan)
-    both = replace(run, labels={**run.labels, "m": Labels(own)})
-    assert recommend(both).confusion.false_pass.total == 31
-
-
 def test_a_case_that_is_skipped_again_when_picked_is_exported_as_part_of_the_draw():
     run = numbered()
     give(run, "skip", Queue.DOUBTFUL, row=give(run, "skip"))
@@ -298,13 +226,6 @@ def test_a_conflict_is_named_also_when_there_is_no_recommendation():
     run = numbered()
     give(run, "fail", who="Ben", row=give(run, "pass"))
     assert "Labellers disagree on 1 of the cases" in " ".join(recommend(labelled(run)).caveats)
-
-
-def test_one_overall_label_does_not_displace_those_of_the_only_metric():
-    run = numbered(100, labels=[0] * 31 + [1] * 31 + [None] * 38)
-    run = replace(run, labels={"m": run.labels[OVERALL]})
-    give(run, "pass", row=99)
-    assert recommend(labelled(run)).confusion.false_pass.total == 31
 
 
 VOTES = st.tuples(
@@ -328,40 +249,6 @@ def test_labels_taken_one_at_a_time_equal_those_read_at_once(votes):
     np.testing.assert_equal(
         *([vars(it) for _, it in sorted(each.run.labels.items())] for each in (stepwise, at_once))
     )
-
-
-@pytest.mark.parametrize(
-    ("labels", "goal"),
-    [
-        (None, "10 more labels to get a first recommendation"),
-        ([1] * 20 + [0] + [None] * 79, "2 more bad answers to get a first"),
-        ([1] * 100, "A recommendation takes 10 labels, with 3 of each kind. The run has too few cases left"),
-        (
-            [0] * 27 + [None] * 46 + [1] * 27,
-            "There are enough bad answers to limit false passes to 20%. At least 11 more bad answers to"
-            " certify 10%. At the rate so far that is about 22 more labels.",
-        ),
-        (
-            [0] * 27 + [None] * 10 + [1] * 63,
-            "There are enough bad answers to limit false passes to 20%. A limit of 10% is out of reach"
-            " at the rate so far, because the run has too few cases left.",
-        ),
-        ([1] * 27 + [None] * 46 + [0] * 27, "The judge does no better than chance"),
-    ],
-)
-def test_what_the_next_labels_buy(labels, goal):
-    assert next_goal(numbered(100, labels), OVERALL, ("m",)).sentence.startswith(goal)
-
-
-@pytest.mark.parametrize(("unlabelled", "offered"), [(0, False), (100, False), (5000, True)])
-def test_no_goal_is_offered_that_bad_answers_with_full_marks_rule_out(unlabelled, offered):
-    scores = [1.0] * 9 + [0.3] * 65 + [0.9] * 403 + [0.9] * unlabelled
-    run = make_run({"m": scores}, labels=[0] * 74 + [1] * 403 + [None] * unlabelled)
-    goal = next_goal(run, OVERALL, ("m",))
-    assert (goal.progress is not None) == offered
-    assert ("to certify 20%" if offered else "full marks to 9 of 74 bad answers") in goal.sentence
-    assert recommend(run, "m", max_false_pass=0.3).policy
-    assert goal.sentence.startswith("There are enough bad answers to limit false passes to 30%.")
 
 
 # Forks come from a fresh interpreter, which has imported everything and has no threads of pytest's.

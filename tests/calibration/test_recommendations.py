@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalcore.calibration.confusion import confusion, confusion_by_tag, error_curve
-from evalcore.calibration.evidence import contributions, evidence, strict_against_best
+from evalcore.calibration.evidence import evidence, strict_against_best
 from evalcore.calibration.recommendation import recommend
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import apply_policy
@@ -76,15 +76,20 @@ def test_picked_labels_place_a_threshold_but_cannot_certify():
 
 def test_a_certificate_names_its_price_and_warns_against_shopping():
     advice = recommend(decent(), "m", max_false_pass=0.2)
-    assert advice.sentences[1].startswith("The price: it blocks 12 of 60 good answers (20%")
+    assert advice.sentences[1].startswith("On new answers, expect it to pass about")
+    assert "blocks 12 of 60 good ones (20%" in advice.sentences[3]
     assert "several metrics or limits" in advice.caveats[-1]
 
 
-def test_a_certificate_on_groups_says_what_confidence_is_left():
-    in_fours = decent(groups=[str(row // 4) for row in range(100)])
-    assert "confidence is nearer 82%" in recommend(in_fours, "m", max_false_pass=0.2).sentences[-1]
-    apart = decent(groups=[str(row % 50) for row in range(100)])
-    assert "nearer" not in repr(recommend(apart, "m", max_false_pass=0.2))
+def test_a_certificate_allows_for_groups_whose_answers_score_alike():
+    def certified(group_of):
+        return recommend(decent(groups=[str(group_of(row)) for row in range(100)]), "m", max_false_pass=0.2)
+
+    apart = certified(lambda row: row % 50)
+    in_pairs = certified(lambda row: row // 2)
+    assert in_pairs.threshold > apart.threshold == recommend(decent(), "m", max_false_pass=0.2).threshold
+    assert "share a group, by counting 40 as" in repr(in_pairs)
+    assert "That allows for answers that share a group" in repr(certified(lambda row: row // 4))
 
 
 def test_a_file_labelled_only_where_the_judge_failed_is_doubted():
@@ -179,8 +184,8 @@ def test_unscored_cases_are_counted_apart_and_own_labels_come_first():
 def test_evidence_names_its_labellers_and_its_doubts():
     run = relabelled(decent(groups=[str(row // 2) for row in range(100)]), source="model-labelled")
     found = evidence(run, Policy.of(run))
-    assert found.sentences[0] == "100 overall labels: 60 good, 40 bad. Source: model-labelled."
-    assert "passes 8 of 40 bad answers (20%" in found.sentences[1]
+    assert "100 overall labels: 60 good, 40 bad. Source: model-labelled." in found.sentences
+    assert "passes 8 of 40 bad answers (20%" in " ".join(found.sentences)
     assert "50 groups" in " ".join(found.caveats)
     assert "No case is labelled" in evidence(make_run({"m": GOOD}), Policy.of(run)).caveats[0]
 
@@ -205,13 +210,6 @@ def test_tags_with_different_score_ranges_show_their_own_errors():
 
 def test_strict_against_the_best_threshold():
     assert "does better than strict. Strict gets 51% of verdicts right" in strict_against_best(decent(), "m")
-
-
-def test_a_metric_that_blocks_nothing_new_adds_nothing():
-    run = make_run({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}, labels=[0, 0, 1, 1])
-    first, second = contributions(run, Policy.of(run))
-    assert (first.bad, first.good, second.bad, second.good) == (1, 0, 0, 1)
-    assert "adds nothing" in second.sentence
 
 
 def test_advice_admits_it_when_the_present_setting_does_better_on_the_labels():

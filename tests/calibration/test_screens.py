@@ -170,7 +170,35 @@ def test_applying_a_gate_makes_an_idle_metric_score_only(page, serve, tmp_path):
     table = pd.read_csv(file := results(tmp_path, labelled=True))
     table.assign(**{"score.noise": np.arange(100) % 10 / 10}).to_csv(file, index=False)
     page.goto(serve(file))
-    expect(page.get_by_text("Made score-only, for adding nothing here: noise.")).to_be_visible()
+    expect(page.get_by_text("Made score-only: noise.")).to_be_visible()
     page.get_by_role("button", name="Apply").click()
     expect(page.get_by_role("button", name="Applied")).to_be_disabled()
     expect(page.get_by_role("group", name="noise").get_by_label("score-only")).to_be_checked()
+
+
+def test_a_form_is_taken_and_a_limit_out_of_reach_gives_way_to_the_bad_share(page, serve, tmp_path):
+    rng = np.random.default_rng(0)
+    good = np.arange(500) >= 80
+    table = pd.DataFrame({f"score.{name}": rng.beta(np.where(good, 6, 1.5), 2).round(3) for name in "ab"})
+    table[:20] = 1.0
+    table["label"] = np.where(good, "pass", "fail")
+    table.iloc[100:400, :2] = 1.0
+    table.to_csv(tmp_path / "results.csv", index=False)
+    page.goto(serve(tmp_path / "results.csv"))
+    expect(page.get_by_text("Which form of gate?")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="Use this form").nth(1).click()
+    expect(page.get_by_role("group", name="Blend", exact=True)).to_be_visible()
+    expect(page.get_by_role("button", name="In use")).to_be_disabled()
+
+    page.get_by_text("Certified limit").click()
+    expect(page.get_by_text("The judge gives full marks to 20 of the 80")).to_be_visible()
+    press(page, "Certify that instead")
+    claim = "at most 10% of the answers that pass are bad, with 95% confidence"
+    expect(page.get_by_text(claim)).to_be_visible()
+    press(page, "Apply")
+    page.reload()
+    expect(page.get_by_role("button", name="Applied")).to_be_disabled()
+    page.get_by_role("link", name="Decide").click()
+    expect(page.get_by_text("It holds through the choice of a form")).to_be_visible()
+    expect(page.get_by_text(claim)).to_be_visible()

@@ -82,3 +82,10 @@ def test_promptfoo_gets_assertions_and_is_told_of_the_rest():
         {"type": "answer-relevance", "metric": "Relevant", "threshold": 0, "weight": 0},
     ]
     assert "at least 4.0 on 1 to 5" in text
+
+
+@pytest.mark.parametrize("text_of", [deepeval_text, promptfoo_text])
+def test_it_says_that_a_rubrics_examples_are_left_out(text_of):
+    setup = ScoringSetup(definition={"type": "geval", "examples": [{"label": "fail", "input": "Why?"}]})
+    decision = Decision(Policy({"Tone": Rule(0.5)}), tuned_on={"Tone": setup})
+    assert '# "Tone" was tuned with labelled examples, which this leaves out.' in text_of(decision)

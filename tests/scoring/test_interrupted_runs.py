@@ -10,7 +10,7 @@ from evalcore import EvalcoreError, evaluate, load
 from evalcore.scoring.estimates import estimate
 from evalcore.scoring.job import Job
 from evalcore.scoring.rescoring import lacking_strict, metrics_of, strict_questions, with_strict_answers
-from evalcore.scoring.runners import BackgroundJob
+from evalcore.scoring.runners import BackgroundRun
 from evalcore.scoring.runs import run_of
 from evalcore.scoring.suite import parse_suite
 from evalcore.store.runs import delete_run, list_runs, load_run, rename_run, save_run
@@ -68,7 +68,7 @@ def test_stop_does_not_wait_for_a_server_that_hangs(judge):
     release = threading.Event()
     judge.respond = lambda request: release.wait(100) and None if request.number > 3 else None
     job = Job(run_of(make_cases(50), "cases"), parse_suite(GRADED_ONLY.encode(), "suite"), concurrency=2)
-    scoring = BackgroundJob(job, lambda cases, scored: scored)
+    scoring = BackgroundRun(job, lambda cases, scored: scored)
     while judge.calls < 5:
         time.sleep(0.01)
     scoring.stop()
@@ -81,7 +81,7 @@ def test_deleting_the_cases_while_they_are_scored_loses_no_text(judge):
     release = threading.Event()
     judge.respond = lambda request: release.wait(100) and None
     cases = load_run(Workspace(), cases_id := save_run(Workspace(), run_of(make_cases(3), "cases")))
-    scoring = BackgroundJob(Job(cases, parse_suite(SUITE.encode(), "suite")), lambda cases, scored: scored)
+    scoring = BackgroundRun(Job(cases, parse_suite(SUITE.encode(), "suite")), lambda cases, scored: scored)
     delete_run(Workspace(), cases_id)
     release.set()
     saved = load_run(Workspace(), ended(scoring).run_id)
@@ -109,5 +109,5 @@ def test_a_copy_with_strict_answers_is_finished_in_place_too(judge, tmp_path):
         run = load_run(Workspace(), source)
         job = Job(run, strict_questions([run.metrics["Correctness"].info], []), only=lacking_strict(run))
         job.budget.max_calls = limit
-        ended(BackgroundJob(job, with_strict_answers))
+        ended(BackgroundRun(job, with_strict_answers))
         assert titles() == [(1, "cases"), (2, f"cases with strict answers{title}")]

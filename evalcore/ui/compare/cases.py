@@ -2,10 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
 import streamlit as st
 
-from evalcore.analysis.cases import CaseResult, describe_cases
-from evalcore.analysis.comparison import Comparison, Side
+from evalcore.analysis.cases import describe_cases
+from evalcore.analysis.comparison import Comparison
+from evalcore.analysis.pairing import Side
+from evalcore.calibration.judge_comparison import LABEL_WORDS, JudgeComparison
+from evalcore.policy.verdicts import Verdicts
 from evalcore.report.rendering import case_card
 from evalcore.run import Rows
 from evalcore.ui.cases import case_item, choose, current_page
@@ -17,6 +21,7 @@ KINDS = {
     "added": "Added",
     "removed": "Removed",
 }
+CARRIED = "Still differ once carried over"
 PAGE_SIZE = 5
 
 
@@ -35,15 +40,76 @@ def show_compared_cases(comparison: Comparison) -> None:
     if not counts[kind]:
         st.info("No case here.", icon=":material/info:")
         return
-    key = f"compared {kind}"
-    page = current_page(counts[kind], key, PAGE_SIZE)
-    described = [(side, _describe(comparison, side, rows[page])) for side, rows in _rows(comparison, kind)]
+    _show_pairs(comparison, _rows(comparison, kind), comparison.new_verdicts, f"compared {kind}")
+
+
+def show_broken_answers(comparison: JudgeComparison) -> None:
+    broken = comparison.broken_answers
+    if len(broken.base_rows):
+        st.subheader("Changed answers that broke", anchor=False)
+        sides = [(comparison.base, broken.base_rows), (comparison.new, broken.new_rows)]
+        _show_pairs(comparison, sides, comparison.breaking_verdicts, "compared broken answers")
+
+
+def _show_pairs(comparison: Comparison, sides: list[tuple[Side, Rows]], after: Verdicts, key: str) -> None:
+    total = len(sides[0][1])
+    page = current_page(total, key, PAGE_SIZE)
+    described = [
+        (side, describe_cases(comparison.base_verdicts if side is comparison.base else after, rows[page]))
+        for side, rows in sides
+    ]
     pairs = zip(described[0][1], described[-1][1], strict=True)
     run = described[-1][0].run
     items = [replace(case_item(run, case, old.verdict), row=index) for index, (old, case) in enumerate(pairs)]
-    chosen = choose(items, counts[kind], key, PAGE_SIZE)
+    chosen = choose(items, total, key, PAGE_SIZE)
     for column, (side, cases) in zip(st.columns(2), described, strict=False):
         column.html(str(case_card(side.run, cases[chosen], title=side.name)))
+
+
+def show_differing_cases(comparison: JudgeComparison) -> None:
+    """One answer with each judge's verdict and reasons."""
+    flips = comparison.flips
+    still = comparison.carry_over.flips
+    pairs = comparison.alike
+    unscored = np.intersect1d(pairs.base_rows, comparison.pairs.base_rows[comparison.changes["undecided"]])
+    kinds = {
+        "Only the new judge passes": flips.now_pass,
+        "Only the base passes": flips.now_fail,
+        CARRIED: np.union1d(still.now_pass, still.now_fail)[: None if comparison.offers_carry_over else 0],
+        KINDS["undecided"]: np.flatnonzero(np.isin(pairs.base_rows, unscored)),
+    }
+    if not (kinds := {kind: rows for kind, rows in kinds.items() if len(rows)}):
+        return
+    st.subheader("Where the judges differ", anchor=False)
+    kind = st.segmented_control(
+        "Cases to list",
+        kinds,
+        default=next(iter(kinds)),
+        format_func=lambda kind: f"{kind} ({len(kinds[kind]):,})",
+        required=True,
+        label_visibility="collapsed",
+    )
+    key = f"differing {kind}"
+    total = len(kinds[kind])
+    verdicts = comparison.carry_over.verdicts if kind == CARRIED else comparison.new_verdicts
+    page = comparison.most_telling_first(kinds[kind], verdicts)[current_page(total, key, PAGE_SIZE)]
+    before = describe_cases(comparison.base_verdicts, pairs.base_rows[page])
+    after = describe_cases(verdicts, pairs.new_rows[page])
+    items = []
+    for index, (old, case, label) in enumerate(zip(before, after, comparison.labels()[page], strict=True)):
+        item = case_item(comparison.new.run, replace(case, texts=old.texts | case.texts), old.verdict)
+        words = f"Labelled {LABEL_WORDS[label]}" if label in LABEL_WORDS else "Not labelled"
+        items.append(replace(item, row=index, note=" · ".join(filter(None, [words, item.note]))))
+    chosen = choose(items, total, key, PAGE_SIZE)
+    sides = (comparison.base, before[chosen]), (comparison.new, after[chosen])
+    for column, (side, case), shown in zip(st.columns(2), sides, _metrics(comparison), strict=True):
+        results = tuple(result for result in case.results if result.metric in shown)
+        column.html(str(case_card(side.run, replace(case, results=results), title=side.name)))
+
+
+def _metrics(comparison: JudgeComparison) -> tuple[list[str], list[str]]:
+    names = comparison.metrics_shown
+    return names, [comparison.counterparts[name] for name in names]
 
 
 def _rows(comparison: Comparison, kind: str) -> list[tuple[Side, Rows]]:
@@ -54,8 +120,3 @@ def _rows(comparison: Comparison, kind: str) -> list[tuple[Side, Rows]]:
     changed = comparison.changes[kind]
     pairs = comparison.pairs
     return [(comparison.base, pairs.base_rows[changed]), (comparison.new, pairs.new_rows[changed])]
-
-
-def _describe(comparison: Comparison, side: Side, rows: Rows) -> list[CaseResult]:
-    verdicts = comparison.base_verdicts if side is comparison.base else comparison.new_verdicts
-    return describe_cases(verdicts, rows)

@@ -4,7 +4,8 @@ import streamlit as st
 
 from evalcore.analysis.cases import flipped
 from evalcore.analysis.gate import recorded_status
-from evalcore.calibration.recommendation import is_guarantee
+from evalcore.calibration.findings import is_guarantee
+from evalcore.policy.blends import blend_sentences
 from evalcore.policy.decision import Evidence, policy_text
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import Counts
@@ -61,7 +62,9 @@ def _show_entry(entry: LogEntry) -> None:
             _show_actions(entry)
         if decision.evidence:
             _show_outcome(entry, decision.evidence)
-        st.markdown(plain(f"{policy.summary}; {'; '.join(_needs(policy))}."))
+        st.markdown(
+            plain(" ".join([f"{policy.summary}; {'; '.join(_needs(policy))}.", *blend_sentences(policy)]))
+        )
         for guarantee in filter(is_guarantee, decision.evidence.findings if decision.evidence else ()):
             st.markdown(f":material/verified: {plain(guarantee)}")
         if entry.grounds.labelled_by:
@@ -153,7 +156,7 @@ def _need(min_pass_rate: float, min_cases: int, scope: str) -> str:
 
 
 def _lines(policy: Policy, names: list[str]) -> list[str]:
-    return [*(f"{name}: {policy.rule(name)}" for name in names), *_needs(policy)]
+    return [*(f"{name}: {policy.rule(name)}" for name in names), *blend_sentences(policy), *_needs(policy)]
 
 
 def _needs(policy: Policy) -> list[str]:

@@ -47,7 +47,7 @@ def _show_goal(view: Labelling) -> None:
     used = label_scope(run, scope)
     count = label_count(run, used) if used is not None else None
     st.markdown(f"**{f'{count.good:,} good, {count.bad:,} bad' if count else 'No labels yet'}**")
-    metrics = [scope] if scope else session.verdicts().gating_metrics or list(run.metrics)
+    metrics = [scope] if scope else session.verdicts().gating_metrics or list(run.scored_metrics)
     goal = next_goal(run, scope, tuple(metrics))
     if goal.progress is None:
         st.markdown(f":small[{plain(goal.sentence)}]")

@@ -142,7 +142,16 @@ def _offer_trial(job: Job) -> None:
 def ask_settings(scorer: type[Scorer], table: Mapping[str, Any], cases: Run | None) -> dict[str, Any]:
     """Inputs for a metric's own settings. They give part of a suite's table, with None for what is unset."""
     if scorer.type == "geval":
-        return _g_eval(table, cases)
+        graded = ask_g_eval(table, cases)
+        examples = table.get("examples")
+        if examples and not st.checkbox(f"Keep its {counted(len(examples), 'labelled example')}", True):
+            graded["examples"] = None
+        graded["ask_strict"] = st.checkbox(
+            "Ask the strict question too",
+            table.get("ask_strict", True),
+            help="One more call per case. It makes the strict toggle exact rather than an estimate.",
+        )
+        return graded
     settings: dict[str, Any] = {}
     for name, field in scorer.model_fields.items():
         label = field_label(name)
@@ -157,18 +166,30 @@ def ask_settings(scorer: type[Scorer], table: Mapping[str, Any], cases: Run | No
     return settings
 
 
-def _g_eval(table: Mapping[str, Any], cases: Run | None) -> dict[str, Any]:
+def ask_g_eval(table: Mapping[str, Any], cases: Run | None, key: str = "") -> dict[str, Any]:
+    """The inputs start from `table` again when `key` changes."""
+
+    def keyed(part: str) -> str | None:
+        return f"{key} {part}" if key else None
+
     shown = table.get("evaluation_params") or [
         name for name in TEXT_FIELDS if not cases or name in fields_in(cases)
     ]
     options = dict.fromkeys([*CASE_FIELDS, "metadata", "tags", *shown])
-    fields = st.multiselect("The judge sees", options, shown, format_func=field_label)
+    fields = st.multiselect("The judge sees", options, shown, format_func=field_label, key=keyed("fields"))
     by_criteria = "criteria" in table and "evaluation_steps" not in table
-    basis = st.radio("Grade by", (STEPS, CRITERIA), int(by_criteria), horizontal=True)
+    basis = st.radio("Grade by", (STEPS, CRITERIA), int(by_criteria), horizontal=True, key=keyed("basis"))
     steps = criteria = None
     if basis == STEPS:
         written = "\n".join(" ".join(step.splitlines()) for step in table.get("evaluation_steps", []))
-        text = st.text_area("Steps", written, placeholder=EXAMPLE_STEPS, label_visibility="collapsed")
+        text = st.text_area(
+            "Steps",
+            written,
+            "content",
+            key=keyed("steps"),
+            placeholder=EXAMPLE_STEPS,
+            label_visibility="collapsed",
+        )
         unchanged = text == written  # A step from a suite may span lines; rewriting it would miss the cache.
         steps = (
             table.get("evaluation_steps")
@@ -176,24 +197,20 @@ def _g_eval(table: Mapping[str, Any], cases: Run | None) -> dict[str, Any]:
             else [line for line in text.splitlines() if line.strip()]
         )
     else:
-        criteria = st.text_area("Criteria", table.get("criteria", ""), label_visibility="collapsed").strip()
-    with st.expander("Rubric", expanded="rubric" in table):
-        rubric = _rubric(table.get("rubric", []))
-    ask_strict = st.checkbox(
-        "Ask the strict question too",
-        table.get("ask_strict", True),
-        help="One more call per case. It makes the strict toggle exact rather than an estimate.",
-    )
+        criteria = st.text_area(
+            "Criteria", table.get("criteria", ""), key=keyed("criteria"), label_visibility="collapsed"
+        ).strip()
+    with st.expander("Rubric: what each band of grades stands for", expanded="rubric" in table):
+        rubric = _rubric(table.get("rubric", []), keyed("bands"))
     return {
         "evaluation_params": fields,
         "evaluation_steps": steps or None,
         "criteria": criteria or None,
         "rubric": rubric or None,
-        "ask_strict": ask_strict,
     }
 
 
-def _rubric(bands: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _rubric(bands: list[dict[str, Any]], key: str | None) -> list[dict[str, Any]]:
     rows = [(*band["score_range"], band["expected_outcome"]) for band in bands]
     grade = st.column_config.NumberColumn(min_value=0, max_value=10, step=1, required=True, width="small")
     edited = st.data_editor(
@@ -201,6 +218,7 @@ def _rubric(bands: list[dict[str, Any]]) -> list[dict[str, Any]]:
             {"From": "Int64", "To": "Int64", "Meaning": "str"}
         ),
         num_rows="dynamic",
+        key=key,
         hide_index=True,
         column_config={
             "From": grade,

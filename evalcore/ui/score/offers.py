@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -15,6 +16,7 @@ from evalcore.run_builder import SCORING_STOPPED
 from evalcore.scoring.estimates import Estimate, estimate
 from evalcore.scoring.job import DEFAULT_CONCURRENCY, Job
 from evalcore.scoring.rescoring import WITH_STRICT, lacking_strict, strict_questions, with_strict_answers
+from evalcore.scoring.runners import BackgroundRun
 from evalcore.scoring.runs import fields_in
 from evalcore.scoring.suite import parse_suite, suite_text
 from evalcore.store.draft import ScoringOptions
@@ -32,10 +34,10 @@ def offer_scoring(state: ScoreScreenState, cases: Run, endpoint: Endpoint | None
     job = _job(cases, state.metrics, endpoint, state.draft.options)
     name = cases.name if cases.metrics else f"{cases.name} scored"  # The unscored cases keep their name.
     judged = {each.name for each in job.metrics if each.scorer.asks_judge and each.model is None}
-    _warn_of_another_judge([cases.metrics[name].info.judge for name in judged & set(cases.metrics)], endpoint)
+    warn_of_another_judge([cases.metrics[name].info.judge for name in judged & set(cases.metrics)], endpoint)
     assert state.entry
     cases_id = state.entry.id
-    if found := _offer(
+    if found := offer_job(
         job, f"Score {counted(len(cases), 'case')}", lambda: _start(job, name, cases_id), main=True
     ):
         _show_by_metric(found)
@@ -58,11 +60,11 @@ def offer_resuming(endpoint: Endpoint | None, options: ScoringOptions) -> None:
             st.button(
                 "Dismiss", type="tertiary", on_click=dismiss_job, args=[session.workspace(), unfinished.id]
             )
-        _warn_of_another_judge([unfinished.judge], endpoint)
+        warn_of_another_judge([unfinished.judge], endpoint)
         cases = cache.saved_run(session.workspace(), entries[unfinished.cases_id])
         options = replace(options, repeats=unfinished.repeats, batch=bool(unfinished.batch))
         job = _job(cases, metrics, endpoint, options)
-        _offer(job, "Resume", lambda: _start(job, unfinished.name, unfinished.cases_id))
+        offer_job(job, "Resume", lambda: _start(job, unfinished.name, unfinished.cases_id))
 
 
 def offer_strict_answers(endpoint: Endpoint | None, options: ScoringOptions) -> None:
@@ -87,15 +89,14 @@ def offer_strict_answers(endpoint: Endpoint | None, options: ScoringOptions) -> 
         if any("evaluation_params" not in info.definition for info in lacking):
             question = "The file does not say which fields its judge saw. Show these"
             fields = st.multiselect(question, CASE_FIELDS, fields, format_func=field_label)
-        _warn_of_another_judge([info.judge for info in lacking], endpoint)
+        warn_of_another_judge([info.judge for info in lacking], endpoint)
         job = _job(run, strict_questions(lacking, fields), endpoint, replace(options, repeats=1))
         job.only = rows
-        _offer(
-            job, "Fetch the strict answers", lambda: session.server().start_scoring(job, with_strict_answers)
-        )
+        start = partial(BackgroundRun, job, with_strict_answers)
+        offer_job(job, "Fetch the strict answers", lambda: session.server().start_scoring(start))
 
 
-def _warn_of_another_judge(earlier: Iterable[str], endpoint: Endpoint | None) -> None:
+def warn_of_another_judge(earlier: Iterable[str], endpoint: Endpoint | None) -> None:
     if endpoint and not endpoint.lacks_key and (others := sorted(set(earlier) - {"", endpoint.name})):
         chosen = f"The chosen judge is {endpoint.name}, which may grade differently."
         show_warnings([f"The grades so far are by {listed(others)}. {chosen}"])
@@ -120,10 +121,12 @@ def _start(job: Job, name: str, cases_id: int) -> None:
     judge = job.endpoint.name if job.endpoint and job.asks_a_server else ""
     unfinished = UnfinishedJob(name, cases_id, suite_text(job.metrics), job.repeats, job.batch, judge)
     record_start(job.workspace, job_key(job.cases, [metric.name for metric in job.metrics]), unfinished)
-    session.server().start_scoring(job, lambda cases, scored: replace(scored, name=name))
+    session.server().start_scoring(
+        partial(BackgroundRun, job, lambda cases, scored: replace(scored, name=name))
+    )
 
 
-def _offer(job: Job, label: str, start: Callable[[], None], main: bool = False) -> Estimate | None:
+def offer_job(job: Job, label: str, start: Callable[[], None], main: bool = False) -> Estimate | None:
     """The estimate, if the job can be started now."""
     if job.asks_a_server and (job.endpoint is None or job.endpoint.lacks_key):
         names = listed([metric.name for metric in job.metrics if metric.scorer.asks_judge])

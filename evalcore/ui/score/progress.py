@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evalcore.scoring.runners import BackgroundJob
+from evalcore.scoring.runners import BackgroundJob, BackgroundRun
 from evalcore.scoring.summary import usage_text
 from evalcore.ui import navigation, session
 from evalcore.ui.elements import bullets, plain, show_warnings
@@ -15,13 +15,19 @@ def show_job() -> None:
         return
     running = scoring.running
     session.refresh()  # The job may have saved its run since this rerun began.
-    if running or scoring.run_id in [None, *(entry.id for entry in session.runs())]:
+    if running:
         with st.container(border=True):
-            (_show_progress if running else _show_end)(scoring)
+            show_progress(scoring)
+    elif isinstance(scoring, BackgroundRun) and scoring.run_id in [
+        None,
+        *(each.id for each in session.runs()),
+    ]:
+        with st.container(border=True):
+            _show_end(scoring)
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
-def _show_progress(scoring: BackgroundJob) -> None:
+def show_progress(scoring: BackgroundJob) -> None:
     if not scoring.running:
         st.rerun()
     job = scoring.job
@@ -40,7 +46,7 @@ def _show_progress(scoring: BackgroundJob) -> None:
     )
 
 
-def _show_end(scoring: BackgroundJob) -> None:
+def _show_end(scoring: BackgroundRun) -> None:
     if scoring.run_id is None:
         st.error(plain(scoring.problem), icon=":material/error:")
         return

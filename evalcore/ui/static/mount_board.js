@@ -9,11 +9,11 @@ async function openBoard(element, mount) {
   const buffer = await reply.arrayBuffer();
   if (mount.address !== address) return;
   if (mount.board) return mount.board.load(buffer, layout);
-  const onCommit = (rules, pin) => {
+  const onCommit = (rules, { pin, ...request } = {}) => {
     // Streamlit keeps only the last of several quick edits, so each repeats a pin that Python has yet to hear of.
     if (pin) mount.pin = rules;
     mount.sent = Math.random();
-    mount.send("edit", { id: mount.sent, rules, pin: mount.pin });
+    mount.send("edit", { id: mount.sent, rules, pin: mount.pin, ...request });
   };
   const words = { pinName: "the pinned policy", restoreText: "Back to the pin" };
   mount.board = element.board = new Board(element, buffer, layout, { ...words, onCommit });

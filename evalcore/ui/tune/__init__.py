@@ -8,7 +8,7 @@ from evalcore.ui import navigation, session
 from evalcore.ui.elements import plain, show_warnings
 from evalcore.ui.in_force import show_decision_in_force
 from evalcore.ui.navigation import show_no_run
-from evalcore.ui.tune.board import show_board
+from evalcore.ui.tune.board import offer_blend, show_board
 from evalcore.wording import listed
 
 
@@ -21,6 +21,7 @@ def show() -> None:
         _offer_file_policy()
     show_board()
     with st.container():
+        offer_blend()
         _show_remarks()
 
     session.server().let_the_first_board_mount()
@@ -66,10 +67,11 @@ def _show_remarks() -> None:
     if check.missing_evidence and policy.gating:
         st.warning(f"**{check.status.words}.** {plain(check.reason)}", icon=":material/help:")
     if missing := check.verdicts.missing_metrics:
+        unworkable = [name for name in policy.blends if name not in run.metrics]
         st.button(
             "Take what is missing out of the policy",
             on_click=session.set_policy,
-            args=[policy.without(missing)],
+            args=[policy.without([*missing, *unworkable])],
         )
     show_warnings(check.warnings)
     if session.presenting():

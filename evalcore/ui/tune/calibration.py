@@ -8,11 +8,12 @@ import streamlit as st
 from evalcore.calibration.confusion import (
     Confusion,
     agreement_words,
+    bad_share,
     confusion,
     confusion_by_tag,
     error_curve,
 )
-from evalcore.calibration.evidence import contributions, label_count, strict_against_best
+from evalcore.calibration.evidence import label_count, strict_against_best
 from evalcore.calibration.judge_quality import judge_quality, true_pass_rate, true_pass_rate_sentence
 from evalcore.calibration.labels import label_caveats, label_scope, sampling_warning
 from evalcore.calibration.noise import failure_curve, judge_noise, repeated_metrics
@@ -23,7 +24,9 @@ from evalcore.run import OVERALL
 from evalcore.ui import session
 from evalcore.ui.cases import show_cases
 from evalcore.ui.elements import bullets, plain, show_chart, show_title
-from evalcore.ui.tune.advice import show_advice, show_label_link
+from evalcore.ui.rubric_link import show_rubric_link
+from evalcore.ui.tune.advice import show_advice, show_forms, show_label_link
+from evalcore.ui.tune.metric_table import show_metric_table
 from evalcore.wording import percent
 
 
@@ -76,6 +79,8 @@ def _show_scope(scope: str) -> None:
     idle = f"{scope} is score-only, so it makes no errors yet." if scope else "No metric gates yet."
     with st.container():
         st.markdown(f"**{plain(cells.sentence(subject) if cells else idle)}**")
+        if scope and (share := bad_share(run, policy, scope)):  # The board has the whole gate's.
+            st.markdown(plain(share.sentence))
         if doubt:
             st.warning(plain(doubt), icon=":material/warning:")
 
@@ -89,15 +94,20 @@ def _show_scope(scope: str) -> None:
         _show_true_pass_rate(scope)
     with right:
         show_title("Recommended threshold" if scope else "Recommended gate", "Choose what matters most.")
-        show_advice(scope)
+        aim, advice = show_advice(scope)
     with st.container():
         if cells:
             show_cell_cases(cells, label_scope(run, scope) or OVERALL)
     with st.container():
+        show_forms(aim, advice)
+    with st.container():
         if scope:
             _show_judge(scope)
         else:
-            _show_metrics()
+            show_metric_table()
+        with st.container(horizontal=True):
+            for name in [scope] if scope else run.scored_metrics:
+                show_rubric_link(name)
     if not session.presenting():
         if cells:
             show_errors_by_tag(cells)
@@ -138,26 +148,10 @@ def _last_moved() -> str:
     policy = session.policy()
     before, last = st.session_state.get("last moved", (policy, ""))
     moved = [name for name in names if policy.rule(name) != before.rule(name)]
+    moved.sort(key=lambda name: not policy.rule(name).gates)
     chosen: str = next(name for name in [*moved, last, *policy.gating, *names] if name in names)
     st.session_state["last moved"] = (policy, chosen)
     return chosen
-
-
-def _show_metrics() -> None:
-    run = session.run()
-    policy = session.policy()
-    parts = {part.metric: part for part in contributions(run, policy)}
-    lines = []
-    for name in [name for name in policy.gating if name in run.metrics] or run.metrics:
-        if (judge := judge_quality(run, name, OVERALL)) and not judge.too_early:
-            part = parts[name].sentence if name in parts else ""
-            lines.append(f"- **{plain(name)}** {judge.verdict} (AUROC {judge.auroc.value:.2f}). {part}")
-    if lines:
-        show_title(
-            "How good is each metric?",
-            "AUROC is how often a good answer outscores a bad one: 0.5 is a coin toss, and 1 is always.",
-        )
-        st.markdown("\n".join(lines))
 
 
 def _show_true_pass_rate(scope: str) -> None:

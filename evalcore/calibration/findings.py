@@ -1,0 +1,181 @@
+"""The case for a recommended policy, in words."""
+
+from dataclasses import replace
+
+from evalcore.calibration.confusion import BadShare, Confusion, confusion
+from evalcore.calibration.goals import Goal, SearchResult
+from evalcore.calibration.labels import labelled_cases, rubric_tries
+from evalcore.calibration.search import search
+from evalcore.policy.blends import blend_sentences
+from evalcore.policy.thresholds import setting_text, threshold_text
+from evalcore.run import Run
+from evalcore.stats.bad_share import BadShareBound
+from evalcore.stats.certificate import FalsePassBound
+from evalcore.wording import counted, exact_percent, listed, percent
+
+ROUND_SHARES = (0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05, 0.02, 0.01)
+WORTH_CERTIFYING = 0.7  # Of the share of bad answers with no gate.
+
+
+def explain(
+    run: Run, goal: Goal, found: SearchResult, cells: Confusion, share: BadShare | None, others_gate: bool
+) -> list[str]:
+    """The finding first, then what to expect on new answers. `run` has the found policy's blends."""
+    policy = found.policy
+    assert policy is not None
+    thresholds = {name: rule.effective_threshold for name, rule in policy.rules.items()}
+    active = {name: threshold for name, threshold in thresholds.items() if threshold}
+    shown = active or dict.fromkeys(policy.gating, 0.0)
+    setting = listed([setting_text(run.metric(name), threshold) for name, threshold in shown.items()])
+    # Other metrics can pass a case that these do not judge.
+    partly = others_gate and len(cells.unscored) > 0
+    sentences = [_finding(goal, setting, partly)]
+    sentences += blend_sentences(policy)
+    sentences += _errors(goal, found, cells, share)
+    if found.best.low is not None and found.best.high is not None and found.best.low < found.best.high:
+        ends = (threshold_text(run.metric(goal.metrics[0]), end) for end in (found.best.low, found.best.high))
+        numbers = (end.removeprefix("at least ").removeprefix("at most ") for end in ends)
+        sentences.append(f"Anything from {' to '.join(numbers)} does about as well.")
+    if not active:
+        why = "the limit is met with no gate" if goal.bound else "blocking would cost more than it saves"
+        return [*sentences, f"This gate cannot fail: {why}."]
+    parts = policy.parts(active)
+    if idle := [name for name, threshold in thresholds.items() if threshold is None and name not in parts]:
+        why = ", for adding nothing here" if goal.form != "single" and not goal.bound else ""
+        sentences.append(f"{'Given no weight' if policy.blends else 'Made score-only'}{why}: {listed(idle)}.")
+    if kept := [name for name, threshold in thresholds.items() if threshold == 0]:
+        sentences.append(
+            f"Kept in the gate at 0, which fails no score: {listed(kept)}. Score-only would change the"
+            " verdict on cases with a gap, and these figures with it. To drop it, tune only the others."
+        )
+    if len(cells.unscored):
+        sentences.append(f"Left out for lack of a score: {counted(len(cells.unscored), 'labelled case')}.")
+    return sentences
+
+
+def _finding(goal: Goal, setting: str, partly: bool) -> str:
+    if bound := goal.bound:
+        if isinstance(bound, FalsePassBound):
+            claim = "the bad answers that it judges pass" if partly else "bad answers pass"
+        else:
+            claim = "the answers that pass are bad"
+        return (
+            f"With {setting}, at most {exact_percent(bound.limit)} of {claim},"
+            f" with {exact_percent(bound.confidence)} confidence."
+        )
+    if goal.cost is None:
+        return f"The best balance of the two errors is {setting}."
+    blocks = f"{goal.cost:g} false block{'' if goal.cost == 1 else 's'}"
+    return f"If a false pass costs as much as {blocks}, the cheapest gate is {setting}."
+
+
+def is_guarantee(finding: str) -> bool:
+    """Whether a decision's finding is a certificate."""
+    return finding.endswith("% confidence.")
+
+
+def _errors(goal: Goal, found: SearchResult, cells: Confusion, share: BadShare | None) -> list[str]:
+    sentences = []
+    if expected := found.expected:
+        sentences.append(
+            f"On new answers, expect it to pass about {percent(expected.false_pass)} of bad ones and block"
+            f" {percent(expected.false_block)} of good ones (cross-validated)."
+        )
+    if share and expected and expected.bad_share is not None and share.ungated.share is not None:
+        sentences.append(
+            f"Of the answers that pass, expect about {percent(expected.bad_share)} to be bad, against"
+            f" {percent(share.ungated.share)} with no gate. Of the labelled ones, {share.passing.counts()}"
+            f" are (likely {percent(share.passing.low)} to {percent(share.passing.high)})."
+        )
+    elif share:
+        sentences.append(share.sentence)
+    # A certificate does not look at the good answers, so their interval is fair. Otherwise it is too rosy.
+    blocks = cells.false_block.text if isinstance(goal.bound, FalsePassBound) else cells.false_block.counts
+    passes = cells.false_pass.counts("bad answer")
+    return [*sentences, f"On the labels it passes {passes} and blocks {blocks('good one')}."]
+
+
+def other_metrics(others: list[str], whole_gate: Confusion | None) -> list[str]:
+    if not others:
+        return []
+    if whole_gate is None:
+        return [f"The policy also gates on {listed(others)}, which these figures leave out."]
+    return [
+        f"The policy also gates on {listed(others)}. On the labels, as a whole, it passes"
+        f" {whole_gate.false_pass.counts('bad answer')} and blocks"
+        f" {whole_gate.false_block.counts('good one')}."
+    ]
+
+
+def current_policy_note(present: Confusion | None, advised: Confusion) -> str:
+    """A search can miss what a user found by eye; taking its advice should not come as a surprise."""
+    if present is None or len(present.unscored) > len(advised.unscored):
+        return ""
+    now, then = ((len(cells.bad_passed), len(cells.good_blocked)) for cells in (present, advised))
+    if now == then or now[0] > then[0] or now[1] > then[1]:
+        return ""
+    return (
+        f"On these labels the present setting does better: it passes {counted(now[0], 'bad answer')} and"
+        f" blocks {counted(now[1], 'good one')}. If it was set by looking at them, that flatters it."
+    )
+
+
+def certificate_caveats(run: Run, goal: Goal, found: SearchResult) -> list[str]:
+    if (bound := goal.bound) is None:
+        return []
+    on_false_passes = isinstance(bound, FalsePassBound)
+    labels = counted(found.certifying, "labelled bad answer" if on_false_passes else "label")
+    caveats = [
+        f"The guarantee takes {labels} as a random sample of what the gate will see. Another judge, rubric or"
+        " kind of traffic needs new labels."
+    ]
+    if found.set_aside:
+        caveats.append(f"It leaves out the {counted(found.set_aside, 'label')} that chose the weights.")
+    if (worth := round(found.certifying / found.effect)) < found.certifying:
+        caveats.append(
+            f"It allows for answers that share a group, by counting {found.certifying:,} as {worth:,}."
+        )
+    if (versions := rubric_tries(run, goal.metrics)) > 1:
+        caveats.append(
+            f"It allows for the {versions:,} versions of the rubric that were tried on these labels."
+        )
+    if not on_false_passes:
+        caveats.append(
+            "It depends on how common bad answers are, so it does not carry over to a worse version of the"
+            " application."
+        )
+    if blends := [name for name in goal.metrics if name in run.blends]:
+        caveats.append(f"It takes the weights of {listed(blends)} as set without looking at these labels.")
+    tries = "It holds through the choice of a form, for one limit. If you try several limits"
+    if not goal.compared:
+        tries = "It is for one try. If you try several metrics or limits"
+    return [
+        *caveats,
+        "It holds even if you watch it while labelling and stop when you like."
+        if bound.anytime
+        else "It is for a finished set of labels: adding labels until the result looks good voids it.",
+        f"{tries} and keep the best-looking, their risks add up: for five tries, ask for 99% to be 95% sure.",
+    ]
+
+
+def offer_bad_share(run: Run, goal: Goal) -> tuple[float, str] | None:
+    """A limit on the bad share to ask for in place of one on false passes, and a sentence on it.
+
+    The limit follows from how common bad answers are, and not from which limits can be certified: that
+    would be several tries.
+    """
+    assert goal.bound is not None
+    known = labelled_cases(run, goal.scope)
+    drawn = known.good[~known.picked]
+    ungated = float(1 - drawn.mean()) if len(drawn) else 0.0
+    limit = next((share for share in ROUND_SHARES if share <= WORTH_CERTIFYING * ungated), None)
+    if limit is None:
+        return None
+    found = search(run, replace(goal, bound=BadShareBound(limit, goal.bound.confidence, goal.bound.anytime)))
+    if found.policy is None or (cells := confusion(run, found.policy, goal.scope or None)) is None:
+        return None
+    blocked = found.expected.false_block if found.expected else cells.false_block.share or 0.0
+    return limit, (
+        f"Another limit is within reach: at most {exact_percent(limit)} of the answers that pass are bad,"
+        f" against {percent(ungated)} with no gate. It blocks about {percent(blocked)} of good answers."
+    )
