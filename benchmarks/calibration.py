@@ -22,8 +22,8 @@ from scipy.stats import binom, binomtest
 from evalcore import load, recommend
 from evalcore.stats import best_threshold, certify_threshold, estimate_pass_rate
 from evalcore.stats.certificate import FalsePassBound
-from evalcore.stats.intervals import confidence_in_groups
-from evalcore.stats.joint_gate import Chain, certify_gate
+from evalcore.stats.joint_gate import Chain
+from evalcore.stats.tuning import certify
 
 LIMIT = 0.2
 
@@ -109,8 +109,12 @@ def watching(singles, gates, scaled):
 def joint(singles, gates, scaled):
     trials = scaled(400)
 
+    def thresholds(chain, labels, bound):
+        tuned = certify(chain, labels, None, bound)
+        return None if tuned.blocked is None else chain.thresholds(tuned.weights, tuned.blocked)
+
     def fixed(scores, labels):
-        return certify_gate(Chain.of(scores), labels, None, FalsePassBound(LIMIT)).thresholds
+        return thresholds(Chain.of(scores), labels, FalsePassBound(LIMIT))
 
     def each_alone(scores, labels):
         lines = [certify_threshold(column, labels, LIMIT).threshold or 0 for column in scores.T]
@@ -119,7 +123,7 @@ def joint(singles, gates, scaled):
     def watched(scores, labels):
         chain, bound, rows = Chain.of(scores), FalsePassBound(LIMIT, anytime=True), np.arange(len(labels))
         looks = (np.where(rows < count, labels, np.nan) for count in range(40, 401, 40))
-        return [certify_gate(chain, so_far, None, bound).thresholds for so_far in looks]
+        return [thresholds(chain, so_far, bound) for so_far in looks]
 
     def measure(population):
         def tried(method, count):
@@ -134,25 +138,6 @@ def joint(singles, gates, scaled):
 
     rows = table(f"All metrics as one gate, a limit of 20% (%; {trials} trials)", gates, measure)
     yield "The joint gate: broken in at most 5%", *held(rows.filter(like="Broken"), trials)
-
-
-def groups(singles, gates, scaled):
-    """No target: the certificate assumes independent cases, and this is what it loses without them."""
-    trials = scaled(1000)
-
-    def measure(population):
-        rng, thresholds, warned = np.random.default_rng(0), [], []
-        for _ in range(trials):
-            scores, labels, group = population.draw_groups(rng, 300)
-            thresholds.append(line := certify_threshold(scores, labels, LIMIT).threshold)
-            if line is not None:
-                bad = labels == 0
-                warned.append(1 - confidence_in_groups(0.95, (scores[bad] >= line) * 1.0, group[bad]))
-        return {"Broken": outcomes(population, thresholds)[0], "Risk stated": np.mean(warned or np.nan)}
-
-    if grouped := [each for each in singles if each.groups]:
-        table(f"A limit of 20%, 300 labels drawn as whole groups (%; {trials} trials)", grouped, measure)
-    return ()
 
 
 def pass_rates(singles, gates, scaled):
@@ -269,11 +254,9 @@ def speed(singles, gates, scaled):
         yield f"From 10,000 labels, 10 times faster than {name}", theirs >= 10 * mine, figures
 
 
-def main():
-    parts = {
-        part.__name__: part for part in (certificates, watching, pass_rates, balance, joint, groups, speed)
-    }
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def run_parts(description, functions):
+    parts = {part.__name__: part for part in functions}
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", nargs="*")
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--effort", type=float, default=1.0, help="multiplies every number of trials")
@@ -293,4 +276,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts(__doc__, [certificates, watching, pass_rates, balance, joint, speed]))

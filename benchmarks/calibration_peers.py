@@ -4,10 +4,13 @@ import numpy as np
 from judgy import estimate_success_rate
 from mapie.risk_control import BinaryClassificationController
 from ppi_py import ppi_mean_ci
+from scipy.special import bdtr, betainc
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer, roc_curve
 from sklearn.model_selection import StratifiedKFold, TunedThresholdClassifierCV
+
+from evalcore.stats.intervals import design_effect
 
 MAPIE_SETTINGS = {
     "default": {},
@@ -102,3 +105,62 @@ def judgy_interval(scores, labels, threshold):
         return estimate_success_rate(labels[known].astype(int), passed[known], passed[~known], 1000)[1:]
     except (ValueError, RuntimeError):
         return np.nan, np.nan
+
+
+def tuned_logistic(scores, good):
+    model = TunedThresholdClassifierCV(LogisticRegression(), scoring=make_scorer(_balanced_accuracy))
+    return model.fit(scores, good.astype(int))
+
+
+def logistic_verdicts(scores, good):
+    """Of a logistic regression on every label, at the best threshold on those same labels."""
+    chances = LogisticRegression(C=1e4, max_iter=1000).fit(scores, good).predict_proba(scores)[:, 1]
+    return chances >= roc_threshold(chances, good)
+
+
+def order_statistic(scores, labels, limit, groups=None):
+    """The highest score to block, or inf. With groups, the counts are divided by one design effect."""
+    bad = scores[labels == 0]
+    effect = 1.0
+    if groups is not None and len(bad):
+        effect = design_effect(
+            (bad >= np.quantile(bad, 1 - limit, method="higher")) * 1.0, groups[labels == 0]
+        )
+    misses = np.arange(len(bad))
+    allowed = (betainc((len(bad) - misses) / effect, misses / effect + 1, 1 - limit) <= 0.05).sum() - 1
+    return np.sort(bad)[-1 - allowed] if allowed >= 0 else np.inf
+
+
+def strict_to_loose(scores, labels, limit):
+    """A binomial test of the bad share at each score, from the first that could succeed until one fails."""
+    found = None
+    for line in np.unique(scores)[::-1]:
+        passing = labels[scores >= line]
+        if bdtr(int((passing == 0).sum()), len(passing), limit) <= 0.05:
+            found = line
+        elif bdtr(0, len(passing), limit) <= 0.05:
+            break
+    return found
+
+
+def mapie_precision_thresholds(scores, labels, limit):
+    """By each setting. A fixed sequence starts where a test could first succeed."""
+    lines = np.unique(scores)
+    testable = lines[bdtr(0, (scores >= lines[:, None]).sum(axis=1), limit) <= 0.05]
+    settings = {
+        "default": {},
+        "deciles": {
+            "list_predict_params": np.unique(np.quantile(scores, np.arange(10) / 10, method="lower"))
+        },
+        "fixed sequence": {"fwer_method": "fixed_sequence", "list_predict_params": testable},
+    }
+
+    def threshold(given):
+        if not len(given.get("list_predict_params", [0])):
+            return None
+        controller = BinaryClassificationController(
+            RawScore().predict_proba, "precision", 1 - limit, 0.95, "recall", **given
+        )
+        return controller.calibrate(scores[:, None], labels.astype(int)).best_predict_param
+
+    return {name: threshold(given) for name, given in settings.items()}

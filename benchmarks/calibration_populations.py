@@ -52,7 +52,9 @@ def from_file(path):
         good = table[label].eq("pass").to_numpy()
         singles.append(Population(family, name, scores[column].to_numpy(float).round(9), good, groups))
     good = table["label"].eq("pass").to_numpy()
-    return singles, [Population(family, f"all {scores.shape[1]}", scores.to_numpy(float).round(9), good)]
+    return singles, [
+        Population(family, f"all {scores.shape[1]}", scores.to_numpy(float).round(9), good, groups)
+    ]
 
 
 def simulated():
@@ -92,3 +94,23 @@ def simulated():
             for name, (scores, good) in gates.items()
         ],
     )
+
+
+def grouped():
+    """Answers to one question, whose scores and labels go together by a known amount."""
+    rng = np.random.default_rng(2)
+
+    def population(alike, name, sizes):
+        group = np.repeat(np.arange(len(sizes)), sizes)
+
+        def draw(share):
+            shared = rng.normal(size=len(sizes))[group]
+            return np.sqrt(share) * shared + np.sqrt(1 - share) * rng.normal(size=len(group))
+
+        good = draw(0.4) > 0
+        scores = expit(draw(alike) + 1.7 * (good - 0.5)).round(9)
+        rows = np.split(np.arange(len(group)), np.cumsum(sizes)[:-1])
+        return Population("simulated", f"{name}, correlation {alike}", scores, good, rows)
+
+    sizes = {"groups of 5": np.full(SIZE // 5, 5), "uneven groups": rng.geometric(0.2, SIZE // 5)}
+    return [population(alike, *each) for alike in (0, 0.3, 0.6, 0.95) for each in sizes.items()]

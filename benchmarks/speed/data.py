@@ -8,8 +8,12 @@ METRICS = ["correctness", "faithfulness", "relevancy", "recall", "tone"]
 TOPICS = ["prices", "refunds", "shipping", "warranty", "products"]
 
 
-def scores_file(folder, size, text_bytes=0):
-    path = folder / f"scores-{size}-{text_bytes}.csv"
+def metric_names(count):
+    return [*METRICS, *(f"rubric {number}" for number in range(len(METRICS) + 1, count + 1))]
+
+
+def scores_file(folder, size, text_bytes=0, metrics=METRICS):
+    path = folder / f"scores-{size}-{text_bytes}-{len(metrics)}.csv"
     if path.exists():
         return path
     chance = np.random.default_rng(0)
@@ -20,11 +24,11 @@ def scores_file(folder, size, text_bytes=0):
         words = np.array([f"word{number:03} " for number in range(1000)])
         for field in ("input", "actual_output"):
             table[field] = ["".join(row) for row in chance.choice(words, (size, text_bytes // 16))]
-    for name in METRICS:
+    for name in metrics:
         table[f"score.{name}"] = chance.beta(np.where(good, 6, 2.5), 2).round(3)
     # So that every step of the first slider changes the count, which is what the stopwatch waits for.
-    table.loc[:100, [f"score.{name}" for name in METRICS]] = 1.0
-    table.loc[:100, f"score.{METRICS[0]}"] = np.arange(101) / 100
+    table.loc[:100, [f"score.{name}" for name in metrics]] = 1.0
+    table.loc[:100, f"score.{metrics[0]}"] = np.arange(101) / 100
     table["label"] = np.where(np.arange(size) % 100 == 0, np.where(good, "pass", "fail"), "")
     table.to_csv(path, index=False)
     return path

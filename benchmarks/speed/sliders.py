@@ -6,8 +6,10 @@ from statistics import median
 import numpy as np
 
 from benchmarks.speed.apps import baseline_server, megabytes, new_window, open_tab, our_server
-from benchmarks.speed.data import SIZES, scores_file
+from benchmarks.speed.data import SIZES, metric_names, scores_file
 from benchmarks.speed.findings import Finding
+from evalcore.policy.decision import Decision
+from evalcore.policy.rules import Policy, Rule
 
 HELD_STEPS = 120
 PRESSES = 100  # One for each step of the slider. With fewer, no 95th percentile is given.
@@ -28,15 +30,15 @@ def _press(tab, key):
     tab.page.keyboard.down(key)
 
 
-def _held_steps(tab):
+def _held_steps(tab, up="ArrowRight", down="ArrowLeft", turn=20):
     """A key that repeats, with no release. The pauses vary, so that presses fall anywhere within a frame."""
     times, chance = [], np.random.default_rng(0)
     for step in range(HELD_STEPS):
-        _press(tab, "ArrowLeft" if step // 20 % 2 else "ArrowRight")
+        _press(tab, down if step // turn % 2 else up)
         times.append(tab.page.evaluate("stopwatch.count"))
         tab.page.wait_for_timeout(chance.uniform(20, 40))
-    tab.page.keyboard.up("ArrowRight")
-    tab.page.keyboard.up("ArrowLeft")
+    tab.page.keyboard.up(up)
+    tab.page.keyboard.up(down)
     tab.page.wait_for_timeout(2000)
     return times
 
@@ -89,6 +91,24 @@ def sliders(browser, folder, presses=PRESSES):
     what = "100,000 cases with 2 KB of text"
     yield _medians(f"Press to paint, {what}", wordy.paints, "no text", bare.paints)
     yield _medians(f"Release to settled, {what}", wordy.settlings, "no text", bare.settlings, 1.2)
+    yield from blend(browser, folder)
+
+
+def blend(browser, folder):
+    """The blend gates alone, from where the scores are dense, so that a step moves thousands of cases."""
+    names = metric_names(10)
+    policy = folder / "blend.toml"
+    Decision(Policy({"Blend": Rule(0.55)}, blends={"Blend": dict.fromkeys(names, 1)})).save(policy)
+    file = scores_file(folder, 100_000, metrics=names)
+    with our_server(file, "--policy", policy) as server, new_window(browser) as window:
+        tab = open_tab(window, server)
+        held = _held_steps(tab)
+        tab.page.get_by_role("spinbutton", name="Weight of").first.focus()
+        weighed = _held_steps(tab, "ArrowUp", "ArrowDown", turn=1)  # Further on, a step may change no count.
+    cases = "100,000 cases with a blend of 10 metrics, 95th percentile"
+    for what, times, frames in [("Held key to paint", held, 1), ("Weight to paint", weighed, 3)]:
+        slow = np.percentile(times, 95)
+        yield Finding(f"{what}, {cases}", "ms", slow, f"{frames} frame(s)", frames * FRAME_MS, 1, HELD_STEPS)
 
 
 def tabs(browser, folder, count=10):

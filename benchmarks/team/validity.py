@@ -33,7 +33,7 @@ def is_broken(bad_scores):
     """Whether these labelled bad answers certify a threshold that passes more than the limit."""
     if (allowed := misses_allowed(len(bad_scores))) < 0:
         return False
-    return BAD_SCORES.sf(np.sort(bad_scores)[-1 - allowed]) > BOUND.max_false_pass
+    return BAD_SCORES.sf(np.sort(bad_scores)[-1 - allowed]) > BOUND.limit
 
 
 def trial(habits, seed):
@@ -42,7 +42,7 @@ def trial(habits, seed):
     good = rng.random(CASES) < 0.5
     scores = np.where(good, rng.beta(6, 2, CASES), rng.beta(*BAD_SCORES.args, CASES))
     # The worst case for a certificate: people are put off by the very answers that the judge gets wrong.
-    hard = ~good & (scores > BAD_SCORES.isf(BOUND.max_false_pass))
+    hard = ~good & (scores > BAD_SCORES.isf(BOUND.limit))
     broken = np.zeros(len(COUNTED), dtype=bool)
     session = label_together(make_run({"judge": scores}), good, hard, habits, rng)
     for labels, left_open in islice(session, LABELS):
