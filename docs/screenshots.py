@@ -24,7 +24,7 @@ def shoot(page, name, height, top=None):
 
 
 def walk_through(page, folder):
-    shoot(page, "tune", 1150)
+    shoot(page, "tune", 1200)
     go_to(page, "Data")
     page.locator("input[type=file]").set_input_files(ROOT / "sample_cases/technest_v2.jsonl")
     shoot(page, "data", 860)
@@ -36,7 +36,7 @@ def walk_through(page, folder):
 
     go_to(page, "Tune")
     page.get_by_text("Certified limit").click()
-    shoot(page, "calibrate", 660, top=page.get_by_role("heading", name="What the labels say"))
+    shoot(page, "calibrate", 1080, top=page.get_by_role("heading", name="What the labels say"))
     press(page, "Apply")
 
     go_to(page, "Decide")
