@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from evalcore.analysis.held_out import vouching_labels
 from evalcore.cache import cache_per_object
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.thresholds import is_yes_or_no, threshold_text
@@ -60,8 +61,8 @@ def _planes(run: Run) -> Iterator[tuple[tuple[str, str], bytes]]:
     for scope, own in run.labels.items():
         if own.known.any() and (labels := run.labels_for(scope)):
             yield ("labels", scope), _label_plane(labels.values, labels.known)
-            if scope == OVERALL and labels.picked is not None:
-                yield ("random labels", scope), _label_plane(labels.values, labels.at_random)
+    if (labels := vouching_labels(run, OVERALL)) and labels.picked is not None:
+        yield ("random labels", OVERALL), _label_plane(labels.values, labels.at_random)
 
 
 @cache_per_object

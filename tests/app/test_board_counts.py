@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from evalcore.analysis.gate import summarize_metrics
+from evalcore.analysis.held_out import held_out, seen_digests
 from evalcore.board import board_layout, board_policy, board_scores, board_script
 from evalcore.calibration.confusion import bad_share, confusion
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy, billionths
-from evalcore.run import OVERALL
+from evalcore.run import OVERALL, MetricInfo, MetricScores
 from evalcore.wording import percent
+from tests.support.runs import make_run
 from tests.support.strategies import GRID, NAMES, NOISY, random_run
 
 COUNT_EACH = """([bytes, layout, policies]) => {
@@ -83,6 +85,23 @@ def test_the_browser_counts_what_python_counts(page):
                     for rate, error in zip((cells.false_pass, cells.false_block), errors, strict=True):
                         assert error[:2] == [rate.count, rate.total]
                         assert not rate.total or np.allclose(error[2:], [rate.low, rate.high])
+
+
+def test_the_browser_leaves_the_labels_that_shaped_a_rubric_out_of_the_bad_share(page):
+    rows = np.arange(100)
+    texts = {"input": [f"question {row}" for row in rows], "actual_output": list(map(str, rows))}
+    run = make_run({"m": rows / 100}, labels=rows % 3 > 0, texts=texts)
+    hidden = held_out(run, rows)
+    revised = {"type": "geval", "revision": {"seen": seen_digests(run, rows[~hidden]), "tries": 1}}
+    run = replace(run, metrics={"m": MetricScores(MetricInfo("m", definition=revised), rows / 100)})
+    scores = board_scores(run)
+    verdicts = apply_policy(run, Policy().with_rule("m", threshold=0.5))
+    page.add_script_tag(content=board_script())
+    [counted] = page.evaluate(COUNT_EACH, [list(scores.content), scores.layout, [board_policy(verdicts)]])
+    assert counted["badShare"] == [
+        [(among & (rows % 3 == 0)).sum(), among.sum()] for among in (hidden & (rows >= 50), hidden)
+    ]
+    assert counted["errors"][0][0][:2] == [17, 34]  # The error rates still count every label.
 
 
 def test_the_browser_rounds_a_share_as_python_does(page):
