@@ -8,8 +8,9 @@ import numpy as np
 from evalcore.analysis.held_out import held_out, like_examples, shaped_by, units
 from evalcore.errors import InputError
 from evalcore.policy.rules import Rule
+from evalcore.policy.thresholds import plain_threshold
 from evalcore.policy.verdicts import Verdict, metric_verdicts
-from evalcore.run import Bools, Floats, MetricScores, Rows, Run
+from evalcore.run import Bools, MetricScores, Rows, Run
 from evalcore.stats.agreement import auroc, auroc_difference
 from evalcore.stats.lowest_loss import best_threshold
 from evalcore.stats.scores import round_scores
@@ -134,8 +135,10 @@ def confidence_of_try(number: int) -> float:
     return 1 - 2 * FALSE_GAINS / (number * (number + 1))
 
 
-def visible_threshold(scores: Floats, good: Bools) -> float | None:
-    return best_threshold(scores, good.astype(float)).threshold if len(scores) else None
+def visible_threshold(version: MetricScores, good: Bools, fitting: Bools) -> float | None:
+    """The best balance on the `fitting` rows, as a person would write it."""
+    best = best_threshold(version.scores[fitting], good[fitting].astype(float)) if fitting.any() else None
+    return None if best is None or best.threshold is None else plain_threshold(version, best.threshold)
 
 
 def compare_versions(run: Run, halves: Halves, new: MetricScores, number: int) -> RubricResult:
@@ -157,7 +160,7 @@ def compare_versions(run: Run, halves: Halves, new: MetricScores, number: int) -
 
     def figures(version: MetricScores) -> Figures:
         area = auroc(round_scores(version.scores[testing]), good).value
-        if (threshold := visible_threshold(version.scores[fitting], halves.good[fitting])) is None:
+        if (threshold := visible_threshold(version, halves.good, fitting)) is None:
             return Figures(area, None, None, None)
         passed = metric_verdicts(version, Rule(threshold))[testing] == Verdict.PASS.value
         return Figures(area, threshold, int((passed & ~good).sum()), int((~passed & good).sum()))

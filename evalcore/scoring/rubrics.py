@@ -143,7 +143,7 @@ class RubricEditor:
             rule = Rule(figures.threshold) if figures else None
         if rule is None or rule.effective_threshold is None:
             fair = ~like_examples(self.run, graded.info.definition, rows)
-            fitted = visible_threshold(graded.scores[fair], good[fair])
+            fitted = visible_threshold(graded, good, fair)
             rule = Rule(DEFAULT_THRESHOLD if fitted is None else fitted)
         verdicts = metric_verdicts(graded, rule)
         cases = [

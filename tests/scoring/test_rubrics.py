@@ -142,7 +142,7 @@ def test_a_gain_on_the_visible_half_alone_is_no_gain_and_that_half_alone_sets_th
     judge.respond = overfitted
     result = result_of(tried(editor, evaluation_steps=["Learn them by heart."]))
     assert (result.finding, result.new.auroc) == ("worse", 0)
-    assert 0.9 < result.new.threshold <= 1
+    assert result.new.threshold == 1  # A whole grade, and not halfway to the one below.
 
 
 def test_a_result_says_when_the_judge_changed_too(editor, monkeypatch):
