@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from math import ceil
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from evalcore.policy.rules import Policy, Rule, Weights, meets
 from evalcore.policy.verdicts import Counts, Verdict, Verdicts, apply_policy
 from evalcore.run import OVERALL, TAG_LIST, Bools, MetricScores, Rows, Run, tag_key
 from evalcore.wording import counted, exact_percent, listed, percent
+
+if TYPE_CHECKING:
+    from evalcore.analysis.label_rates import BadShare
 
 MUCH_SMALLER = 0.9  # A run with under this share of the cases that its policy was chosen on.
 
@@ -339,38 +342,32 @@ class Check:
                 {**asdict(wanted), **asdict(need.counts), "gate": need.status.name.lower()}
                 for wanted, need in zip(self.policy.tag_needs, self.needs[1:], strict=True)
             ],
-            "bad_share": self._bad_share(),
+            "bad_share": self.bad_share.to_dict() if self.bad_share else None,
             "expected": asdict(self.expected) if self.expected else None,
             "stale": self.stale,
             "warnings": self.warnings,
         }
 
-    def _bad_share(self) -> dict[str, Any] | None:
-        """The numbers of `calibration.confusion.bad_share`, which is a layer above this one."""
-        labels = vouching_labels(self.run, OVERALL)
-        if labels is None or not self.policy.gating or not (drawn := labels.at_random).any():
+    @property
+    def labelled_metric(self) -> str | None:
+        """The metric whose labels speak for the gate: its only one, where there are no overall labels."""
+        gating = self.verdicts.gating_metrics
+        alone = len(gating) == len(self.policy.gating) == 1
+        return gating[0] if alone and not self.run.labels_for(OVERALL) else None
+
+    @cached_property
+    def bad_share(self) -> "BadShare | None":
+        labels = vouching_labels(self.run, self.labelled_metric or OVERALL)
+        if labels is None or not self.policy.gating:
             return None
-        bad = labels.values[drawn] == 0
-        return {"passing": _rate(bad[self.verdicts.passed[drawn]]), "no_gate": _rate(bad)}
+        from evalcore.analysis.label_rates import BadShare  # SciPy is slow to import.
+
+        drawn = labels.at_random
+        return BadShare.of(labels.values[drawn] == 0, self.verdicts.passed[drawn])
 
     def __repr__(self) -> str:
         causes = [f"{case.id}: {case.cause}" for case in self.worst_cases(0 if self.holds else 5)]
         return "\n".join([self.sentence, *self.warnings, *causes])
-
-
-def _rate(flags: Bools) -> dict[str, Any]:
-    from evalcore.stats.intervals import wilson  # SciPy is slow to import.
-
-    count = int(flags.sum())
-    total = len(flags)
-    low, high = wilson(count, total)
-    return {
-        "rate": count / total if total else None,
-        "count": count,
-        "total": total,
-        "low": low,
-        "high": high,
-    }
 
 
 def _with_its_blends(metric: str, policy: Policy) -> str:

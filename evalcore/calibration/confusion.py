@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evalcore.analysis.label_rates import BadShare, Rate
 from evalcore.calibration.labels import label_scope, labelled_cases
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import (
@@ -15,8 +16,7 @@ from evalcore.policy.verdicts import (
 )
 from evalcore.run import OVERALL, Bools, Rows, Run
 from evalcore.stats.agreement import kappa
-from evalcore.stats.intervals import wilson
-from evalcore.wording import counted, percent
+from evalcore.wording import counted
 
 FEWEST_LABELS = 10
 FEWEST_OF_A_KIND = 3
@@ -26,33 +26,6 @@ KAPPA_WORDS = [(0.8, "almost fully"), (0.6, "well"), (0.4, "moderately"), (0.2, 
 def enough_labels(good: int, bad: int) -> bool:
     """To say anything of a judge."""
     return good + bad >= FEWEST_LABELS and min(good, bad) >= FEWEST_OF_A_KIND
-
-
-@dataclass(frozen=True)
-class Rate:
-    """So many of so many, with a 95% Wilson interval."""
-
-    count: int
-    total: int
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, count: int, total: int) -> "Rate":
-        return cls(count, total, *wilson(count, total))
-
-    @property
-    def share(self) -> float | None:
-        return self.count / self.total if self.total else None
-
-    def counts(self, noun: str = "") -> str:
-        return f"{self.count:,} of {counted(self.total, noun) if noun else f'{self.total:,}'}"
-
-    def text(self, noun: str = "") -> str:
-        if self.share is None:
-            return f"no {noun}, as none has a label and a score" if noun else "none labelled"
-        span = f"{percent(self.low)} to {percent(self.high)}"
-        return f"{self.counts(noun)} ({percent(self.share)}, likely {span})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,25 +93,6 @@ def confusion(run: Run, policy: Policy, metric: str | None = None) -> Confusion 
     return Confusion(*(known.rows[cell] for cell in cells))
 
 
-@dataclass(frozen=True)
-class BadShare:
-    """How many answers are bad, by the labels that were drawn at random."""
-
-    passing: Rate  # Of those that pass.
-    ungated: Rate  # Of all of them, as with no gate.
-
-    @property
-    def sentence(self) -> str:
-        passing = self.passing
-        ungated = percent(self.ungated.count / self.ungated.total)
-        if passing.share is None:
-            return f"No answer with a random label passes. With no gate, {ungated} of answers are bad."
-        return (
-            f"Of the answers that pass, {percent(passing.share)} are bad ({passing.counts()} labelled, likely"
-            f" {percent(passing.low)} to {percent(passing.high)}), against {ungated} with no gate."
-        )
-
-
 def bad_share(run: Run, policy: Policy, metric: str | None = None) -> BadShare | None:
     """As `confusion`. Picked labels are left out, since they would say more of the picking than the gate."""
     scope = label_scope(run, metric or OVERALL)
@@ -146,12 +100,8 @@ def bad_share(run: Run, policy: Policy, metric: str | None = None) -> BadShare |
         return None
     known = labelled_cases(run, scope)
     drawn = ~known.picked
-    if not drawn.any():
-        return None
-    good, bad = (
-        int(np.isin(rows, known.rows[drawn]).sum()) for rows in (cells.good_passed, cells.bad_passed)
-    )
-    return BadShare(Rate.of(bad, good + bad), Rate.of(int((drawn & ~known.good).sum()), int(drawn.sum())))
+    passed = np.isin(known.rows[drawn], np.concatenate([cells.good_passed, cells.bad_passed]))
+    return BadShare.of(~known.good[drawn], passed)
 
 
 def confusion_by_tag(run: Run, whole: Confusion, tag: str, most: int = 30) -> dict[str, Confusion]:

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from evalcore.analysis.label_rates import BadShare
 from evalcore.cache import cache_per_object
-from evalcore.calibration.confusion import BadShare, Confusion, bad_share, confusion
+from evalcore.calibration.confusion import Confusion, bad_share, confusion
 from evalcore.calibration.headline import bad_share_sentence, on_the_labels
 from evalcore.calibration.judge_quality import (
     JudgeQuality,

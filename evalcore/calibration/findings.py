@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from evalcore.calibration.confusion import BadShare, Confusion, confusion
+from evalcore.analysis.label_rates import BadShare
+from evalcore.calibration.confusion import Confusion, confusion
 from evalcore.calibration.goals import Goal, SearchResult
 from evalcore.calibration.labels import labelled_cases, rubric_tries
 from evalcore.calibration.search import search

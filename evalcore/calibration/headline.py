@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from evalcore.analysis.gate import Check
-from evalcore.calibration.confusion import BadShare, Rate, bad_share, confusion
+from evalcore.analysis.label_rates import BadShare, Rate
+from evalcore.calibration.confusion import confusion
 from evalcore.policy.decision import ExpectedErrors
-from evalcore.run import OVERALL
 from evalcore.wording import percent
 
 
@@ -37,23 +37,10 @@ def bad_share_sentence(share: BadShare | None, expected: ExpectedErrors | None) 
     )
 
 
-def _speaks_for_the_gate(check: Check) -> str | None:
-    """A gate of one metric goes by that metric's labels where there are no overall ones."""
-    gating = check.verdicts.gating_metrics
-    return (
-        gating[0] if check.policy.gating == gating[:1] != [] and not check.run.labels_for(OVERALL) else None
-    )
-
-
-def check_sentence(check: Check) -> str:
-    return bad_share_sentence(bad_share(check.run, check.policy, _speaks_for_the_gate(check)), check.expected)
-
-
 def cards(check: Check) -> list[Card]:
     """On the run that the gate was chosen on, the cross-validated errors. On any other, its own labels."""
-    metric = _speaks_for_the_gate(check)
-    share = bad_share(check.run, check.policy, metric)
-    cells = confusion(check.run, check.policy, metric)
+    share = check.bad_share
+    cells = confusion(check.run, check.policy, check.labelled_metric)
     expected = check.expected
     labelled = (
         share.passing if share else None,

@@ -11,9 +11,10 @@ import pandas as pd
 from evalcore.analysis.carry_over import CarryOver, Flips, carry_over, flips_at
 from evalcore.analysis.comparison import Comparison
 from evalcore.analysis.held_out import shaped_by
+from evalcore.analysis.label_rates import Rate
 from evalcore.analysis.pairing import Pairs
 from evalcore.analysis.rubric_result import confidence_of_try
-from evalcore.calibration.confusion import Rate, enough_labels
+from evalcore.calibration.confusion import enough_labels
 from evalcore.calibration.labels import graded, rubric_tries
 from evalcore.policy.decision import Decision
 from evalcore.policy.verdicts import GRID, Verdict, VerdictCodes, Verdicts, passes_at

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from evalcore.analysis.gate import decide
+from evalcore.analysis.label_rates import BadShare
 from evalcore.calibration import findings, refusals
-from evalcore.calibration.confusion import BadShare, Confusion, bad_share, confusion
+from evalcore.calibration.confusion import Confusion, bad_share, confusion
 from evalcore.calibration.forms import Forms, compare_forms
 from evalcore.calibration.goals import Goal, SearchResult
 from evalcore.calibration.labels import label_caveats, label_scope

@@ -20,7 +20,6 @@ from evalcore.cli.options import (
 from evalcore.cli.reading import ReadingFlags, with_reading_options
 
 if TYPE_CHECKING:
-    from evalcore.calibration.confusion import Rate
     from evalcore.calibration.recommendation import Recommendation
 
 NO_RECOMMENDATION = 1
@@ -159,10 +158,6 @@ def _certified(advice: "Recommendation") -> dict[str, Any] | None:
     return {key: bound.limit, "confidence": bound.confidence, "anytime": bound.anytime}
 
 
-def _rate(rate: "Rate") -> dict[str, Any]:
-    return {"rate": rate.share, **vars(rate)}
-
-
 def _fields(advice: "Recommendation") -> dict[str, Any]:
     from evalcore.analysis.warnings import run_warnings
     from evalcore.calibration.judge_quality import judge_quality, true_pass_rate
@@ -196,12 +191,12 @@ def _fields(advice: "Recommendation") -> dict[str, Any]:
         "weights": advice.weights or None,
         "forms": _forms(advice),
         "offered_max_bad_share": advice.offer and advice.offer[0],
-        "bad_share": share and {"passing": _rate(share.passing), "no_gate": _rate(share.ungated)},
+        "bad_share": share and share.to_dict(),
         "equally_good": None if best.low is None else [best.low, best.high],
-        "false_pass": cells and _rate(cells.false_pass),
-        "false_block": cells and _rate(cells.false_block),
+        "false_pass": cells and cells.false_pass.to_dict(),
+        "false_block": cells and cells.false_block.to_dict(),
         "whole_gate": whole
-        and {"false_pass": _rate(whole.false_pass), "false_block": _rate(whole.false_block)},
+        and {"false_pass": whole.false_pass.to_dict(), "false_block": whole.false_block.to_dict()},
         "cross_validated": None if best.false_pass is None else held_out,
         "true_pass_rate": rate and {"estimate": rate.estimate, "low": rate.low, "high": rate.high},
         "bad_with_full_marks": run.ids.iloc[list(advice.rows)].tolist(),

@@ -8,7 +8,6 @@ import numpy as np
 from evalcore.analysis.gate import Check, MetricSummary, Status
 from evalcore.policy.blends import blend_sentences
 from evalcore.policy.verdicts import Verdict
-from evalcore.run import OVERALL
 from evalcore.wording import listed, shortened, xml_safe
 
 METRIC_HEADINGS = ("Metric", "Rule", "Pass", "Fail", "Unscored", "Alone blocks", "Mean")
@@ -24,11 +23,11 @@ def _rule_text(metric: MetricSummary) -> str:
 def findings(check: Check) -> list[str]:
     """What each blend is made of and, where there are labels, how many of the answers that pass are bad."""
     sentences = blend_sentences(check.policy)
-    if OVERALL in check.run.labels:
-        from evalcore.calibration.headline import check_sentence  # SciPy is slow to import.
+    if check.bad_share:
+        from evalcore.calibration.headline import bad_share_sentence  # SciPy is slow to import.
 
-        sentences.append(check_sentence(check))
-    return list(filter(None, sentences))
+        sentences.append(bad_share_sentence(check.bad_share, check.expected))
+    return sentences
 
 
 def metric_row(metric: MetricSummary) -> tuple[str, ...]:

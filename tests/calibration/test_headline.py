@@ -32,8 +32,13 @@ def chosen():
     return parse_policy(policy_text(decide(steps(), POLICY, expected=EXPECTED)).encode(), "policy.toml")
 
 
-def test_check_says_how_many_of_the_answers_that_pass_are_bad():
-    check = Check(apply_policy(steps(), POLICY))
+@pytest.mark.parametrize("scope", [OVERALL, "a"])
+def test_check_says_how_many_of_the_answers_that_pass_are_bad(scope):
+    check = Check(apply_policy(replace(steps(), labels={scope: steps().labels[OVERALL]}), POLICY))
+    assert [(rate["count"], rate["total"]) for rate in check.to_dict()["bad_share"].values()] == [
+        (10, 50),
+        (60, 100),
+    ]
     sentence = "Of the answers that pass, 20% are bad (10 of 50 labelled, likely 11% to 33%), against 60%"
     assert all(sentence in text for text in (markdown_summary(check, 0), junit_xml(check)))
     assert Check(apply_policy(make_run({"a": [1]}))).to_dict()["bad_share"] is None
