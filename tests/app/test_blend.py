@@ -32,6 +32,7 @@ def test_a_blend_is_added_weighed_pinned_saved_and_removed(page, serve, steps, t
     expect(headline(page)).to_have_text("59 of 100 pass")
     expect(page.locator(".errors")).to_contain_text("34% of those that pass are bad")
     expect(metric_row(page, "a")).to_contain_text("counts as 50% of Blend")
+    expect(page.get_by_text("The whole gate, as")).to_contain_text("as Blend moves")
     press(page, "Pin this policy")
 
     weight(page, "a").fill("3")  # It counts before the box is left.

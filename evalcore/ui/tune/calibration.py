@@ -143,13 +143,14 @@ def _show_judge(metric: str) -> None:
 
 
 def _last_moved() -> str:
-    """The metric whose rule changed last, which is the one that the user is thinking about."""
+    """The metric that the user is thinking about: the last to change, of those that have a threshold."""
     names = list(session.run().metrics)
     policy = session.policy()
     before, last = st.session_state.get("last moved", (policy, ""))
     moved = [name for name in names if policy.rule(name) != before.rule(name)]
     moved.sort(key=lambda name: not policy.rule(name).gates)
-    chosen: str = next(name for name in [*moved, last, *policy.gating, *names] if name in names)
+    candidates = [name for name in [*moved, last, *policy.gating, *names] if name in names]
+    chosen: str = min(candidates, key=lambda name: policy.rule(name).effective_threshold is None)
     st.session_state["last moved"] = (policy, chosen)
     return chosen
 
