@@ -97,7 +97,7 @@ class RubricResult:
         if not (self.base and self.new):
             return ""
         digits = 3 if min(abs(self.low), abs(self.high)) < 0.005 else 2  # So that neither end reads as 0.
-        return f"{self.new.auroc - self.base.auroc:+.2f} ({self.low:+.{digits}f} to {self.high:+.{digits}f})"
+        return f"{self.new.auroc - self.base.auroc:+z.2f} ({self.low:+.{digits}f} to {self.high:+.{digits}f})"
 
     @property
     def confidence_text(self) -> str:

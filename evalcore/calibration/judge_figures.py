@@ -78,11 +78,10 @@ class AurocsCompared:
     @property
     def change(self) -> str:
         found = self.difference
-        values = found.estimate, found.low, found.high
         nearest = min(abs(found.low), abs(found.high))
         digits = next((digits for digits in (2, 3) if round(nearest, digits)), 4)  # No end should read as 0.
-        estimate, low, high = (f"{value:+.{digits}f}".replace("-", "−") for value in values)
-        return f"{estimate}, likely {low} to {high}"
+        text = f"{found.estimate:+z.{digits}f}, likely {found.low:+.{digits}f} to {found.high:+.{digits}f}"
+        return text.replace("-", "−")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -220,6 +220,11 @@ def test_an_interval_s_end_keeps_its_sign(high, text):
     assert AurocsCompared(None, None, PairedDifference(-0.07, -0.14, high, 0.05), 0.95).change.endswith(text)
 
 
+def test_a_change_that_rounds_to_nothing_has_no_minus():
+    compared = AurocsCompared(None, None, PairedDifference(-0.001, -0.02, 0.02, 0.05), 0.95)
+    assert compared.change == "+0.00, likely −0.02 to +0.02"
+
+
 def test_a_judge_s_gaps_are_not_blamed_on_the_labels():
     base = judged(GRADES, "old", labels=GOOD)
     comparison = library.compare(base, judged([None] * 12 + LENIENT[12:], "new"))
