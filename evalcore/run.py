@@ -343,12 +343,7 @@ class Run:
     @cached_property
     def group_codes(self) -> Rows | None:
         """A number per group. A case with no group is a group of its own."""
-        if self.groups is None:
-            return None
-        codes = pd.factorize(self.groups)[0].astype(np.intp)
-        alone = codes < 0
-        codes[alone] = codes.max() + 1 + np.arange(alone.sum())
-        return codes
+        return None if self.groups is None else number_groups(self.groups)
 
     def tag_codes(self, tag: str) -> dict[str, list[int]]:
         """For each value of a tag, the category codes of the cells that hold it in any spelling.
@@ -390,6 +385,13 @@ class Run:
         columns |= {f"score.{name}": metric.scores for name, metric in self.metrics.items()}
         columns |= {f"label.{scope}" if scope else "label": got.values for scope, got in self.labels.items()}
         return pd.DataFrame(columns)
+
+
+def number_groups(groups: "pd.Series[Any]") -> Rows:
+    codes = pd.factorize(groups)[0].astype(np.intp)
+    alone = codes < 0
+    codes[alone] = codes.max(initial=-1) + 1 + np.arange(alone.sum())
+    return codes
 
 
 @cache_per_object

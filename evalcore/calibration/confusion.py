@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from evalcore.analysis.label_rates import BadShare, Rate
-from evalcore.calibration.labels import label_scope, labelled_cases
+from evalcore.calibration.labels import LabelledCases, label_scope, labelled_cases
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import (
     GRID,
     Verdict,
+    VerdictCodes,
     apply_policy,
     first_failing_step,
 )
@@ -37,6 +38,15 @@ class Confusion:
     bad_passed: Rows
     bad_blocked: Rows
     unscored: Rows  # Labelled, but with no verdict: in neither rate.
+
+    @classmethod
+    def of(cls, known: LabelledCases, verdicts: VerdictCodes) -> "Confusion":
+        """`verdicts` has one for each labelled case."""
+        passed = verdicts == Verdict.PASS.value
+        failed = verdicts == Verdict.FAIL.value
+        good = known.good
+        cells = (good & passed, good & failed, ~good & passed, ~good & failed, ~passed & ~failed)
+        return cls(*(known.rows[cell] for cell in cells))
 
     @property
     def false_pass(self) -> Rate:
@@ -85,12 +95,7 @@ def confusion(run: Run, policy: Policy, metric: str | None = None) -> Confusion 
         return None
     known = labelled_cases(run, scope)
     verdicts = apply_policy(known.cases, policy)
-    verdict_codes = verdicts.by_metric[metric] if metric else verdicts.cases
-    passed = verdict_codes == Verdict.PASS.value
-    failed = verdict_codes == Verdict.FAIL.value
-    good = known.good
-    cells = (good & passed, good & failed, ~good & passed, ~good & failed, ~passed & ~failed)
-    return Confusion(*(known.rows[cell] for cell in cells))
+    return Confusion.of(known, verdicts.by_metric[metric] if metric else verdicts.cases)
 
 
 def bad_share(run: Run, policy: Policy, metric: str | None = None) -> BadShare | None:

@@ -130,7 +130,7 @@ class JudgeFigures(Comparison):
 
         def differs(name: str) -> bool:
             before, after = (round_scores(graded(side)) for side in self.metric_pair(name, self.alike))
-            verdicts = self._metric_verdicts(name)[:2]
+            verdicts = self._metric_verdicts(name)
             return not (np.array_equal(before, after, equal_nan=True) and np.array_equal(*verdicts))
 
         return list(filter(differs, self.counterparts))

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from evalcore.cache import cache_per_object
-from evalcore.calibration.confusion import enough_labels
+from evalcore.calibration.confusion import Confusion, enough_labels
 from evalcore.calibration.labels import graded, label_scope, labelled_cases, random_values, speaking_labels
 from evalcore.policy.rules import Policy
 from evalcore.policy.thresholds import threshold_text
-from evalcore.policy.verdicts import Counts, Verdict, Verdicts, apply_policy
+from evalcore.policy.verdicts import Verdicts, apply_policy
 from evalcore.run import OVERALL, Run
 from evalcore.stats.agreement import Auroc, auroc
 from evalcore.stats.pass_rate import PassRate, regression_estimate
@@ -127,15 +127,9 @@ def metric_table(run: Run, policy: Policy, scope: str = OVERALL) -> pd.DataFrame
             by_scope[used] = apply_policy(known.cases, policy)
         labelled = by_scope[used]
         if rule.effective_threshold is not None:
-            for column, kind, wrong in (
-                ("false_pass", ~known.good, Verdict.PASS),
-                ("false_block", known.good, Verdict.FAIL),
-            ):
-                given = labelled.by_metric[name][kind]
-                counts = Counts.of(given)
-                row[column] = np.count_nonzero(given == wrong.value) / (
-                    counts.passed + counts.failed or np.nan
-                )
+            cells = Confusion.of(known, labelled.by_metric[name])
+            for column, rate in (("false_pass", cells.false_pass), ("false_block", cells.false_block)):
+                row[column] = np.nan if rate.share is None else rate.share
         if rule.gates and len(verdicts.gating_metrics) > 1:
             alone = known.good[labelled.alone_blocks(name)]
             row |= {"alone_bad": int((~alone).sum()), "alone_good": int(alone.sum())}

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from evalcore.errors import InputError
-from evalcore.run import Bools, Floats, Rows
+from evalcore.run import Bools, Floats, Rows, number_groups
 from evalcore.scale import DECIMALS
 
 BILLION: int = 10**DECIMALS
@@ -86,8 +86,7 @@ def group_codes(groups: ArrayLike, size: int) -> Rows:
     names = np.asarray(groups, dtype=object)
     if names.shape != (size,):
         raise InputError(f"groups must be a list with one entry per score: {size:,} in all.")
-    codes = pd.factorize(names)[0]
-    return np.where(codes < 0, size + np.arange(size), codes)
+    return number_groups(pd.Series(names, dtype=object))
 
 
 def _column(values: ArrayLike, advice: str) -> Floats:
