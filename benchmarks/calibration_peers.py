@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer, roc_curve
 from sklearn.model_selection import StratifiedKFold, TunedThresholdClassifierCV
 
-from evalcore.stats.intervals import design_effect
+from evalcore.groups import design_effect
 
 MAPIE_SETTINGS = {
     "default": {},

@@ -18,6 +18,8 @@ from calibration import held, run_parts, table
 from calibration_populations import grouped
 
 from evalcore import recommend
+from evalcore.calibration.confusion import bad_share, confusion
+from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
 from evalcore.run import OVERALL, Labels, MetricInfo, MetricScores, Run
 from evalcore.stats.bad_share import BadShareBound
@@ -220,20 +222,29 @@ def watching(singles, gates, scaled):
     yield "The bad share, watched: broken in at most 5%", *held(rows["Broken"], trials)
 
 
+def with_groups(singles, gates):
+    files = [each for each in [*singles, *map(blended, gates)] if each.groups]
+    return [
+        each for each in files if "bem" in each.name or each.name in ("blend", "faithfulness")
+    ] + grouped()
+
+
+def group_draws(population, trials, count):
+    rng = np.random.default_rng(0)
+    cases = count * len(population.good) / len(population.groups)
+    return (population.draw_groups(rng, cases) for _ in range(trials))
+
+
 def groups(singles, gates, scaled):
-    trials = scaled(1000)
+    trials = scaled(4000)  # Enough to tell 6% from 5%.
 
     def measure(population):
         rates = truth(population)
         limit = share_limit(population)
         row = {}
         for count in (20, 60):
-            rng = np.random.default_rng(0)
             found = []
-            for _ in range(trials):
-                scores, labels, group = population.draw_groups(
-                    rng, count * len(population.good) / len(population.groups)
-                )
+            for scores, labels, group in group_draws(population, trials, count):
                 run = as_run(scores, labels, group)
                 ours = rates(recommend(run, max_false_pass=LIMIT).tuned)
                 ignored, simple = (
@@ -267,15 +278,41 @@ def groups(singles, gates, scaled):
             }
         return row
 
-    populations = [
-        each
-        for each in [*singles, *map(blended, gates)]
-        if each.groups and ("bem" in each.name or each.name in ("blend", "faithfulness"))
-    ]
-    rows = table(
-        f"Whole groups drawn, by their number (%; {trials} trials)", [*populations, *grouped()], measure
-    )
+    title = f"Whole groups drawn, by their number (%; {trials} trials)"
+    rows = table(title, with_groups(singles, gates), measure)
     yield "With groups: broken in at most 5%", *held(rows.filter(regex="^Broken"), trials)
+
+
+def intervals(singles, gates, scaled):
+    trials = scaled(1000)
+
+    def measure(population):
+        policy = Policy().with_rule("m0", threshold=float(np.quantile(population.scores, 0.4)))
+        false_pass, kept, share = truth(population)(policy)
+        row = {}
+        for count in (20, 60):
+            found = []
+            for scores, labels, group in group_draws(population, trials, count):
+                covered = []
+                for run in (as_run(scores, labels, group), as_run(scores, labels)):
+                    cells = confusion(run, policy)
+                    rates = (bad_share(run, policy).passing, cells.false_pass, cells.false_block)
+                    pairs = zip(rates, (share, false_pass, 1 - kept), strict=True)
+                    covered += [rate.low <= true <= rate.high for rate, true in pairs]
+                found.append(covered)
+            names = ("Bad share", "False passes", "False blocks")
+            names += tuple(f"Groups ignored: {name.lower()}" for name in names)
+            row |= {
+                f"{name}, {count}": mean for name, mean in zip(names, np.mean(found, axis=0), strict=True)
+            }
+        return row
+
+    title = f"The 95% intervals cover, by the number of groups (%; {trials} trials)"
+    missed = 100 - table(title, with_groups(singles, gates), measure).filter(regex="^(Bad|False)")
+    simulated = missed.index.get_level_values(0) == "simulated"
+    for name, rows in (("the files", missed[~simulated]), ("simulated groups", missed[simulated])):
+        if len(rows):
+            yield f"Intervals miss in at most 5%, on {name}", *held(rows, trials)
 
 
 def speed(singles, gates, scaled):
@@ -311,4 +348,4 @@ def speed(singles, gates, scaled):
 
 
 if __name__ == "__main__":
-    sys.exit(run_parts(__doc__, [balance, blends, choice, shares, watching, groups, speed]))
+    sys.exit(run_parts(__doc__, [balance, blends, choice, shares, watching, groups, intervals, speed]))

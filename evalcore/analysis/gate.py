@@ -362,8 +362,7 @@ class Check:
             return None
         from evalcore.analysis.label_rates import BadShare  # SciPy is slow to import.
 
-        drawn = labels.at_random
-        return BadShare.of(labels.values[drawn] == 0, self.verdicts.passed[drawn])
+        return BadShare.of(self.run, labels, self.verdicts.passed)
 
     def __repr__(self) -> str:
         causes = [f"{case.id}: {case.cause}" for case in self.worst_cases(0 if self.holds else 5)]

@@ -3,14 +3,15 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from evalcore.run import Bools
+from evalcore.groups import label_effect
+from evalcore.run import Bools, Labels, Run
 from evalcore.stats.intervals import wilson
 from evalcore.wording import counted, percent
 
 
 @dataclass(frozen=True)
 class Rate:
-    """So many of so many, with a 95% Wilson interval."""
+    """So many of so many, with a 95% Wilson interval in which `effect` cases are worth one."""
 
     count: int
     total: int
@@ -18,8 +19,12 @@ class Rate:
     high: float
 
     @classmethod
-    def of(cls, count: int, total: int) -> "Rate":
-        return cls(count, total, *wilson(count, total))
+    def of(cls, count: int, total: int, effect: float) -> "Rate":
+        return cls(count, total, *wilson(count / effect, total / effect))
+
+    @classmethod
+    def among(cls, flags: Bools, effect: float) -> "Rate":
+        return cls.of(int(flags.sum()), len(flags), effect)
 
     @property
     def share(self) -> float | None:
@@ -46,11 +51,14 @@ class BadShare:
     ungated: Rate  # Of all of them, as with no gate.
 
     @classmethod
-    def of(cls, bad: Bools, passed: Bools) -> "BadShare | None":
-        """Both have a value per random label. None if there is no such label."""
-        if not len(bad):
+    def of(cls, run: Run, labels: Labels, passed: Bools) -> "BadShare | None":
+        """`passed` has a value for each of the run's cases. None if no label is random."""
+        drawn = labels.at_random
+        if not drawn.any():
             return None
-        return cls(Rate.of(int(bad[passed].sum()), int(passed.sum())), Rate.of(int(bad.sum()), len(bad)))
+        bad = labels.values == 0
+        effect = label_effect(~bad, run.group_codes, drawn)
+        return cls(Rate.among(bad[drawn & passed], effect), Rate.among(bad[drawn], effect))
 
     def to_dict(self) -> dict[str, Any]:
         return {"passing": self.passing.to_dict(), "no_gate": self.ungated.to_dict()}

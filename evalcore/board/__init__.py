@@ -14,10 +14,11 @@ import numpy as np
 
 from evalcore.analysis.held_out import vouching_labels
 from evalcore.cache import cache_per_object
+from evalcore.groups import label_effect
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.thresholds import is_yes_or_no, threshold_text
 from evalcore.policy.verdicts import Verdicts, billionths, effective_scores, only_scores
-from evalcore.run import OVERALL, Bools, Floats, MetricScores, Run
+from evalcore.run import OVERALL, Bools, Labels, MetricScores, Run
 from evalcore.scale import Scale, show_number
 
 SCRIPTS = ("tally.js", "words.js", "histogram.js", "weights.js", "row.js", "board.js")
@@ -35,7 +36,10 @@ STRICT_HINTS = {
 
 @dataclass(frozen=True)
 class BoardScores:
-    """Planes with a value per case: first 32-bit scores, then 8-bit labels. `layout` holds their offsets."""
+    """Planes with a value per case: first 32-bit scores, then 8-bit labels.
+
+    `layout` holds their offsets, and for labels the design effect of their groups.
+    """
 
     content: bytes
     digest: str
@@ -49,36 +53,40 @@ def _score_plane(metric: MetricScores, strict: bool) -> bytes:
     return plane.tobytes()
 
 
-def _label_plane(values: Floats, counted: Bools) -> bytes:
-    return np.where(counted, values, UNLABELLED).astype(np.uint8).tobytes()
-
-
-def _planes(run: Run) -> Iterator[tuple[tuple[str, str], bytes]]:
+def _score_planes(run: Run) -> Iterator[tuple[tuple[str, str], bytes]]:
     for name, metric in run.scored_metrics.items():
         yield ("graded", name), _score_plane(metric, strict=False)
         if metric.strict_answers is not None:
             yield ("strict", name), _score_plane(metric, strict=True)
+
+
+def _counted_labels(run: Run) -> Iterator[tuple[tuple[str, str], Labels, Bools]]:
     for scope, own in run.labels.items():
         if own.known.any() and (labels := run.labels_for(scope)):
-            yield ("labels", scope), _label_plane(labels.values, labels.known)
+            yield ("labels", scope), labels, labels.known
     if (labels := vouching_labels(run, OVERALL)) and labels.picked is not None:
-        yield ("random labels", OVERALL), _label_plane(labels.values, labels.at_random)
+        yield ("random labels", OVERALL), labels, labels.at_random
 
 
 @cache_per_object
 def board_scores(run: Run) -> BoardScores:
     content = bytearray()
     offsets = {}
-    for key, plane in _planes(run):
+    for key, plane in _score_planes(run):
         offsets[key] = len(content)
         content += plane
-    overall = offsets.get(("labels", OVERALL))
+    label_planes = {}
+    for key, labels, counted in _counted_labels(run):
+        effect = label_effect(labels.values == 1, run.group_codes, counted)
+        label_planes[key] = {"offset": len(content), "effect": effect}
+        content += np.where(counted, labels.values, UNLABELLED).astype(np.uint8).tobytes()
+    overall = label_planes.get(("labels", OVERALL))
     metrics = [
         {
             "name": name,
             "graded": offsets["graded", name],
             "strict": offsets.get(("strict", name)),
-            "labels": offsets.get(("labels", name), overall),
+            "labels": label_planes.get(("labels", name), overall),
             "judge": metric.info.judge,
             "scale": asdict(metric.info.scale),
             "strictKind": metric.strict_kind,
@@ -88,7 +96,7 @@ def board_scores(run: Run) -> BoardScores:
         }
         for name, metric in run.scored_metrics.items()
     ]
-    drawn = offsets.get(("random labels", OVERALL), overall)
+    drawn = label_planes.get(("random labels", OVERALL), overall)
     layout = {"size": len(run), "metrics": metrics, "labels": overall, "randomLabels": drawn}
     digest = sha256(content)
     digest.update(repr(layout).encode())

@@ -33,10 +33,10 @@ function blendInto(blend, planes, weights) {
 
 /** One metric's verdict on every case, counted by histogram bin, label and verdict. */
 class MetricTally {
-  constructor(buffer, size, metric, unlabelled) {
+  constructor(buffer, size, metric, labelsAt) {
     this.graded = metric.graded === null ? new Int32Array(size) : new Int32Array(buffer, metric.graded, size);
     this.strict = metric.strict === null ? null : new Int32Array(buffer, metric.strict, size);
-    this.labels = metric.labels === null ? unlabelled : new Uint8Array(buffer, metric.labels, size);
+    [this.labels, this.effect] = labelsAt(metric.labels);
     this.states = new Uint8Array(size).fill(NO_VERDICT);
     this.cells = new Int32Array((BINS + 1) * 12);
     this.rule = { threshold: null, strict: false, flaky: false };
@@ -78,10 +78,11 @@ class Tally {
   constructor(buffer, layout) {
     const { size } = layout;
     const unlabelled = new Uint8Array(size).fill(UNLABELLED);
+    const labelsAt = (plane) => (plane ? [new Uint8Array(buffer, plane.offset, size), plane.effect] : [unlabelled, 1]);
     this.size = size;
-    this.labels = layout.labels === null ? unlabelled : new Uint8Array(buffer, layout.labels, size);
-    this.randomLabels = layout.randomLabels === null ? unlabelled : new Uint8Array(buffer, layout.randomLabels, size);
-    this.metrics = layout.metrics.map((metric) => new MetricTally(buffer, size, metric, unlabelled));
+    [this.labels, this.effect] = labelsAt(layout.labels);
+    [this.randomLabels, this.randomEffect] = labelsAt(layout.randomLabels);
+    this.metrics = layout.metrics.map((metric) => new MetricTally(buffer, size, metric, labelsAt));
     // For each case, how many gating metrics pass it, fail it and have no score for it.
     this.votes = [PASS, FAIL, UNSCORED, NO_VERDICT].map(() => new Uint8Array(size));
     // The XOR of the failing metrics' indexes: with one failure, that metric's index.

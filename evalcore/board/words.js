@@ -16,7 +16,9 @@ function percent(share) {
 /** Every digit that counts, and at least two. */
 const thresholdText = (value) => value.toFixed(9).replace(/0{1,7}$/, "");
 
-function wilson(successes, trials) {
+/** Wilson's interval, in which `effect` cases are worth one independent case. */
+function wilson({ count, of, effect }) {
+  const [successes, trials] = [count / effect, of / effect];
   const z2 = 1.959963984540054 ** 2;
   const centre = (successes + z2 / 2) / (trials + z2);
   const half = Math.sqrt(z2 * ((successes * (trials - successes)) / trials + z2 / 4)) / (trials + z2);
@@ -25,24 +27,25 @@ function wilson(successes, trials) {
 
 /** False passes and false blocks, of a metric's tally or the whole gate's. */
 function errorsOf(tally) {
+  const { effect } = tally;
   const judged = (label) => tally.count(PASS, [label]) + tally.count(FAIL, [label]);
   return [
-    { count: tally.count(PASS, [BAD]), of: judged(BAD), kind: "bad", fate: "pass" },
-    { count: tally.count(FAIL, [GOOD]), of: judged(GOOD), kind: "good", fate: "blocked" },
+    { count: tally.count(PASS, [BAD]), of: judged(BAD), effect, kind: "bad", fate: "pass" },
+    { count: tally.count(FAIL, [GOOD]), of: judged(GOOD), effect, kind: "good", fate: "blocked" },
   ];
 }
 
 /** Of the answers with a random label, the bad ones among those that pass, and among all. */
-function badShareOf({ randomCells }) {
+function badShareOf({ randomCells, randomEffect }) {
   const among = (states) => {
     const [bad, good] = [BAD, GOOD].map((label) => states.reduce((sum, state) => sum + randomCells[cell(label, state)], 0));
-    return { count: bad, of: bad + good };
+    return { count: bad, of: bad + good, effect: randomEffect };
   };
   return { passing: among([PASS]), ungated: among([PASS, FAIL, UNSCORED]) };
 }
 
-function intervalText({ count, of }) {
-  const [low, high] = wilson(count, of).map((end) => rounded(end, 0));
+function intervalText(rate) {
+  const [low, high] = wilson(rate).map((end) => rounded(end, 0));
   return `${low}–${high}%`;
 }
 

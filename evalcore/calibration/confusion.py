@@ -1,12 +1,14 @@
 """False passes and false blocks: a policy's verdicts against the labels."""
 
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 
 from evalcore.analysis.label_rates import BadShare, Rate
-from evalcore.calibration.labels import LabelledCases, label_scope, labelled_cases
+from evalcore.calibration.labels import LabelledCases, label_scope, labelled_cases, speaking_labels
+from evalcore.groups import label_effect
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import (
     GRID,
@@ -33,6 +35,8 @@ def enough_labels(good: int, bad: int) -> bool:
 class Confusion:
     """The run's rows in each cell."""
 
+    known: LabelledCases
+    effect: float  # Of groups, on the intervals.
     good_passed: Rows
     good_blocked: Rows
     bad_passed: Rows
@@ -46,15 +50,19 @@ class Confusion:
         failed = verdicts == Verdict.FAIL.value
         good = known.good
         cells = (good & passed, good & failed, ~good & passed, ~good & failed, ~passed & ~failed)
-        return cls(*(known.rows[cell] for cell in cells))
+        return cls(known, known.effect, *(known.rows[cell] for cell in cells))
+
+    @property
+    def cells(self) -> tuple[Rows, Rows, Rows, Rows, Rows]:
+        return self.good_passed, self.good_blocked, self.bad_passed, self.bad_blocked, self.unscored
 
     @property
     def false_pass(self) -> Rate:
-        return Rate.of(len(self.bad_passed), len(self.bad_passed) + len(self.bad_blocked))
+        return Rate.of(len(self.bad_passed), len(self.bad_passed) + len(self.bad_blocked), self.effect)
 
     @property
     def false_block(self) -> Rate:
-        return Rate.of(len(self.good_blocked), len(self.good_blocked) + len(self.good_passed))
+        return Rate.of(len(self.good_blocked), len(self.good_blocked) + len(self.good_passed), self.effect)
 
     @property
     def balanced_accuracy(self) -> float | None:
@@ -66,7 +74,7 @@ class Confusion:
     def kappa(self) -> float | None:
         if not enough_labels(self.false_block.total, self.false_pass.total):
             return None
-        return kappa(*map(len, (self.good_passed, self.good_blocked, self.bad_passed, self.bad_blocked)))
+        return kappa(*map(len, self.cells[:4]))
 
     def sentence(self, subject: str) -> str:
         if not self.false_pass.total + self.false_block.total:
@@ -80,7 +88,9 @@ class Confusion:
         return text
 
     def within(self, cases: Bools) -> "Confusion":
-        return Confusion(*(rows[cases[rows]] for rows in vars(self).values()))
+        known = self.known
+        effect = label_effect(known.good, known.groups, cases[known.rows])
+        return Confusion(known, effect, *(rows[cases[rows]] for rows in self.cells))
 
 
 def agreement_words(value: float) -> str:
@@ -103,16 +113,15 @@ def bad_share(run: Run, policy: Policy, metric: str | None = None) -> BadShare |
     scope = label_scope(run, metric or OVERALL)
     if scope is None or (cells := confusion(run, policy, metric)) is None:
         return None
-    known = labelled_cases(run, scope)
-    drawn = ~known.picked
-    passed = np.isin(known.rows[drawn], np.concatenate([cells.good_passed, cells.bad_passed]))
-    return BadShare.of(~known.good[drawn], passed)
+    passed = np.zeros(len(run), dtype=bool)
+    passed[cells.good_passed] = passed[cells.bad_passed] = True
+    return BadShare.of(run, speaking_labels(run, scope), passed)
 
 
 def confusion_by_tag(run: Run, whole: Confusion, tag: str, most: int = 30) -> dict[str, Confusion]:
     """For the values of a tag that have the most labels. One threshold may not suit them all."""
     codes = run.tags[tag].cat.codes.to_numpy()
-    known = np.concatenate(list(vars(whole).values()))
+    known = np.concatenate(whole.cells)
     labels_at = np.bincount(codes[known] + 1, minlength=len(run.tags[tag].cat.categories) + 1)[1:]
     sizes = {value: int(labels_at[cells].sum()) for value, cells in run.tag_codes(tag).items()}
     values = sorted((value for value in sizes if sizes[value]), key=lambda value: -sizes[value])[:most]
@@ -137,7 +146,7 @@ def error_curve(run: Run, metric: str, gate: Policy | None = None) -> pd.DataFra
             passing = fails[kind & (at_zero == Verdict.PASS.value)]
             passed = len(passing) - np.bincount(passing, minlength=len(GRID) + 1).cumsum()
             wrong = passed if error == ERROR_NAMES[0] else blocked
-            rates = map(Rate.of, wrong.tolist(), (passed + blocked).tolist())
+            rates = map(Rate.of, wrong.tolist(), (passed + blocked).tolist(), repeat(known.effect))
             points += [
                 (error, threshold, rate.share, rate.low, rate.high, f"{rate.count:,} of {rate.total:,}")
                 for threshold, rate in zip(GRID, rates, strict=False)

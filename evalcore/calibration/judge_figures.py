@@ -16,6 +16,7 @@ from evalcore.analysis.pairing import Pairs
 from evalcore.analysis.rubric_result import confidence_of_try
 from evalcore.calibration.confusion import enough_labels
 from evalcore.calibration.labels import graded, rubric_tries
+from evalcore.groups import label_effect
 from evalcore.policy.decision import Decision
 from evalcore.policy.verdicts import GRID, Verdict, VerdictCodes, Verdicts, passes_at
 from evalcore.run import OVERALL, Bools, Floats, Labels, Rows, Run
@@ -48,11 +49,8 @@ class Errors:
     false_block: Rate
 
     @classmethod
-    def of(cls, passed: Bools, good: Bools) -> "Errors":
-        return cls(
-            Rate.of(int(passed[~good].sum()), int((~good).sum())),
-            Rate.of(int((~passed[good]).sum()), int(good.sum())),
-        )
+    def of(cls, passed: Bools, good: Bools, effect: float) -> "Errors":
+        return cls(Rate.among(passed[~good], effect), Rate.among(~passed[good], effect))
 
 
 @dataclass(frozen=True)
@@ -219,10 +217,11 @@ class JudgeFigures(Comparison):
         good = labels[known] == 1
         before, after, adjusted = codes[:, known] == Verdict.PASS.value
         groups = np.flatnonzero(known) if self._groups is None else self._groups[known]
+        effect = label_effect(good, groups)
         return ErrorsCompared(
-            Errors.of(before, good),
-            Errors.of(after, good),
-            Errors.of(adjusted, good),
+            Errors.of(before, good, effect),
+            Errors.of(after, good, effect),
+            Errors.of(adjusted, good, effect),
             paired_difference(before[~good], after[~good], groups[~good]),
             paired_difference(~before[good], ~after[good], groups[good]),
         )

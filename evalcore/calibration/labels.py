@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 
 import numpy as np
 
 from evalcore.analysis.held_out import shaped_metrics, tries_behind, vouching_labels
 from evalcore.cache import cache_per_object
+from evalcore.groups import label_effect
 from evalcore.run import OVERALL, Bools, Floats, Labels, MetricScores, Rows, Run
 from evalcore.stats.agreement import same_distribution_p_value
 from evalcore.wording import counted, listed
@@ -62,6 +64,10 @@ class LabelledCases:
     picked: Bools
     groups: Rows | None
     cases: Run  # The scores of these rows alone, so that a verdict on them costs little in a large run.
+
+    @cached_property
+    def effect(self) -> float:
+        return label_effect(self.good, self.groups)
 
 
 @cache_per_object

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import kolmogorov, stdtr, stdtrit
 
+from evalcore.groups import design_effect
 from evalcore.run import Bools, Floats, Rows
-from evalcore.stats.intervals import design_effect, interval_end, normal_quantile
+from evalcore.stats.intervals import interval_end, normal_quantile
 from evalcore.stats.paired import PairedDifference
 
 USEFUL_AUROC = 0.55

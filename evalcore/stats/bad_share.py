@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtrin
 
+from evalcore.groups import mean_design_effect
 from evalcore.run import Floats, Rows
 from evalcore.stats.certificate import Bound
-from evalcore.stats.intervals import mean_design_effect
 from evalcore.stats.scores import RankedLabels, check_share
 
 MOST_TESTS = 50

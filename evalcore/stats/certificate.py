@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc
 
-from evalcore.stats.intervals import mean_design_effect
+from evalcore.groups import mean_design_effect
 from evalcore.stats.scores import (
     RankedLabels,
     check_share,

@@ -1,14 +1,10 @@
-"""Intervals for a share, and what dependent cases do to them."""
+"""Intervals for a share."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from math import sqrt
-from statistics import fmean
 
-import numpy as np
 from scipy.special import ndtri
-
-from evalcore.run import Bools, Floats, Rows
 
 STEPS = 2**40
 
@@ -27,30 +23,6 @@ def wilson(successes: float, trials: float, confidence: float = 0.95) -> tuple[f
     centre = (successes + z * z / 2) / (trials + z * z)
     reach = z * sqrt(successes * failures / trials + z * z / 4) / (trials + z * z)
     return (centre - reach if successes > 0 else 0.0), (centre + reach if failures > 0 else 1.0)
-
-
-def design_effect(values: Floats, groups: Rows | None) -> float:
-    """How many cases it takes to be worth one independent case, for the mean of these values."""
-    if groups is None or not len(values):
-        return 1.0
-    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    if len(sizes) == len(values):
-        return 1.0
-    all_alike = float(sizes @ sizes) / len(values)
-    centred = values - values.mean()
-    spread = float(centred @ centred)
-    # Values that never vary, or one group alone, say nothing about the dependence: assume the worst.
-    if spread < 1e-12 or len(sizes) == 1:
-        return all_alike
-    totals = np.bincount(codes, centred)
-    return max(1.0, float(totals @ totals) / spread * len(sizes) / (len(sizes) - 1))
-
-
-def mean_design_effect(samples: Iterable[tuple[Bools, Rows]]) -> float:
-    """Over several yes-or-no views of the same cases, each with its groups: one alone is too noisy."""
-    views = [(flags, groups) for flags, groups in samples if len(flags)]
-    telling = [(flags, groups) for flags, groups in views if flags.any() and not flags.all()] or views
-    return fmean([design_effect(flags.astype(float), groups) for flags, groups in telling] or [1.0])
 
 
 def interval_end(excess: Callable[[float], float], inside: float, outside: float) -> float:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr, ndtr, stdtr, stdtrit
 
+from evalcore.groups import design_effect
 from evalcore.run import Floats
-from evalcore.stats.intervals import design_effect, interval_end, normal_quantile
+from evalcore.stats.intervals import interval_end, normal_quantile
 
 MOST_EXACT_CHANGES = 2000  # Past this the normal curve is as good as the exact test, and quicker.
 

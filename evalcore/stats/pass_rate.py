@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from evalcore.errors import InputError
+from evalcore.groups import design_effect
 from evalcore.run import Floats, Rows
-from evalcore.stats.intervals import design_effect, normal_quantile, wilson
+from evalcore.stats.intervals import normal_quantile, wilson
 from evalcore.stats.scores import check_share, scores_and_labels
 
 FEWEST_OF_A_KIND = 5  # With fewer good or bad labels, a fitted line would claim more than it knows.

@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from evalcore.analysis.gate import summarize_metrics
 from evalcore.analysis.held_out import held_out, seen_digests
@@ -19,14 +20,15 @@ from tests.support.strategies import GRID, NAMES, NOISY, random_run
 COUNT_EACH = """([bytes, layout, policies]) => {
     const tally = new Tally(new Uint8Array(bytes).buffer, layout);
     const counts = (of) => [PASS, FAIL, UNSCORED].map((state) => of.count(state));
-    const errors = (part) => errorsOf(part).map(({ count, of }) => [count, of, ...wilson(count, of)]);
+    const figures = (rate) => [rate.count, rate.of, ...wilson(rate)];
+    const errors = (part) => errorsOf(part).map(figures);
     return policies.map(({ rules, gap }) => {
         tally.setRules(rules, gap);
         return {
             counts: [tally, ...tally.metrics].map(counts),
             aloneBlocks: [...tally.aloneBlocks],
             errors: [tally, ...tally.metrics].map(errors),
-            badShare: Object.values(badShareOf(tally)).map(({ count, of }) => [count, of]),
+            badShare: Object.values(badShareOf(tally)).map(figures),
             blend: [...tally.metrics.at(-1).graded],
         };
     });
@@ -51,12 +53,22 @@ def wandering_policies(run, chance):
         yield policy.with_rule("missing", threshold=0.5) if chance.random() < 0.05 else policy
 
 
+def assert_same_rates(counted, *rates):
+    for figures, rate in zip(counted, rates, strict=True):
+        assert figures[:2] == [rate.count, rate.total]
+        assert not rate.total or np.allclose(figures[2:], [rate.low, rate.high])
+
+
 def test_the_browser_counts_what_python_counts(page):
     page.add_script_tag(content=board_script())
     for seed in range(4):
         run = random_run(seed, size=300)
         picked = np.random.default_rng(seed).random(300) < 0.3 if seed % 2 else None
         run = replace(run, labels={OVERALL: replace(run.labels[OVERALL], picked=picked)})
+        if seed >= 2:
+            alike = [f"{label} {row // 20}" for row, label in enumerate(run.labels[OVERALL].values)]
+            run = replace(run, groups=pd.Series(alike, dtype="str"))
+            assert confusion(run, Policy.of(run)).effect > 2
         scores, policies = board_scores(run), list(wandering_policies(run, random.Random(seed)))
         given = [
             list(scores.content),
@@ -71,9 +83,7 @@ def test_the_browser_counts_what_python_counts(page):
             blend = billionths(verdicts.run.metrics["blend"].scores)
             assert np.array_equal(np.maximum(counted["blend"], -1), np.nan_to_num(blend, nan=-1))
             if share := bad_share(run, policy):
-                assert counted["badShare"] == [
-                    [rate.count, rate.total] for rate in (share.passing, share.ungated)
-                ]
+                assert_same_rates(counted["badShare"], share.passing, share.ungated)
             for metric, counts in zip(metrics, counted["counts"][1:], strict=True):
                 assert counts == (
                     [0, 0, 0]
@@ -82,9 +92,7 @@ def test_the_browser_counts_what_python_counts(page):
                 )
             for name, errors in zip([None, *NAMES, "blend"], counted["errors"], strict=True):
                 if cells := confusion(run, policy, name):
-                    for rate, error in zip((cells.false_pass, cells.false_block), errors, strict=True):
-                        assert error[:2] == [rate.count, rate.total]
-                        assert not rate.total or np.allclose(error[2:], [rate.low, rate.high])
+                    assert_same_rates(errors, cells.false_pass, cells.false_block)
 
 
 def test_the_browser_leaves_the_labels_that_shaped_a_rubric_out_of_the_bad_share(page):
@@ -98,7 +106,7 @@ def test_the_browser_leaves_the_labels_that_shaped_a_rubric_out_of_the_bad_share
     verdicts = apply_policy(run, Policy().with_rule("m", threshold=0.5))
     page.add_script_tag(content=board_script())
     [counted] = page.evaluate(COUNT_EACH, [list(scores.content), scores.layout, [board_policy(verdicts)]])
-    assert counted["badShare"] == [
+    assert [figures[:2] for figures in counted["badShare"]] == [
         [(among & (rows % 3 == 0)).sum(), among.sum()] for among in (hidden & (rows >= 50), hidden)
     ]
     assert counted["errors"][0][0][:2] == [17, 34]  # The error rates still count every label.

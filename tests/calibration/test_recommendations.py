@@ -174,7 +174,7 @@ def test_a_joint_policy_does_what_it_says_despite_gaps_and_ties(odd, certified):
 def test_unscored_cases_are_counted_apart_and_own_labels_come_first():
     run = make_run({"m": [0.9, 0.1, 0.5, 0.2, None, 0.9]}, labels=[1, 1, 0, 0, 0, None])
     cells = confusion(run, Policy.of(run), "m")
-    assert [rows.tolist() for rows in vars(cells).values()] == [[0], [1], [2], [3], [4]]
+    assert [rows.tolist() for rows in cells.cells] == [[0], [1], [2], [3], [4]]
     own = replace(run, labels={**run.labels, "m": Labels(floats([0, None, None, None, None, 0]))})
     assert confusion(own, Policy.of(run), "m").bad_passed.tolist() == [0, 2, 5]
     assert confusion(replace(own, own_labels_only=True), Policy.of(run), "m").bad_passed.tolist() == [0, 5]
