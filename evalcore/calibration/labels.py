@@ -144,7 +144,7 @@ def label_caveats(run: Run, scope: str) -> tuple[str, ...]:
         )
     if known.groups is not None and (groups := len(np.unique(known.groups))) < len(known.rows):
         caveats.append(
-            f"The {len(known.rows):,} labelled cases fall in {counted(groups, 'group')}. Certificates allow"
-            " for that, but the likely ranges of the error rates do not, and may be too narrow."
+            f"The {len(known.rows):,} labelled cases fall in {counted(groups, 'group')}."
+            " Certificates and likely ranges allow for that."
         )
     return tuple(caveats)

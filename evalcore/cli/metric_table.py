@@ -8,8 +8,9 @@ from evalcore.policy.rules import Policy
 from evalcore.run import OVERALL, Run
 from evalcore.wording import percent
 
-HEADINGS = ["Metric", "Tells them apart", "AUROC", "Likely", "Bad at full marks"]
-AT_THE_RULE = ["Threshold", "Bad passed", "Good blocked"]
+# In two lines, which leaves the width to the metrics' names.
+HEADINGS = ["Metric", "Tells them\napart", "AUROC", "Likely", "Bad at\nfull marks"]
+AT_THE_RULE = ["Threshold", "Bad\npassed", "Good\nblocked"]
 
 
 def print_metric_table(run: Run, policy: Policy, scope: str = OVERALL) -> None:
