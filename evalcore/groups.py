@@ -1,4 +1,7 @@
-"""What cases that share a group are worth as evidence. Apart from `stats`, which imports SciPy."""
+"""What cases that share a group are worth as evidence.
+
+This stands outside `stats`, so that the board can open without importing SciPy.
+"""
 
 from collections.abc import Iterable
 from statistics import fmean
