@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from evalcore import models as models
     from evalcore import stats
     from evalcore import test_case as test_case
-    from evalcore.api import check, compare, load, recommend
+    from evalcore.api import check, compare, load, open_run, recommend, tuner
     from evalcore.deepeval_hooks import log_hyperparameters as log_hyperparameters
     from evalcore.deepeval_hooks import on_test_run_end as on_test_run_end
     from evalcore.errors import EvalcoreError
@@ -32,8 +32,10 @@ __all__ = [
     "compare",
     "evaluate",
     "load",
+    "open_run",
     "recommend",
     "stats",
+    "tuner",
 ]
 
 # Loaded on first use, so that `evalcore --help` and `evalcore.metrics` do not wait for pandas or openai.
@@ -43,7 +45,7 @@ _HOMES = {
     "assert_test": "scoring.assertion",
     "evaluate": "scoring.evaluation",
     **dict.fromkeys(["log_hyperparameters", "on_test_run_end"], "deepeval_hooks"),
-    **dict.fromkeys(["check", "compare", "load", "recommend"], "api"),
+    **dict.fromkeys(["check", "compare", "load", "open_run", "recommend", "tuner"], "api"),
 }
 _PUBLIC_MODULES = ("dataset", "metrics", "models", "stats", "test_case")
 
@@ -62,4 +64,4 @@ def __dir__() -> list[str]:
 
 deepeval_paths.install()
 if "ipykernel" in sys.modules:
-    import_module("evalcore.notebook").teach_ipython()
+    import_module("evalcore.notebook.results").teach_ipython()

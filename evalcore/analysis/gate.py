@@ -1,11 +1,12 @@
 """The gate: does a run meet what a policy needs, and is it no worse than its baseline?"""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from evalcore.analysis.cases import CaseResult, describe_cases, worst
 from evalcore.analysis.held_out import vouching_labels
@@ -15,8 +16,9 @@ from evalcore.analysis.warnings import policy_warnings, run_warnings
 from evalcore.policy.blends import blend_left_out, is_blend_left_out
 from evalcore.policy.decision import Decision, Evidence, ExpectedErrors, ScoringSetup
 from evalcore.policy.rules import Policy, Rule, Weights
-from evalcore.policy.verdicts import Counts, Verdict, Verdicts, apply_policy
+from evalcore.policy.verdicts import Counts, Verdict, VerdictCodes, Verdicts, apply_policy
 from evalcore.run import OVERALL, MetricScores, Rows, Run
+from evalcore.scale import Scale
 from evalcore.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -248,6 +250,21 @@ class Check:
             "warnings": self.warnings,
         }
 
+    def to_frame(self) -> pd.DataFrame:
+        """The rows of `Run.to_frame`, each with its `verdict`: pass, fail or unscored.
+
+        A metric that is not score-only has its own in `verdict.<metric>`, which is "no verdict" where it does
+        not apply. A tag that has one of these names becomes `tag.<name>`.
+        """
+        own = {
+            f"verdict.{name}": _words(codes)
+            for name, codes in self.verdicts.by_metric.items()
+            if self.policy.rule(name).effective_threshold is not None
+        }
+        frame = self.run.to_frame().rename(columns={name: f"tag.{name}" for name in ["verdict", *own]})
+        frame.insert(1, "verdict", _words(self.verdicts.cases))
+        return frame.assign(**own)
+
     @property
     def labelled_metric(self) -> str | None:
         """The metric whose labels speak for the gate: its only one, where there are no overall labels."""
@@ -268,6 +285,10 @@ class Check:
         causes = [f"{case.id}: {case.cause}" for case in self.worst_cases(0 if self.holds else 5)]
         against = self.baseline.findings(self.reason) if self.baseline else []
         return "\n".join([self.sentence, *against, *self.warnings, *causes])
+
+
+def _words(codes: VerdictCodes) -> "pd.api.extensions.ExtensionArray":
+    return pd.array([verdict.word for verdict in Verdict], dtype="str").take(codes.astype(np.intp))
 
 
 def _with_its_blends(metric: str, policy: Policy) -> str:
@@ -307,3 +328,23 @@ def decide(
         evidence = replace(evidence, expected=expected, checksum=check.verdicts.checksum)
     decided = replace(check.policy, rules=rules, scales=scales)
     return Decision(decided, name, note, tuned_on, evidence, replace(run.reading, scales={}))
+
+
+def revise(
+    start: Decision,
+    run: Run,
+    policy: Policy,
+    tuned: Collection[str],
+    findings: Sequence[str] = (),
+    expected: ExpectedErrors | None = None,
+) -> Decision:
+    """What `start` becomes once the `tuned` metrics have this policy's rules, chosen on this run.
+
+    It has this run's evidence. Every other threshold keeps what it was tuned on, and so can still be stale.
+    """
+    decision = decide(run, policy, start.name, start.note, findings, expected)
+    tuned_now = {*tuned, *policy.parts(tuned)}
+    carried = {name: setup for name, setup in start.tuned_on.items() if name not in tuned_now}
+    scales = {**decision.policy.scales, **{name: start.policy.scale(name) for name in carried}}
+    policy = replace(decision.policy, scales={name: on for name, on in scales.items() if on != Scale()})
+    return replace(decision, policy=policy, tuned_on={**decision.tuned_on, **carried})

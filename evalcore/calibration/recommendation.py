@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from evalcore.analysis.gate import decide
+from evalcore.analysis.gate import revise
 from evalcore.analysis.label_rates import BadShare
 from evalcore.analysis.proposed_rate import ProposedRate, propose_pass_rate
 from evalcore.calibration import findings, refusals
@@ -19,7 +19,6 @@ from evalcore.policy.decision import Decision, ExpectedErrors
 from evalcore.policy.rules import Policy, Weights
 from evalcore.policy.verdicts import Overrides, Verdicts, apply_policy
 from evalcore.run import OVERALL, Run
-from evalcore.scale import Scale
 from evalcore.stats.bad_share import BadShareBound
 from evalcore.stats.certificate import Bound, FalsePassBound
 from evalcore.stats.lowest_loss import BestThreshold
@@ -100,15 +99,8 @@ class Recommendation:
         """For `check` and `compare`, or to `.save(path)`. None if there is no recommendation."""
         if self.tuned is None:
             return None
-        start = self.start
         found = [*self.sentences, *self.caveats]
-        decision = decide(self.run, self.tuned, start.name, start.note, found, self.expected)
-        # A threshold that is carried over keeps what it was tuned on, and so can still be stale.
-        tuned_now = {*self.metrics, *self.tuned.parts(self.metrics)}
-        carried = {name: setup for name, setup in start.tuned_on.items() if name not in tuned_now}
-        scales = {**decision.policy.scales, **{name: start.policy.scale(name) for name in carried}}
-        policy = replace(decision.policy, scales={name: on for name, on in scales.items() if on != Scale()})
-        return replace(decision, policy=policy, tuned_on={**decision.tuned_on, **carried})
+        return revise(self.start, self.run, self.tuned, self.metrics, found, self.expected)
 
     @cached_property
     def proposed_rate(self) -> ProposedRate | None:
