@@ -53,7 +53,7 @@ def run_python(block, names):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name_of)
-def test_the_examples_run(page, tmp_path, monkeypatch, quick_processes):
+def test_the_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "sample_cases", tmp_path / "sample_cases")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

@@ -58,7 +58,7 @@ def rude(cases):
 
 
 @pytest.fixture
-def github(tmp_path, monkeypatch, quick_processes):
+def github(tmp_path, monkeypatch):
     """Runs a job, and tells how many answers it paid for."""
     paid = []
 

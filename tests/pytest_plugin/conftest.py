@@ -61,7 +61,7 @@ class Project:
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch, quick_processes):
+def project(tmp_path, monkeypatch):
     monkeypatch.delenv("EVALCORE_HOME")
     monkeypatch.chdir(tmp_path)
     project = Project(tmp_path)

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -20,6 +21,9 @@ from tests.support.needs import skip_outside_ci
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 EVALCORE = [sys.executable, "-m", "evalcore"]
 PATIENCE_MS = 45_000
+SETTLED = """() => !window.rerunAsked
+    && document.querySelector('[data-testid="stApp"][data-test-script-state="notRunning"]')
+    && !document.querySelector('[data-testid="stSkeleton"]')"""
 
 
 def chromium_path():
@@ -66,10 +70,18 @@ def running_app(*arguments, **environment):
 
 def settle(page):
     """Wait until the app's script has run and everything that it sent is drawn."""
-    page.wait_for_timeout(150)
-    page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
-    expect(page.locator('[data-testid="stSkeleton"]')).to_have_count(0)
+    page.evaluate("() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
+    page.wait_for_function(SETTLED)
     expect(page.locator('[data-testid="stException"]')).to_have_count(0)
+
+
+def launch_chromium(playwright):
+    """With pages that `settle` can watch."""
+    chromium = playwright.chromium.launch(executable_path=chromium_path())
+    chromium.on(
+        "context", lambda context: context.add_init_script(path=Path(__file__).with_name("reruns.js"))
+    )
+    return chromium
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +91,7 @@ def browser():
         skip_outside_ci("Chromium is not on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium_path())
+        yield launch_chromium(playwright)
 
 
 @pytest.fixture
