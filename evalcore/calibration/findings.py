@@ -8,6 +8,7 @@ from evalcore.calibration.goals import Goal, SearchResult
 from evalcore.calibration.labels import labelled_cases, rubric_tries
 from evalcore.calibration.search import search
 from evalcore.policy.blends import blend_sentences
+from evalcore.policy.evidence import Certificate, ExpectedErrors
 from evalcore.policy.thresholds import setting_text, threshold_text
 from evalcore.run import Run
 from evalcore.stats.bad_share import BadShareBound
@@ -30,7 +31,7 @@ def explain(
     setting = listed([setting_text(run.metric(name), threshold) for name, threshold in shown.items()])
     # Other metrics can pass a case that these do not judge.
     partly = others_gate and len(cells.unscored) > 0
-    sentences = [_finding(goal, setting, partly)]
+    sentences = [_finding(goal, setting, certificate_of(run, goal, found, partly))]
     sentences += blend_sentences(policy)
     sentences += _errors(goal, found, cells, share)
     if found.best.low is not None and found.best.high is not None and found.best.low < found.best.high:
@@ -54,34 +55,45 @@ def explain(
     return sentences
 
 
-def _finding(goal: Goal, setting: str, partly: bool) -> str:
-    if bound := goal.bound:
-        if isinstance(bound, FalsePassBound):
-            claim = "the bad answers that it judges pass" if partly else "bad answers pass"
-        else:
-            claim = "the answers that pass are bad"
-        return (
-            f"With {setting}, at most {exact_percent(bound.limit)} of {claim},"
-            f" with {exact_percent(bound.confidence)} confidence."
-        )
+def _finding(goal: Goal, setting: str, certificate: Certificate | None) -> str:
+    if certificate:
+        return f"With {setting}, {promise(certificate)}"
     if goal.cost is None:
         return f"The best balance of the two errors is {setting}."
-    blocks = f"{goal.cost:g} false block{'' if goal.cost == 1 else 's'}"
-    return f"If a false pass costs as much as {blocks}, the cheapest gate is {setting}."
+    return f"If {cost_text(goal.cost)}, the cheapest gate is {setting}."
+
+
+def cost_text(cost: float) -> str:
+    return f"a false pass costs as much as {cost:g} false block{'' if cost == 1 else 's'}"
+
+
+def promise(certificate: Certificate) -> str:
+    """The end of a sentence, as in "at most 10% of bad answers pass, with 95% confidence."."""
+    if (limit := certificate.max_false_pass) is not None:
+        claim = "the bad answers that it judges pass" if certificate.judged_only else "bad answers pass"
+    else:
+        limit = certificate.max_bad_share or 0.0
+        claim = "the answers that pass are bad"
+    confidence = exact_percent(certificate.confidence)
+    return f"at most {exact_percent(limit)} of {claim}, with {confidence} confidence."
 
 
 def is_guarantee(finding: str) -> bool:
-    """Whether a decision's finding is a certificate."""
+    """Whether a sentence is a certificate's promise."""
     return finding.endswith("% confidence.")
+
+
+def expected_sentence(expected: ExpectedErrors) -> str:
+    return (
+        f"On new answers, expect it to pass about {percent(expected.false_pass)} of bad ones and block"
+        f" {percent(expected.false_block)} of good ones (cross-validated)."
+    )
 
 
 def _errors(goal: Goal, found: SearchResult, cells: Confusion, share: BadShare | None) -> list[str]:
     sentences = []
     if expected := found.expected:
-        sentences.append(
-            f"On new answers, expect it to pass about {percent(expected.false_pass)} of bad ones and block"
-            f" {percent(expected.false_block)} of good ones (cross-validated)."
-        )
+        sentences.append(expected_sentence(expected))
     if share and expected and expected.bad_share is not None and share.ungated.share is not None:
         sentences.append(
             f"Of the answers that pass, expect about {percent(expected.bad_share)} to be bad, against"
@@ -121,22 +133,47 @@ def current_policy_note(present: Confusion | None, advised: Confusion) -> str:
     )
 
 
-def certificate_caveats(run: Run, goal: Goal, found: SearchResult) -> list[str]:
+def certificate_of(run: Run, goal: Goal, found: SearchResult, partly: bool = False) -> Certificate | None:
     if (bound := goal.bound) is None:
-        return []
+        return None
     on_false_passes = isinstance(bound, FalsePassBound)
-    labels = counted(found.certifying, "labelled bad answer" if on_false_passes else "label")
+    worth = round(found.certifying / found.effect)
+    return Certificate(
+        float(bound.confidence),
+        found.certifying,
+        max_false_pass=float(bound.limit) if on_false_passes else None,
+        max_bad_share=None if on_false_passes else float(bound.limit),
+        effective_labels=worth if worth < found.certifying else None,
+        set_aside=found.set_aside,
+        rubric_versions=rubric_tries(run, goal.metrics),
+        anytime=bool(bound.anytime),
+        forms_compared=goal.compared,
+        judged_only=partly and on_false_passes,
+        given_blends=tuple(name for name in goal.metrics if name in run.blends),
+    )
+
+
+def certificate_caveats(run: Run, goal: Goal, found: SearchResult) -> list[str]:
+    return conditions(certificate_of(run, goal, found))
+
+
+def conditions(certificate: Certificate | None) -> list[str]:
+    """What a guarantee takes for granted."""
+    if certificate is None:
+        return []
+    on_false_passes = certificate.max_false_pass is not None
+    labels = counted(certificate.labels, "labelled bad answer" if on_false_passes else "label")
     caveats = [
         f"The guarantee takes {labels} as a random sample of what the gate will see. Another judge, rubric or"
         " kind of traffic needs new labels."
     ]
-    if found.set_aside:
-        caveats.append(f"It leaves out the {counted(found.set_aside, 'label')} that chose the weights.")
-    if (worth := round(found.certifying / found.effect)) < found.certifying:
+    if certificate.set_aside:
+        caveats.append(f"It leaves out the {counted(certificate.set_aside, 'label')} that chose the weights.")
+    if (worth := certificate.effective_labels) is not None:
         caveats.append(
-            f"It allows for answers that share a group, by counting {found.certifying:,} as {worth:,}."
+            f"It allows for answers that share a group, by counting {certificate.labels:,} as {worth:,}."
         )
-    if (versions := rubric_tries(run, goal.metrics)) > 1:
+    if (versions := certificate.rubric_versions) > 1:
         caveats.append(
             f"It allows for the {versions:,} versions of the rubric that were tried on these labels."
         )
@@ -145,15 +182,15 @@ def certificate_caveats(run: Run, goal: Goal, found: SearchResult) -> list[str]:
             "It depends on how common bad answers are, so it does not carry over to a worse version of the"
             " application."
         )
-    if blends := [name for name in goal.metrics if name in run.blends]:
+    if blends := certificate.given_blends:
         caveats.append(f"It takes the weights of {listed(blends)} as set without looking at these labels.")
     tries = "It holds through the choice of a form, for one limit. If you try several limits"
-    if not goal.compared:
+    if not certificate.forms_compared:
         tries = "It is for one try. If you try several metrics or limits"
     return [
         *caveats,
         "It holds even if you watch it while labelling and stop when you like."
-        if bound.anytime
+        if certificate.anytime
         else "It is for a finished set of labels: adding labels until the result looks good voids it.",
         f"{tries} and keep the best-looking, their risks add up: for five tries, ask for 99% to be 95% sure.",
     ]

@@ -12,17 +12,26 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 
 from evalcore.errors import InputError
 from evalcore.files import write_file
+from evalcore.policy.evidence import Count, Share, checksum_of
+from evalcore.policy.evidence import Evidence as Evidence
+from evalcore.policy.evidence import ExpectedErrors as ExpectedErrors
 from evalcore.policy.rules import Policy, Rule, TagNeed
 from evalcore.reading import Reading
 from evalcore.run import MetricInfo, Run
 from evalcore.scale import Scale
 
-VERSION = 2  # Written only for a policy with a blend.
+VERSION = 3  # A file gets the lowest that can hold it: 2 with a blend, and 3 with evidence in numbers.
 MAX_BYTES = 1024**2
 HEADER = """\
 # An evalcore policy. Scores run from 0 to 1, and 1 is best.
 # A threshold is a minimum; "none" is score-only.
 """
+# Formats 1 and 2 had these keys alone, and no seal: a checksum of the rest of the evidence.
+UNSEALED_KEYS = {"run", "passed", "failed", "unscored", "findings", "cases_by_tag", "expected", "checksum"}
+MEND_EVIDENCE = (
+    "Evidence is a record and cannot be edited. Restore the file, or delete its [evidence] tables: the"
+    " policy works without them."
+)
 
 
 def _plain(value: Any) -> Any:
@@ -68,33 +77,6 @@ class ScoringSetup:
 
 
 @dataclass(frozen=True)
-class ExpectedErrors:
-    """On new answers, by cross-validation of the way in which a gate was chosen."""
-
-    false_pass: float
-    false_block: float
-    bad_share: float | None = None  # Of the answers that pass.
-
-    def __post_init__(self) -> None:
-        if not all(0 <= share <= 1 for share in (self.false_pass, self.false_block, self.bad_share or 0)):
-            raise InputError("each is a share from 0 to 1")
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What the policy did on the run that it was chosen on."""
-
-    run: str
-    passed: int
-    failed: int
-    unscored: int
-    findings: tuple[str, ...] = ()
-    cases_by_tag: dict[str, int] = field(default_factory=dict)  # By the scope of each tag need.
-    expected: ExpectedErrors | None = None  # Of the whole gate, if it was recommended.
-    checksum: int | None = None  # With `expected`: `Verdicts.checksum` on that run.
-
-
-@dataclass(frozen=True)
 class Decision:
     policy: Policy
     name: str = ""
@@ -115,6 +97,28 @@ class Decision:
         """
         write_file(path, policy_text(self))
 
+    @property
+    def rules_checksum(self) -> int:
+        """Of all that gives a case its verdict. It is stored in policy files, so it must never change."""
+        policy = self.policy
+        rules = {}
+        for name in policy.gating:
+            rule = policy.rule(name)
+            weights = policy.blends.get(name, {})
+            parts = {part.casefold(): float(weight) for part, weight in weights.items() if weight}
+            rules[name.casefold()] = [rule.effective_threshold, rule.strict, parts]
+        scoring = {}
+        for name in policy.parts(policy.gating):
+            scale = policy.scale(name)
+            setup = self.tuned_on.get(name, ScoringSetup())
+            ends = [float(scale.low), float(scale.high), scale.lower_is_better]
+            scoring[name.casefold()] = [*ends, setup.judge, setup.method, _plain(setup.definition)]
+        return checksum_of([rules, scoring])
+
+    def with_evidence(self, evidence: Evidence) -> "Decision":
+        """`evidence` must have been taken under this very policy."""
+        return replace(self, evidence=replace(evidence, rules_checksum=self.rules_checksum))
+
     def stale_on(self, run: Run) -> list[str]:
         """A sentence for each gating metric, or part of one, that this run scored unlike the tuning run."""
         # DeepEval turned some metrics round, and its files show which way they run.
@@ -127,10 +131,6 @@ class Decision:
             if name in self.tuned_on and name in run.metrics
         }
         return [f"{name}: {'; '.join(found)}." for name, found in changes.items() if found]
-
-
-Share = Annotated[float, Field(ge=0, le=1, strict=True)]
-Count = Annotated[int, Field(ge=0, strict=True)]
 
 
 class _Table(BaseModel):
@@ -181,7 +181,7 @@ class _Reading(_Table):
 
 
 class _File(_Table):
-    version: Literal[1, 2]
+    version: Literal[1, 2, 3]
     name: str = ""
     note: str = ""
     min_pass_rate: Share = 1.0
@@ -209,8 +209,9 @@ def policy_text(decision: Decision) -> str:
             definition=dict(setup.definition),
             weights=dict(policy.blends[name]) if name in policy.blends else None,
         )
+    has_numbers = decision.evidence is not None and decision.evidence.has_numbers
     file = _File(
-        version=2 if policy.blends else 1,
+        version=3 if has_numbers else 2 if policy.blends else 1,
         name=decision.name,
         note=decision.note,
         min_cases=policy.min_cases,
@@ -223,6 +224,8 @@ def policy_text(decision: Decision) -> str:
     tables = file.model_dump(exclude_defaults=True, exclude_none=True)
     if decision.sets_pass_rate or policy.min_pass_rate < 1:
         tables["min_pass_rate"] = policy.min_pass_rate
+    if has_numbers:
+        tables["evidence"]["seal"] = checksum_of(tables["evidence"])
     return HEADER + tomli_w.dumps(tables)
 
 
@@ -237,10 +240,17 @@ def parse_policy(content: bytes, source: str) -> Decision:
         raise InputError(f"{source} was written by a newer evalcore (format {version}); upgrade to read it.")
     if version is None:
         raise InputError(f"{source} is not a policy file: it has no `version = 1` line at the top.")
+    evidence = tables.get("evidence")
+    seal = evidence.pop("seal", None) if isinstance(evidence, dict) else None
     try:
-        return _decision(_File.model_validate(tables))
+        file = _File.model_validate(tables)
+        is_sealed = seal is not None or set(evidence or ()) - UNSEALED_KEYS
+        if is_sealed and seal != checksum_of(evidence):
+            raise InputError(f"its evidence was changed after it was written. {MEND_EVIDENCE}")
+        return _decision(file)
     except ValidationError as error:
-        raise InputError(f"{source}: {_first_fault(error)}.") from error
+        advice = f" {MEND_EVIDENCE}" if error.errors()[0]["loc"][0] == "evidence" else ""
+        raise InputError(f"{source}: {_first_fault(error)}.{advice}") from error
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
 
@@ -248,7 +258,7 @@ def parse_policy(content: bytes, source: str) -> Decision:
 def _first_fault(error: ValidationError) -> str:
     fault = error.errors()[0]
     place = [str(part) for part in fault["loc"]]
-    if fault["type"] == "extra_forbidden":
+    if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"{'.'.join(place)} is not a setting of a policy; check its spelling"
     if place[2:3] == ["threshold"]:
         return f'{".".join(place[:3])} must be a number from 0 to 1 or "none", not {fault["input"]!r}'

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from evalcore.analysis.cases import flipped
-from evalcore.analysis.gate import recorded_status
-from evalcore.calibration.findings import is_guarantee
+from evalcore.analysis.record import recorded_counts, recorded_status
+from evalcore.calibration import recorded
 from evalcore.policy.blends import blend_sentences
-from evalcore.policy.decision import Evidence, policy_text
+from evalcore.policy.decision import policy_text
+from evalcore.policy.evidence import Evidence
 from evalcore.policy.rules import Policy
-from evalcore.policy.verdicts import Counts
 from evalcore.store.decisions import LogEntry, rename_decision, restore_decision, withdraw_decision
 from evalcore.ui import session
 from evalcore.ui.cases import current_page, show_cases, show_pages
@@ -65,24 +65,27 @@ def _show_entry(entry: LogEntry) -> None:
         st.markdown(
             plain(" ".join([f"{policy.summary}; {'; '.join(_needs(policy))}.", *blend_sentences(policy)]))
         )
-        for guarantee in filter(is_guarantee, decision.evidence.findings if decision.evidence else ()):
+        for guarantee in recorded.guarantees(decision):
             st.markdown(f":material/verified: {plain(guarantee)}")
         if entry.grounds.labelled_by:
             st.caption(plain(f"Labelled by {entry.grounds.labelled_by}."))
         if decision.note:
             st.text(decision.note)
-        if decision.evidence:
-            st.expander("Evidence").markdown(bullets(decision.evidence.findings))
+        if sentences := recorded.details(decision):
+            st.expander("Evidence").markdown(bullets(sentences))
 
 
 def _show_outcome(entry: LogEntry, record: Evidence) -> None:
     names = {run.id: run.name for run in session.runs()}
     run = names.get(entry.run_id or 0, f"{record.run} (no longer in the workspace under that name)")
-    outcome = plain(f"On {run}: {Counts(record.passed, record.failed, record.unscored)}.")
-    if recorded := recorded_status(record):
-        status, reason = recorded
-        outcome = f"{STATUS_SIGNS[status]} **{status.words}.** {plain(reason)} {outcome}"
-    st.markdown(outcome)
+    if said := recorded_status(entry.decision):
+        status, reason = said
+        counts = recorded_counts(record)
+        told = f"{counts.passed:,} of {counted(counts.total, 'case')} pass" in reason
+        where = f"That was on {run}." if told else f"On {run}: {counts}."
+        st.markdown(f"{STATUS_SIGNS[status]} **{status.words}.** {plain(reason)} {plain(where)}")
+    else:
+        st.markdown(plain(f"On {run}: {recorded_counts(record)}."))
 
 
 def _show_actions(entry: LogEntry) -> None:
