@@ -12,9 +12,11 @@ from evalcore.analysis.cases import CaseResult, describe_cases, worst
 from evalcore.analysis.held_out import vouching_labels
 from evalcore.analysis.needs import NeedResult, Status, cases_outside_needs, lost_cases, need_results
 from evalcore.analysis.rates import applicable_cases
+from evalcore.analysis.record import record
 from evalcore.analysis.warnings import policy_warnings, run_warnings
 from evalcore.policy.blends import blend_left_out, is_blend_left_out
-from evalcore.policy.decision import Decision, Evidence, ExpectedErrors, ScoringSetup
+from evalcore.policy.decision import Decision, ScoringSetup
+from evalcore.policy.evidence import ExpectedErrors
 from evalcore.policy.rules import Policy, Rule, Weights
 from evalcore.policy.verdicts import Counts, Verdict, VerdictCodes, Verdicts, apply_policy
 from evalcore.run import OVERALL, MetricScores, Rows, Run
@@ -296,12 +298,6 @@ def _with_its_blends(metric: str, policy: Policy) -> str:
     return f"{metric} (a part of {listed(blends)})" if blends else metric
 
 
-def recorded_status(evidence: Evidence) -> tuple[Status, str] | None:
-    """What the gate said when a decision was made, and why. `decide` puts that first among the findings."""
-    words, _, reason = next(iter(evidence.findings), "").partition(". ")
-    return next(((status, reason) for status in Status if status.words == words), None)
-
-
 def decide(
     run: Run,
     policy: Policy,
@@ -310,7 +306,7 @@ def decide(
     findings: Sequence[str] = (),
     expected: ExpectedErrors | None = None,
 ) -> Decision:
-    """A policy with the evidence of this run. `findings` are sentences to keep with the counts."""
+    """A policy with the evidence of this run. `findings` are remarks that no number says."""
     check = Check(apply_policy(run, policy))
     run = check.run
     # Without the scale of every metric, score-only ones too, the policy could not read this same file.
@@ -321,13 +317,9 @@ def decide(
     tuned_on = {
         metric: ScoringSetup.of(run.metrics[metric].info) for metric in rules if metric in run.metrics
     }
-    sentences = tuple(dict.fromkeys([check.sentence, *findings]))
-    by_tag = {need.scope: need.counts.total for need in check.needs[1:]}
-    evidence = Evidence(run.name, **asdict(check.counts), findings=sentences, cases_by_tag=by_tag)
-    if expected:
-        evidence = replace(evidence, expected=expected, checksum=check.verdicts.checksum)
     decided = replace(check.policy, rules=rules, scales=scales)
-    return Decision(decided, name, note, tuned_on, evidence, replace(run.reading, scales={}))
+    decision = Decision(decided, name, note, tuned_on, reading=replace(run.reading, scales={}))
+    return decision.with_evidence(record(check, findings, expected))
 
 
 def revise(
@@ -347,4 +339,6 @@ def revise(
     carried = {name: setup for name, setup in start.tuned_on.items() if name not in tuned_now}
     scales = {**decision.policy.scales, **{name: start.policy.scale(name) for name in carried}}
     policy = replace(decision.policy, scales={name: on for name, on in scales.items() if on != Scale()})
-    return replace(decision, policy=policy, tuned_on={**decision.tuned_on, **carried})
+    assert decision.evidence is not None
+    revised = replace(decision, policy=policy, tuned_on={**decision.tuned_on, **carried})
+    return revised.with_evidence(decision.evidence)

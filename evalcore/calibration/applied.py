@@ -1,11 +1,13 @@
 """Whether the recommendations that were applied still stand, on the labels and the policy as they are now."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalcore.calibration.findings import is_guarantee
 from evalcore.calibration.recommendation import Recommendation, recommend
-from evalcore.policy.decision import Decision, ExpectedErrors
+from evalcore.calibration.recorded import dated, describes_policy
+from evalcore.policy.decision import Decision
+from evalcore.policy.evidence import ExpectedErrors, Tuning
 from evalcore.policy.rules import Policy
 from evalcore.run import Run
 from evalcore.store.decisions import Aim
@@ -31,7 +33,7 @@ def advise(run: Run, policy: Policy, aim: Aim, *, keep_stricter: bool = False) -
 @dataclass(frozen=True)
 class Applied:
     aims: tuple[Aim, ...]  # Those that the policy still meets.
-    findings: tuple[str, ...]
+    tunings: tuple[Tuning, ...]
     lapsed: tuple[str, ...]  # A sentence for each limit that is no longer certified.
     expected: ExpectedErrors | None = None  # Of the whole gate, if one recommendation set all of it.
 
@@ -55,7 +57,7 @@ def applied(run: Run, policy: Policy, aims: Iterable[Aim]) -> Applied:
             )
     return Applied(
         tuple(standing),
-        tuple(sentence for each in standing.values() for sentence in (*each.sentences, *each.caveats)),
+        tuple(each.tuning for each in standing.values() if each.tuning),
         tuple(lapsed),
         next((each.expected for each in standing.values() if each.tuned == policy and each.expected), None),
     )
@@ -65,16 +67,22 @@ def _setting(policy: Policy, metric: str) -> object:
     return policy.rule(metric), policy.blends.get(metric)
 
 
-EARLIER = "When it was chosen, on "
+def earlier_guarantees(run: Run, policy: Policy, earlier: Decision | None) -> list[Tuning | str]:
+    """Those of a decision from a file or another run, while its thresholds and its judges are unchanged.
 
-
-def earlier_guarantees(run: Run, policy: Policy, earlier: Decision | None) -> list[str]:
-    """Those of a decision from a file or another run, while its thresholds and its judges are unchanged."""
-    if earlier is None or earlier.evidence is None or earlier.stale_on(run):
+    One from before format 3 is a sentence.
+    """
+    if earlier is None or (evidence := earlier.evidence) is None or earlier.stale_on(run):
         return []
-    if any(getattr(earlier.policy, part) != getattr(policy, part) for part in ("rules", "scales", "blends")):
+    same = all(
+        getattr(earlier.policy, part) == getattr(policy, part) for part in ("rules", "scales", "blends")
+    )
+    if not same or not describes_policy(earlier):
         return []
-    return [
-        finding if finding.startswith(EARLIER) else f"{EARLIER}{earlier.evidence.run}: {finding}"
-        for finding in filter(is_guarantee, earlier.evidence.findings)
-    ]
+    certified = (
+        replace(tuning, run=tuning.run or evidence.run, labels=tuning.labels or evidence.labels)
+        for tuning in evidence.tuning
+        if tuning.certificate
+    )
+    sentences = (dated(finding, evidence.run) for finding in filter(is_guarantee, evidence.findings))
+    return [*certified, *sentences]

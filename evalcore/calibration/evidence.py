@@ -1,12 +1,15 @@
-"""What the labels say about a policy and about each metric's part in it."""
+"""What the labels and a decision's record say about a policy, and about each metric's part in it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from evalcore.analysis.gate import Check
 from evalcore.analysis.label_rates import BadShare
 from evalcore.cache import cache_per_object
+from evalcore.calibration import recorded
 from evalcore.calibration.confusion import Confusion, bad_share, confusion
-from evalcore.calibration.headline import bad_share_sentence, on_the_labels
+from evalcore.calibration.headline import Card, cards, cards_of, expected_errors
 from evalcore.calibration.judge_quality import (
     JudgeQuality,
     judge_quality,
@@ -15,7 +18,7 @@ from evalcore.calibration.judge_quality import (
 )
 from evalcore.calibration.labels import label_caveats, label_scope, labelled_cases, speaking_labels
 from evalcore.calibration.recommendation import recommend
-from evalcore.policy.decision import ExpectedErrors
+from evalcore.policy.blends import blend_sentences
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.thresholds import threshold_text
 from evalcore.run import OVERALL, Run
@@ -29,8 +32,11 @@ TUNED_ON_THESE = (
     " fare worse, and much worse if the labels are few."
 )
 CROSS_VALIDATED = (
-    '"Likely" ranges are 95% intervals. The gate was chosen on these labels, so they flatter it. The figures'
-    " for new answers come from choosing it on some of the labels and testing it on the others."
+    "The figures for new answers come from choosing the gate on some of the labels and testing it on the"
+    ' others. Its counts on the labels flatter it. "Likely" ranges are 95% intervals.'
+)
+UNCHECKED = (
+    "An earlier evalcore stored these as sentences. They hold only if no rule of the policy was edited since."
 )
 
 
@@ -41,11 +47,6 @@ class LabelCount:
     picked: int
     source: str
 
-    def sentence(self, scope: str) -> str:
-        labels = counted(self.good + self.bad, "label" if scope else "overall label")
-        source = f" Source: {self.source}." if self.source else ""
-        return f"{labels}{f' for {scope}' if scope else ''}: {self.good:,} good, {self.bad:,} bad.{source}"
-
 
 @dataclass(frozen=True, eq=False)
 class LabelEvidence:
@@ -54,8 +55,18 @@ class LabelEvidence:
     metrics: Mapping[str, Confusion] = field(default_factory=dict)  # Those with a threshold and labels.
     judges: Mapping[str, JudgeQuality] = field(default_factory=dict)
     true_pass_rate: PassRate | None = None
-    sentences: tuple[str, ...] = ()
-    caveats: tuple[str, ...] = ()
+    sentences: tuple[str, ...] = ()  # On the labels. The gate's own figures are in `headline.cards`.
+    metric_sentences: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # Reasons to distrust the figures, which belong beside them.
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        return (*self.doubts, *self.remarks)
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        return (*self.sentences, *self.metric_sentences, *self.remarks)
 
 
 def label_count(run: Run, scope: str) -> LabelCount:
@@ -76,37 +87,132 @@ def _true_rate_sentence(rate: PassRate, share: BadShare | None) -> str:
     return sentence
 
 
-def evidence(run: Run, policy: Policy, expected: ExpectedErrors | None = None) -> LabelEvidence:
-    """`expected` is given if the gate was chosen on these labels."""
+def evidence(run: Run, policy: Policy) -> LabelEvidence:
     metrics = {name: cells for name in run.metrics if (cells := confusion(run, policy, name))}
     used = (label_scope(run, scope) for scope in [OVERALL, *metrics])
     counts = {scope: label_count(run, scope) for scope in used if scope is not None}
     if not counts:
-        return LabelEvidence(caveats=(NO_LABELS,))
+        return LabelEvidence(doubts=(NO_LABELS,))
     gate = confusion(run, policy)
     rate = true_pass_rate(run, OVERALL)
     judges = {name: quality for name in metrics if (quality := judge_quality(run, name, name))}
-    share = bad_share(run, policy)
 
-    told = expected is not None and expected.bad_share is not None  # By the recommendation's own findings.
-    sentences = [bad_share_sentence(share, expected)] if share and not told else []
-    sentences += [tally.sentence(scope) for scope, tally in counts.items()]
-    if gate:
-        sentences.append(on_the_labels(gate.sentence("The gate")) if expected else gate.sentence("The gate"))
-    sentences += [_true_rate_sentence(rate, share)] if rate else []
-    for name, cells in metrics.items():
-        if policy.gating != [name] or name in counts:  # Otherwise it is the gate, already told.
-            sentences.append(cells.sentence(f"{name} ({policy.rule(name)})"))
+    sentences = [recorded.label_sentence(of.good, of.bad, scope, of.source) for scope, of in counts.items()]
+    alone = policy.gating[0] if len(policy.gating) == 1 else ""
+    if (whole := gate or metrics.get(alone)) and len(whole.unscored):
+        sentences.append(f"Left out for lack of a score: {counted(len(whole.unscored), 'labelled case')}.")
+    sentences += [_true_rate_sentence(rate, bad_share(run, policy))] if rate else []
+    by_metric = [
+        cells.sentence(name)
+        for name, cells in metrics.items()
+        if name != alone or (gate and name in counts)  # Otherwise its figures are the gate's.
+    ]
 
-    caveats = [judge.sentence for judge in judges.values() if not judge.auroc.beats_chance]
+    doubts = [judge.sentence for judge in judges.values() if not judge.auroc.beats_chance]
     if min(tally.good + tally.bad for tally in counts.values()) < FEW_LABELS:
-        caveats.append(f"With under {FEW_LABELS} labels, go by the ranges and not by the single figures.")
+        doubts.append(f"With under {FEW_LABELS} labels, go by the ranges and not by the single figures.")
+    remarks = []
     borrowing = [name for name in metrics if name not in counts and name not in run.blends]
     if len(run.metrics) > 1 and borrowing:
-        caveats.append(f"The overall labels stand in for {listed(borrowing)}, for lack of their own.")
-    caveats += dict.fromkeys(caveat for scope in counts for caveat in label_caveats(run, scope))
-    caveats.append(CROSS_VALIDATED if expected else TUNED_ON_THESE)
-    return LabelEvidence(counts, gate, metrics, judges, rate, tuple(sentences), tuple(caveats))
+        remarks.append(f"The overall labels stand in for {listed(borrowing)}, for lack of their own.")
+    for scope, tally in counts.items():
+        is_doubtful = tally.picked or recorded.label_doubts(run, scope)
+        (doubts if is_doubtful else remarks).extend(label_caveats(run, scope))
+    return LabelEvidence(
+        counts,
+        gate,
+        metrics,
+        judges,
+        rate,
+        tuple(sentences),
+        tuple(by_metric),
+        tuple(dict.fromkeys(doubts)),
+        tuple(remark for remark in dict.fromkeys(remarks) if remark not in doubts),
+    )
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that the labels and a decision's record say about a gate, with each fact in one place."""
+
+    labelled: LabelEvidence
+    cards: Sequence[Card]
+    cards_note: str
+    doubts: Sequence[str]
+    guarantees: Sequence[str] = ()  # Those for these very labels.
+    tuning: Sequence[str] = ()  # How the policy was chosen, and what it did then if that was elsewhere.
+
+
+def findings_on(check: Check) -> Findings:
+    labelled = evidence(check.run, check.policy)
+    expected = expected_errors(check)
+    shown = cards(check)
+    note = (CROSS_VALIDATED if expected else TUNED_ON_THESE) if shown else ""
+    found = Findings(labelled, shown, note, labelled.doubts)
+    decision = check.decision
+    if (record := decision.evidence) is None or not recorded.applies_to(check):
+        return found
+
+    guarantees = recorded.guarantees(decision)
+    if not record.has_numbers:
+        guarantees = [recorded.dated(guarantee, record.run) for guarantee in guarantees]
+    tuning = [*recorded.tuning_sentences(decision), *recorded.remarks(decision)]
+    if recorded.is_chosen_here(check):
+        found = replace(found, guarantees=guarantees)
+        if not record.has_numbers:
+            tuning = _not_yet_said(tuning, found, check)
+    elif not labelled.labels and (earlier := cards_of(record.labels, recorded.recorded_expected(decision))):
+        note = (
+            f"This run has no labels, so these figures are from {record.run}, where the gate was chosen. If"
+            " bad answers have become more common, more of those that pass are bad."
+        )
+        then = record.labels
+        caution = CROSS_VALIDATED if recorded.recorded_expected(decision) else TUNED_ON_THESE
+        found = replace(
+            found, cards=earlier, cards_note=f"{note} {caution}", doubts=then.doubts if then else ()
+        )
+        about = [recorded.label_sentence(then.good, then.bad, then.metric, then.source)] if then else []
+        tuning = [*guarantees, *about, *(recorded.sample_remarks(then) if then else ()), *tuning]
+    else:
+        tuning = [*guarantees, *recorded.gate_sentences(decision), *tuning]
+    return replace(found, tuning=[*tuning, UNCHECKED] if tuning and not record.has_numbers else tuning)
+
+
+def why_outdated(check: Check) -> str:
+    """Why the decision's record is left out. Empty if it is not."""
+    if (record := check.decision.evidence) is None or recorded.applies_to(check):
+        return ""
+    what = "evidence"
+    if check.expected:  # The verdicts are the same, and so are the errors to expect.
+        if not recorded.guarantees(check.decision):
+            return ""
+        what = "guarantee"
+    changed = "The scoring" if check.stale else "The policy"
+    return (
+        f"{changed} has changed since the thresholds were chosen on {record.run}, so the {what} that was"
+        " recorded then does not apply and is left out."
+    )
+
+
+_FIGURE = re.compile(r"\d+(?:,\d{3})* of \d+(?:,\d{3})*|\d+(?:\.\d+)?%")
+
+
+def _not_yet_said(stored: Sequence[str], found: Findings, check: Check) -> list[str]:
+    """Of the sentences from before format 3, those with a word or a figure that is not on show already."""
+    labelled = found.labelled
+    said = [
+        *labelled.sentences,
+        *labelled.metric_sentences,
+        *labelled.caveats,
+        *blend_sentences(check.policy),
+    ]
+    said += [f"{card.figure} {card.words} {card.small_print}" for card in found.cards]
+    figures = set(_FIGURE.findall(" ".join([*said, found.cards_note])))
+    return [
+        sentence
+        for sentence in stored
+        if sentence not in said and not ((own := set(_FIGURE.findall(sentence))) and own <= figures)
+    ]
 
 
 NOTICEABLE = 0.02  # Of balanced accuracy.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from evalcore.analysis.gate import Check
 from evalcore.analysis.label_rates import BadShare, Rate
-from evalcore.calibration.confusion import confusion
-from evalcore.policy.decision import ExpectedErrors
+from evalcore.calibration.recorded import as_rate, gate_figures, is_chosen_here, recorded_expected
+from evalcore.policy.evidence import ExpectedErrors, LabelFigures, Proportion
 from evalcore.wording import percent
 
 
@@ -21,8 +21,14 @@ def on_the_labels(sentence: str) -> str:
     return f"On the labels that it was chosen on, {sentence[0].lower()}{sentence[1:]}"
 
 
-def _against_no_gate(share: BadShare | None) -> str:
-    return f", against {percent(share.ungated.count / share.ungated.total)} with no gate" if share else ""
+def _against_no_gate(bad: Proportion | Rate | None) -> str:
+    return f", against {percent(bad.count / bad.total)} with no gate" if bad and bad.total else ""
+
+
+def expected_errors(check: Check) -> ExpectedErrors | None:
+    """As `Check.expected`, and also for a gate of one metric that was chosen on that metric's own labels."""
+    own = recorded_expected(check.decision) if check.labelled_metric else None
+    return check.expected or (own if own and is_chosen_here(check) else None)
 
 
 def bad_share_sentence(share: BadShare | None, expected: ExpectedErrors | None) -> str:
@@ -32,23 +38,21 @@ def bad_share_sentence(share: BadShare | None, expected: ExpectedErrors | None) 
     if expected.bad_share is None:
         return on_the_labels(share.sentence)
     return (
-        f"Of new answers that pass, expect {percent(expected.bad_share)} to be bad{_against_no_gate(share)}."
-        f" {on_the_labels(f'it is {share.passing.text()}')}."
+        f"Of new answers that pass, expect {percent(expected.bad_share)} to be bad"
+        f"{_against_no_gate(share.ungated)}. {on_the_labels(f'it is {share.passing.text()}')}."
     )
 
 
 def cards(check: Check) -> list[Card]:
     """On the run that the gate was chosen on, the cross-validated errors. On any other, its own labels."""
-    share = check.bad_share
-    cells = confusion(check.run, check.policy, check.labelled_metric)
-    expected = check.expected
-    labelled = (
-        share.passing if share else None,
-        *((cells.false_pass, cells.false_block) if cells else (None, None)),
-    )
+    return cards_of(gate_figures(check), expected_errors(check))
+
+
+def cards_of(labels: LabelFigures | None, expected: ExpectedErrors | None) -> list[Card]:
+    labelled = (labels.bad_share, labels.false_pass, labels.false_block) if labels else (None,) * 3
     on_new = (expected.bad_share, expected.false_pass, expected.false_block) if expected else (None,) * 3
     words = (
-        f"answers that pass are bad{_against_no_gate(share)}",
+        f"answers that pass are bad{_against_no_gate(labels.bad_share_with_no_gate if labels else None)}",
         "bad answers get through",
         "good answers are blocked",
     )
@@ -56,10 +60,11 @@ def cards(check: Check) -> list[Card]:
     return [card for card in found if card]
 
 
-def _card(labelled: Rate | None, expected: float | None, words: str) -> Card | None:
+def _card(proportion: Proportion | None, expected: float | None, words: str) -> Card | None:
+    labelled = as_rate(proportion) if proportion else None
     if expected is not None:
-        counts = f" On the labels: {labelled.text()}." if labelled and labelled.total else ""
-        return Card(percent(expected), f"of new {words}", f"Expected, by cross-validation.{counts}")
+        counts = f"On the labels: {labelled.text()}" if labelled and labelled.total else ""
+        return Card(percent(expected), f"of new {words}", counts)
     if labelled is None or labelled.share is None:
         return None
     likely = f"likely {percent(labelled.low)} to {percent(labelled.high)}"

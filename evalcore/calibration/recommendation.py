@@ -12,10 +12,12 @@ from evalcore.calibration.confusion import Confusion, bad_share, confusion
 from evalcore.calibration.forms import Forms, compare_forms
 from evalcore.calibration.goals import Goal, SearchResult
 from evalcore.calibration.labels import label_caveats, label_scope
+from evalcore.calibration.recorded import tuning_of, with_grounds
 from evalcore.calibration.search import search
 from evalcore.errors import InputError
 from evalcore.policy.blends import blend_name
-from evalcore.policy.decision import Decision, ExpectedErrors
+from evalcore.policy.decision import Decision
+from evalcore.policy.evidence import ExpectedErrors, Tuning
 from evalcore.policy.rules import Policy, Weights
 from evalcore.policy.verdicts import Overrides, Verdicts, apply_policy
 from evalcore.run import OVERALL, Run
@@ -47,6 +49,8 @@ class Recommendation:
     expected: ExpectedErrors | None = None  # Of the whole gate: None if other metrics gate too.
     rows: tuple[int, ...] = ()  # The cases behind the reason: bad answers with full marks.
     current_note: str = ""  # For whoever is about to apply it; not a part of the evidence.
+    tuning: Tuning | None = None  # The aim and the figures, as a policy file keeps them.
+    required_rate: float | None = None  # The proposed pass rate, once it is taken.
 
     @property
     def bound(self) -> Bound | None:
@@ -99,8 +103,8 @@ class Recommendation:
         """For `check` and `compare`, or to `.save(path)`. None if there is no recommendation."""
         if self.tuned is None:
             return None
-        found = [*self.sentences, *self.caveats]
-        return revise(self.start, self.run, self.tuned, self.metrics, found, self.expected)
+        decision = revise(self.start, self.run, self.tuned, self.metrics, expected=self.expected)
+        return with_grounds(decision, self.run, [self.tuning] if self.tuning else [], self.required_rate)
 
     @cached_property
     def proposed_rate(self) -> ProposedRate | None:
@@ -110,7 +114,8 @@ class Recommendation:
     def requiring(self, proposal: ProposedRate) -> "Recommendation":
         assert self.tuned is not None
         tuned = replace(self.tuned, min_pass_rate=proposal.rate)
-        return replace(self, tuned=tuned, sentences=(*self.sentences, proposal.reason))
+        sentences = (*self.sentences, proposal.reason)
+        return replace(self, tuned=tuned, sentences=sentences, required_rate=proposal.rate)
 
     def __repr__(self) -> str:
         lines = list(self.sentences)
@@ -230,6 +235,7 @@ def _recommendation(
         best=found.best,
         expected=None if others or goal.scope != OVERALL else found.expected,
         current_note=findings.current_policy_note(confusion(current.run, in_place, wanted or None), cells),
+        tuning=tuning_of(run, goal, found, alone, wanted or None, bool(others)),
     )
 
 

@@ -7,7 +7,7 @@ from math import isclose
 
 from evalcore.analysis.gate import Check
 from evalcore.analysis.label_rates import BadShare, Rate
-from evalcore.analysis.record import recorded_status
+from evalcore.analysis.record import recorded_counts, recorded_status
 from evalcore.calibration import findings
 from evalcore.calibration.confusion import bad_share, confusion
 from evalcore.calibration.goals import Goal, SearchResult
@@ -119,6 +119,24 @@ def describes_policy(decision: Decision) -> bool:
     return _names_these_rules(evidence.findings, decision.policy)
 
 
+def is_chosen_here(check: Check) -> bool:
+    """Whether the evidence is that of these very thresholds, scores and labels."""
+    evidence = check.decision.evidence
+    if evidence is None or not applies_to(check) or recorded_counts(evidence) != check.counts:
+        return False
+    if evidence.has_numbers:
+        return evidence.labels == gate_figures(check)
+    return check.expected is not None if evidence.expected else evidence.run == check.run.name
+
+
+def applies_to(check: Check) -> bool:
+    """Whether the evidence is about the thresholds that are enforced, and the judges that scored this run."""
+    evidence = check.decision.evidence
+    if evidence is None or check.stale or (check.verdicts.overridden and not evidence.has_numbers):
+        return False
+    return describes_policy(check.decision)
+
+
 _NUMBER = r"(\d+(?:\.\d+)?)"
 
 
@@ -163,13 +181,17 @@ def recorded_expected(decision: Decision) -> ExpectedErrors | None:
     return evidence.expected or next(whole, None)
 
 
+def dated(guarantee: str, run: str | None) -> str:
+    """With the run that it was given on, unless it names one."""
+    return guarantee if run is None or guarantee.startswith(EARLIER) else f"{EARLIER}{run}: {guarantee}"
+
+
 def guarantees(decision: Decision) -> list[str]:
     """A sentence per certificate. Ask `describes_policy` first."""
     if (evidence := decision.evidence) is None:
         return []
     sentences = [
-        f"{EARLIER}{tuning.run}: " * bool(tuning.run)
-        + f"With {_subject(tuning, decision.policy)}, {findings.promise(tuning.certificate)}"
+        dated(f"With {_subject(tuning, decision.policy)}, {findings.promise(tuning.certificate)}", tuning.run)
         for tuning in evidence.tuning
         if tuning.certificate
     ]
@@ -214,11 +236,11 @@ def figure_sentences(labels: LabelFigures) -> list[str]:
     )
     if labels.bad_share and labels.bad_share_with_no_gate:
         sentences.append(BadShare(as_rate(labels.bad_share), as_rate(labels.bad_share_with_no_gate)).sentence)
-    return [*sentences, *label_remarks(labels)]
+    return [*sentences, *labels.doubts, *sample_remarks(labels)]
 
 
-def label_remarks(labels: LabelFigures) -> list[str]:
-    remarks = list(labels.doubts)
+def sample_remarks(labels: LabelFigures) -> list[str]:
+    remarks = []
     if labels.picked:
         remarks.append(f"Not drawn at random: {labels.picked:,} of the labels, which skews the error rates.")
     if labels.groups:

@@ -1,6 +1,8 @@
 """Charts outside the app: in a report or a notebook."""
 
 import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import vl_convert
@@ -11,10 +13,9 @@ from evalcore.calibration.confusion import confusion, error_curve
 from evalcore.charts.calibration import error_chart
 from evalcore.charts.rates import strict_chart, tag_chart, threshold_chart
 from evalcore.charts.theme import INK, SERIES_COLORS, Figure, Spec
-from evalcore.wording import xml_safe
+from evalcore.wording import listed, xml_safe
 
 CHART_WIDTH = 460
-LETTER_WIDTH = 6
 CHART_STYLE = {
     "font": "Helvetica, Arial, sans-serif",
     "view": {"stroke": None},
@@ -37,16 +38,13 @@ CHART_STYLE = {
 def to_spec(figure: Figure) -> Spec:
     """Vega-Lite with the data inside."""
     datasets = {name: json.loads(frame.to_json(orient="records")) for name, frame in figure.data.items()}
-    look = {"width": CHART_WIDTH, "autosize": "fit", "background": "transparent", "config": CHART_STYLE}
+    look = {"width": CHART_WIDTH, "background": "transparent", "config": CHART_STYLE}
     return {**figure.layout, "datasets": datasets, **look}
 
 
 def _drawable(part: Any) -> Any:
-    """vl-convert aborts on a character that XML cannot hold, and fails on a label cut inside an emoji."""
+    """vl-convert aborts on a character that XML cannot hold."""
     if isinstance(part, dict):
-        if letters := part.get("labelLimit", 0) // LETTER_WIDTH:
-            cut = f"replace(datum.label, regexp('^(.{{{letters}}}).{{2,}}', 'su'), '$1…')"
-            part = part | {"labelLimit": 0, "labelExpr": cut}
         return {key: _drawable(value) for key, value in part.items()}
     if isinstance(part, list):
         return [_drawable(value) for value in part]
@@ -57,24 +55,72 @@ def to_svg(figure: Figure) -> str:
     return vl_convert.vegalite_to_svg(_drawable(to_spec(figure)), allowed_base_urls=[])
 
 
-MOST_TAGS = 2
+MOST_TAGS = 4
+MOST_STRICT_ROWS = 40
 MOST_ERROR_CHARTS = 4
+MOST_NAMED = 10
+
+Titled = tuple[str, Figure]
 
 
-def overview_charts(check: Check) -> list[tuple[str, Figure]]:
-    run = check.run
-    policy = check.policy
-    names = rates.charted_metrics(run, policy)[: len(SERIES_COLORS)]
-    curves = threshold_chart(rates.threshold_curves(run, names), rates.current_points(run, policy, names))
-    charts = [
-        ("Pass rate against threshold", curves),
-        ("Graded against strict", strict_chart(rates.graded_against_strict(run, policy, names))),
-    ]
-    for tag in run.tags.columns[:MOST_TAGS]:
-        charts.append((f"Pass rate by {tag}", tag_chart(rates.rates_by_tag(check.verdicts, tag))))
-    for name in names[:MOST_ERROR_CHARTS]:
-        if not (errors := error_curve(run, name)).empty:
-            rule = policy.rule(name)
-            strict = confusion(run, policy, name) if rule.strict else None
-            charts.append((f"Mistakes by {name}", error_chart(errors, rule.graded_threshold, strict=strict)))
+def _leaving_out(figure: Figure, words: str, names: Sequence[str]) -> Figure:
+    if not names:
+        return figure
+    named = [*names[:MOST_NAMED], *([f"{len(names) - MOST_NAMED:,} more"] if len(names) > MOST_NAMED else [])]
+    return replace(figure, note=f"{figure.note} {words} {listed(named)}.".strip())
+
+
+def _first_of(names: Sequence[str], most: int, chart: Callable[[list[str]], Figure]) -> Figure:
+    words = f"{most} of {len(names):,} metrics are shown, which leaves out"
+    return _leaving_out(chart(list(names[:most])), words, names[most:])
+
+
+def _one_each(names: Sequence[str], most: int, kind: str, chart: Callable[[str], Titled]) -> list[Titled]:
+    charts = [chart(name) for name in names[:most]]
+    if charts:
+        title, last = charts[-1]
+        words = f"{most} of {len(names):,} {kind} have such a chart, which leaves out"
+        charts[-1] = (title, _leaving_out(last, words, names[most:]))
     return charts
+
+
+def curves_chart(check: Check) -> Titled:
+    def chart(names: list[str]) -> Figure:
+        points = rates.current_points(check.run, check.policy, names)
+        return threshold_chart(rates.threshold_curves(check.run, names), points)
+
+    names = rates.charted_metrics(check.run, check.policy)
+    return "Pass rate against threshold", _first_of(names, len(SERIES_COLORS), chart)
+
+
+def modes_chart(check: Check) -> Titled:
+    def chart(names: list[str]) -> Figure:
+        return strict_chart(rates.graded_against_strict(check.run, check.policy, names))
+
+    names = rates.charted_metrics(check.run, check.policy)
+    return "Graded against strict", _first_of(names, MOST_STRICT_ROWS, chart)
+
+
+def tag_charts(check: Check) -> list[Titled]:
+    def chart(tag: str) -> Titled:
+        return f"Pass rate by {tag}", tag_chart(rates.rates_by_tag(check.verdicts, tag))
+
+    return _one_each(list(check.run.tags.columns), MOST_TAGS, "tags", chart)
+
+
+def error_charts(check: Check) -> list[Titled]:
+    run = check.run
+    curves = {name: error_curve(run, name) for name in rates.charted_metrics(run, check.policy)}
+
+    def chart(name: str) -> Titled:
+        rule = check.policy.rule(name)
+        strict = confusion(run, check.policy, name) if rule.strict else None
+        return f"Mistakes by {name}", error_chart(curves[name], rule.graded_threshold, strict=strict)
+
+    labelled = [name for name, curve in curves.items() if not curve.empty]
+    return _one_each(labelled, MOST_ERROR_CHARTS, "metrics", chart)
+
+
+def overview_charts(check: Check) -> list[Titled]:
+    """Whatever does not fit is named in a figure's `note`."""
+    return [curves_chart(check), modes_chart(check), *tag_charts(check), *error_charts(check)]

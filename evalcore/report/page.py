@@ -12,9 +12,8 @@ from markupsafe import Markup
 from evalcore.analysis.cases import lowest_first, worst
 from evalcore.analysis.gate import Check
 from evalcore.board import board_layout, board_policy, board_scores, board_script, board_style, passing_word
-from evalcore.calibration.evidence import LabelEvidence, evidence
-from evalcore.calibration.headline import cards
-from evalcore.charts.standalone import overview_charts, to_svg
+from evalcore.calibration.evidence import LabelEvidence, findings_on, why_outdated
+from evalcore.charts.standalone import error_charts, modes_chart, to_svg
 from evalcore.charts.theme import Figure
 from evalcore.policy.blends import blend_sentences
 from evalcore.policy.rules import Rule
@@ -22,7 +21,7 @@ from evalcore.policy.thresholds import threshold_text
 from evalcore.policy.verdicts import Verdict
 from evalcore.report.rendering import VERDICT_VARIABLES, asset, case_card, render
 from evalcore.run import MetricScores, Rows
-from evalcore.wording import exact_percent
+from evalcore.wording import listed
 
 EXAMPLES_EACH = 2
 NARROW_MARGIN = 0.1
@@ -47,6 +46,18 @@ def _needs(metric: MetricScores, rule: Rule) -> str:
     if (scale.low, scale.high) == (0, 1):
         return passing_word(metric) or str(rule)
     return f"{threshold_text(metric, rule.graded_threshold)} on {scale.low:g} to {scale.high:g}"
+
+
+def _other_needs(check: Check) -> list[str]:
+    """What a run needs, beyond what the gate's reason says."""
+    sentences = [
+        f"{('Met', 'Not met', 'Not known')[need.status]}: {need.sentence}"
+        for need in check.needs
+        if need.sentence not in check.reason
+    ]
+    if fewest := [need.cases(need.min_cases) for need in check.needs if need.min_cases and not need.too_few]:
+        sentences.append(f"A run needs at least {listed(fewest)}.")
+    return sentences
 
 
 def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
@@ -82,7 +93,8 @@ def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
 def report_html(check: Check, *, texts: bool = True) -> str:
     run = check.run
     policy = check.policy
-    labelled = evidence(run, policy, check.expected)
+    found = findings_on(check)
+    charts = [*error_charts(check), modes_chart(check)]  # The board draws the others.
     scores = board_scores(run)
     script = f"{board_script()}\n{asset('templates/report.js')}"
     styles = [asset("templates/report.css"), board_style(), asset("templates/case.css")]
@@ -96,12 +108,13 @@ def report_html(check: Check, *, texts: bool = True) -> str:
         "report.html",
         check=check,
         today=date.today().isoformat(),
-        exact_percent=exact_percent,
-        evidence=labelled,
-        charts=[(title, _image(figure)) for title, figure in overview_charts(check)],
-        examples=_examples(check, labelled) if texts else [],
+        found=found,
+        outdated=why_outdated(check),
+        other_needs=_other_needs(check),
+        charts=[(title, _image(figure), figure.note) for title, figure in charts],
+        examples=_examples(check, found.labelled) if texts else [],
         texts=texts,
-        cards=cards(check),
+        examples_each=EXAMPLES_EACH,
         blends=blend_sentences(policy),
         needs=_needs,
         board=board,

@@ -34,9 +34,9 @@ def findings(check: Check) -> list[str]:
     sentences = check.baseline.findings(check.reason) if check.baseline else []
     sentences += blend_sentences(check.policy)
     if check.bad_share:
-        from evalcore.calibration.headline import bad_share_sentence  # SciPy is slow to import.
+        from evalcore.calibration import headline  # SciPy is slow to import.
 
-        sentences.append(bad_share_sentence(check.bad_share, check.expected))
+        sentences.append(headline.bad_share_sentence(check.bad_share, headline.expected_errors(check)))
     return sentences
 
 

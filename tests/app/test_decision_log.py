@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from evalcore.calibration import recorded
 from evalcore.policy.decision import read_policy
 from evalcore.store.decisions import list_decisions
 from evalcore.store.workspace import Workspace
@@ -28,8 +29,9 @@ def decide_on(page, threshold, name):
 
 
 def guarantees(page, folder):
-    findings = read_policy(download(page, "Download the policy", folder / "policy.toml")).evidence.findings
-    return [finding for finding in findings if finding.endswith(GUARANTEE)]
+    decision = read_policy(download(page, "Download the policy", folder / "policy.toml"))
+    assert recorded.describes_policy(decision)
+    return [sentence for sentence in recorded.guarantees(decision) if sentence.endswith(GUARANTEE)]
 
 
 def apply_limit(page):
@@ -73,7 +75,8 @@ def test_a_guarantee_is_kept_for_a_higher_threshold_and_lapses_with_a_lower(page
         go_to(page, "Decide")
         expect(page.get_by_text(f"{passing} of 100 cases pass").first).to_be_visible()
         expect(page.get_by_text("it is no longer certified")).to_have_count(1 - kept)
-        assert [f"a at {threshold}0" in each for each in guarantees(page, tmp_path)] == [True] * kept
+        assert len(guarantees(page, tmp_path)) == kept
+        assert read_policy(tmp_path / "policy.toml").policy.rule("a").threshold == float(threshold)
 
 
 def test_a_guarantee_lapses_when_new_labels_speak_against_it(page, serve, steps, tmp_path):
@@ -91,7 +94,7 @@ def test_a_policy_file_keeps_its_guarantee_when_it_is_saved_in_the_log(page, ser
     evalcore("tune", steps, "--max-false-pass", 0.2, "-o", tmp_path / "tuned.toml")
     page.goto(f"{serve(steps, '--policy', tmp_path / 'tuned.toml')}/decide")
     save_as(page, "March")
-    assert guarantees(page, tmp_path)[0].startswith("When it was chosen, on steps: With a at")
+    assert guarantees(page, tmp_path)[0].startswith("When it was chosen, on steps: With this threshold")
 
 
 def test_twin_decisions_stay_apart_and_can_be_renamed_and_withdrawn(page, serve, steps, tmp_path):

@@ -66,7 +66,7 @@ def test_the_carried_policy_is_fresh_and_has_no_certificate(tmp_path):
     assert (check.stale, check.counts) == ([], library.check(base, advice.policy).counts)
     assert library.check(base, carried).stale
     assert "stale on old already" in library.compare(base, new, carried).carry_over.doubts[-1]
-    assert "confidence" in " ".join(advice.policy.evidence.findings)
+    assert advice.policy.evidence.tuning[0].certificate.confidence == 0.95
     assert "confidence" not in (tmp_path / "policy.toml").read_text()
 
 

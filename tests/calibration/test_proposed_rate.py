@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import binom
 
 from evalcore.analysis.proposed_rate import propose_pass_rate
+from evalcore.analysis.record import recorded_status
 from evalcore.policy.decision import read_policy
 from evalcore.policy.verdicts import apply_policy
 from tests.support.command import evalcore
@@ -47,8 +48,8 @@ def test_auto_writes_a_policy_that_its_own_run_meets(tmp_path):
     rate = decision.policy.min_pass_rate
     assert 0 < rate == found["min_pass_rate"] == found["proposed_pass_rate"]["rate"]
     assert f"--min-pass-rate auto writes {rate:.0%}." in plain.out
-    assert found["proposed_pass_rate"]["reason"] in decision.evidence.findings
-    assert decision.evidence.findings[0].startswith("The gate holds")
+    assert decision.evidence.proposed_pass_rate == rate
+    assert recorded_status(decision)[0].words == "The gate holds"
     assert evalcore("check", SAMPLE, "--policy", policy).code == 0
 
 

@@ -185,7 +185,7 @@ def test_evidence_names_its_labellers_and_its_doubts():
     run = relabelled(decent(groups=[str(row // 2) for row in range(100)]), source="model-labelled")
     found = evidence(run, Policy.of(run))
     assert "100 overall labels: 60 good, 40 bad. Source: model-labelled." in found.sentences
-    assert "passes 8 of 40 bad answers (20%" in " ".join(found.sentences)
+    assert found.gate.false_pass.text("bad answer").startswith("8 of 40 bad answers (20%")
     assert "50 groups. Certificates and likely ranges allow for that." in " ".join(found.caveats)
     assert "No case is labelled" in evidence(make_run({"m": GOOD}), Policy.of(run)).caveats[0]
 

@@ -183,7 +183,7 @@ def test_the_report_has_the_blend_and_says_what_a_judge_would():
     graded = MetricScores(MetricInfo("b", Scale(1, 5)), floats([0.25, 1]))
     policy = Policy({HOSTILE: Rule(0.5), "a": Rule(1), "b": Rule(0.75)}, blends={HOSTILE: {"a": 3, "b": 1}})
     html = report_html(Check(apply_policy(make_run({"a": [0, 1], "b": graded}), policy)))
-    assert all(words in html for words in ("is 75% a and 25% b.", "<td>“yes”</td>", "at least 4 on 1 to 5"))
+    assert all(words in html for words in ("is 75% a and 25% b.", "<b>“yes”</b>", "at least 4 on 1 to 5"))
     assert HOSTILE not in html
 
 

@@ -81,7 +81,7 @@ def test_a_policy_saved_on_windows_is_read():
     [
         ("id,score\n1,2", "not a policy file"),
         ('[[metric]]\nname = "a"', "no `version = 1`"),
-        ("version = 3", "newer evalcore"),
+        ("version = 4", "newer evalcore"),
         (
             "version = 1\n[metrics.a]\nthreshold = 7",
             'metrics.a.threshold must be a number from 0 to 1 or "none"',

@@ -6,11 +6,12 @@ import streamlit as st
 
 from evalcore.analysis.gate import Check, decide
 from evalcore.calibration.applied import applied, earlier_guarantees
-from evalcore.calibration.evidence import evidence
-from evalcore.calibration.headline import cards
+from evalcore.calibration.evidence import Findings, findings_on, why_outdated
 from evalcore.calibration.progress import credit
+from evalcore.calibration.recorded import with_grounds
 from evalcore.policy.blends import blend_sentences
-from evalcore.policy.decision import Decision, ExpectedErrors
+from evalcore.policy.decision import Decision
+from evalcore.policy.evidence import ExpectedErrors
 from evalcore.policy.verdicts import apply_policy
 from evalcore.report.rendering import render
 from evalcore.store.decisions import Aim, Grounds, save_decision
@@ -31,37 +32,39 @@ def show() -> None:
     policy = session.policy()
     advice = applied(run, policy, session.aims())
     expected = advice.expected or _expected_before()
-    labelled = evidence(run, policy, expected)
-    grounds = advice.findings if session.aims() else earlier_guarantees(run, policy, session.last_decision())
-    findings = (*grounds, *labelled.sentences, *labelled.caveats)
-    fresh = decide(run, policy, findings=findings, expected=expected)
+    grounds = advice.tunings if session.aims() else earlier_guarantees(run, policy, session.last_decision())
+    fresh = with_grounds(decide(run, policy, expected=expected), run, grounds)
     check = Check(apply_policy(run, session.decision() or fresh))
+    found = findings_on(Check(apply_policy(run, fresh)))
 
     st.header(f"{STATUS_SIGNS[check.status]} {check.status.words}", anchor=False)
     with st.container():
-        st.markdown(plain(check.reason))
+        st.markdown(plain(" ".join([f"Under {policy.summary}: {check.reason}", *blend_sentences(policy)])))
         show_decision_in_force()
-        show_warnings([*check.warnings, *advice.lapsed])
-        if figures := cards(Check(apply_policy(run, fresh))):
-            st.html(str(render("cards.html", cards=figures)))
+        show_warnings([*check.warnings, *advice.lapsed, *filter(None, [why_outdated(check)])])
     needs, facts = st.columns(2, gap="large")
     with needs:
         show_needs(check)
         if session.is_owner():
             _show_save_form(fresh, advice.aims)
     with facts:
-        st.subheader("The evidence", anchor=False)
-        st.markdown(plain(" ".join([f"Under {policy.summary}: {check.counts}.", *blend_sentences(policy)])))
-        st.markdown(
-            bullets(
-                line
-                for line in dict.fromkeys([*grounds, *labelled.sentences])
-                if line not in (*labelled.caveats, *blend_sentences(policy))
-            )
-        )
-        st.caption(plain(" ".join(labelled.caveats)))
+        _show_findings(found)
     show_handover(check)
     show_log()
+
+
+def _show_findings(found: Findings) -> None:
+    st.subheader("The evidence", anchor=False)
+    if found.cards:
+        st.html(str(render("cards.html", cards=found.cards)))
+        st.caption(plain(found.cards_note))
+    for guarantee in found.guarantees:
+        st.markdown(f":material/verified: {plain(guarantee)}")
+    show_warnings(found.doubts)
+    if sentences := found.labelled.details:
+        st.expander("The labels, and each metric's errors").markdown(bullets(sentences))
+    if found.tuning:
+        st.expander("How the thresholds were chosen").markdown(bullets(found.tuning))
 
 
 def _expected_before() -> ExpectedErrors | None:

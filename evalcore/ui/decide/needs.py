@@ -28,7 +28,7 @@ def show_needs(check: Check) -> None:
         for column, heading in zip(st.columns(WIDTHS)[1:], ("Pass rate (%)", "Fewest cases"), strict=False):
             column.caption(heading)
         for position, need in enumerate(check.needs):
-            _show_need(position, need)
+            _show_need(position, need, told=need.sentence in check.reason)
         _show_max_drop()
     _offer_tags()
     _propose_pass_rate(check)
@@ -51,7 +51,8 @@ def _remove(scope: str) -> None:
     session.set_policy(replace(session.policy(), tag_needs=kept))
 
 
-def _show_need(position: int, need: NeedResult) -> None:
+def _show_need(position: int, need: NeedResult, *, told: bool) -> None:
+    """`told`: the gate's reason, at the top of the screen, has this need's counts."""
     rate_key = f"pass rate {position} {need.scope}"
     cases_key = f"fewest cases {position} {need.scope}"
     st.session_state[rate_key] = round(need.min_pass_rate * 100, 7)
@@ -61,7 +62,8 @@ def _show_need(position: int, need: NeedResult) -> None:
     now = "no such case"
     if counts.pass_rate is not None:
         now = f"{percent(counts.pass_rate, need.min_pass_rate)} of {counts.total:,} pass"
-    about.markdown(f"**{plain(need.scope or 'All cases')}**  \n{now} &nbsp; {MET[need.status]}")
+    state = MET[need.status] if told else f"{now} &nbsp; {MET[need.status]}"
+    about.markdown(f"**{plain(need.scope or 'All cases')}**  \n{state}")
     rate.number_input(
         plain(f"Percent of {need.scope or 'all'} cases that must pass"),
         min_value=0.0,
@@ -114,7 +116,8 @@ def _propose_pass_rate(check: Check) -> None:
     if proposal is None or check.run.incomplete:
         return
     text, button = st.columns([3, 1], vertical_alignment="center")
-    text.caption(plain(proposal.reason))
+    finding, _, why = proposal.reason.partition(": ")
+    text.caption(plain(f"{finding}." if why else finding), help=plain(why) or None)
     if proposal.rate not in (0, check.policy.min_pass_rate):
         button.button(
             f"Require {exact_percent(proposal.rate)}",
