@@ -3,6 +3,7 @@
 import gzip
 import json
 from base64 import b64encode
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -64,8 +65,9 @@ class Tuner(anywidget.AnyWidget):
             changes only the metrics that are named, and a new threshold ends strict mode.
     """
 
-    policy = traitlets.Any()
-    thresholds = traitlets.Any()
+    # Not `traitlets.Any`, which takes None without asking the validators.
+    policy: traitlets.TraitType[Decision, PolicyOrPath] = traitlets.TraitType()
+    thresholds: traitlets.TraitType[Thresholds, Mapping[str, float | None]] = traitlets.TraitType()
 
     _shown = traitlets.Dict().tag(sync=True)  # All that a view draws, apart from the scores.
     _scores = traitlets.Unicode().tag(sync=True)  # Their first piece. A view asks for any others.
