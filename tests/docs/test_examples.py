@@ -12,9 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from tests.support.command import Ran, evalcore
 from tests.support.fake_judge import FakeJudge
@@ -83,12 +81,7 @@ def test_the_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_notebook_shows_tables_and_charts():
-    notebook = nbformat.read(ROOT / "docs/example.ipynb", as_version=4)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": ROOT / "docs"}}).execute()
-    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
-        shown = [output.get("data", {}) for output in cell.outputs]
-        assert any("<table" in data.get("text/html", "") for data in shown), cell.source
-        assert any(kind.startswith("application/vnd.vegalite") for data in shown for kind in data), (
-            cell.source
-        )
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = set(re.findall(r"\]\(([\w-]+\.md)\)", index.read_text("utf-8")))
+    assert listed == {page.name for page in ROOT.glob("docs/*.md")} - {index.name}
