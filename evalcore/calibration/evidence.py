@@ -47,6 +47,9 @@ class LabelCount:
     picked: int
     source: str
 
+    def sentence(self, scope: str) -> str:
+        return recorded.label_sentence(self.good, self.bad, scope, self.source)
+
 
 @dataclass(frozen=True, eq=False)
 class LabelEvidence:
@@ -97,7 +100,7 @@ def evidence(run: Run, policy: Policy) -> LabelEvidence:
     rate = true_pass_rate(run, OVERALL)
     judges = {name: quality for name in metrics if (quality := judge_quality(run, name, name))}
 
-    sentences = [recorded.label_sentence(of.good, of.bad, scope, of.source) for scope, of in counts.items()]
+    sentences = [tally.sentence(scope) for scope, tally in counts.items()]
     alone = policy.gating[0] if len(policy.gating) == 1 else ""
     if (whole := gate or metrics.get(alone)) and len(whole.unscored):
         sentences.append(f"Left out for lack of a score: {counted(len(whole.unscored), 'labelled case')}.")
