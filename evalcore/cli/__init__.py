@@ -15,8 +15,8 @@ import typer
 
 from evalcore.cli import answers, app, check, compare, history, labels, proposal, report, runs, score, tune
 from evalcore.cli.options import print_json
-from evalcore.cli.saved import saved_entries
 from evalcore.errors import EvalcoreError, InputError
+from evalcore.store.lookup import saved_entries
 from evalcore.wording import PLAIN_SIGNS, printable
 
 UNUSABLE = 2

@@ -1,6 +1,8 @@
-"""Settings that belong to one browser, such as its user's name. Each is kept in a cookie."""
+"""What the browser keeps: its settings, such as the user's name, in cookies, and a text for each tab."""
 
 import json
+import secrets
+from collections.abc import Callable
 from urllib.parse import quote, unquote
 
 import streamlit as st
@@ -41,3 +43,21 @@ def _cookie(name: str, value: str) -> str:
     encoded = quote(value, safe="")  # It leaves no character that could end a cookie, a string or a script.
     kept = encoded if len(encoded) <= MAX_COOKIE_LENGTH else ""
     return f"{PREFIX}{name}={kept}; Path=/; Max-Age={MAX_AGE_SECONDS if kept else 0}; SameSite=Strict"
+
+
+def keep_for_tab(text: str, on_recall: Callable[[str], None], *, ask: bool) -> None:
+    """Put the text in the tab's session storage, which outlasts a reload and a restart of the server.
+
+    With `ask`, a different text that is there already is first handed to `on_recall`, in a later rerun.
+    """
+    key = "tab-storage"
+    question = "tab storage question"
+    if ask:
+        st.session_state[question] = secrets.token_hex(8)
+
+    def take() -> None:
+        if (held := st.session_state[key].held) and st.session_state.pop(question, None):
+            on_recall(str(held))
+
+    storage = st.components.v2.component("evalcore_tab_storage", js=static_text("tab_storage.js"))
+    storage(key=key, data={"text": text, "question": st.session_state.get(question)}, on_held_change=take)

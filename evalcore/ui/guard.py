@@ -14,7 +14,12 @@ from evalcore.ui.server_state import ServerState
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 HEALTH = "/_stcore/health"  # It says "ok" and no more. Proxies ask it, and so do tabs after a restart.
-DOWNLOADS = re.compile("(?<!/static)/media/")  # The fonts are in /static/media/.
+# Streamlit does not know whose each download is. Guests get only what a page needs, so that downloads stay
+# closed to them wherever a later Streamlit serves those.
+FOR_GUESTS = re.compile(
+    r"/([a-z]+/?|favicon\.png|scores/\w+|static/(js|css|media)/[^/]+)?"
+    r"|(/[a-z]+)?/_stcore/(health|host-config|stream)"
+)
 TOKEN_SECONDS = 365 * 24 * 60 * 60
 NOT_INVITED = (
     "This evalcore session is by invitation. Open the whole link that the host sent you. If it no longer"
@@ -55,7 +60,7 @@ class Guard:
             return NOT_INVITED
         if role is not Role.OWNER and request.scope.get("method", "GET") not in ("GET", "HEAD"):
             return "This app is shared for viewing, so it takes no uploads."
-        if role is Role.GUEST and DOWNLOADS.search(path):  # Streamlit does not know whose each file is.
+        if role is Role.GUEST and not FOR_GUESTS.fullmatch(path):
             return "Only the host can download files."
         return ""
 

@@ -20,6 +20,7 @@ from starlette.routing import Route
 
 from evalcore.errors import EvalcoreError
 from evalcore.ui.guard import Guard
+from evalcore.ui.internals import known_settings
 from evalcore.ui.invitation import NO_TLS, Role, network_address
 from evalcore.ui.server_state import ServerState, bundled
 
@@ -85,7 +86,7 @@ def _dotted(tables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 
 def serve(server: ServerState, overrides: dict[str, Any]) -> None:
     settings = tomllib.loads((bundled(".streamlit") / "config.toml").read_text(encoding="utf-8"))
-    st.App(**app_arguments(server)).run(config=dict(_dotted(settings)) | overrides)
+    st.App(**app_arguments(server)).run(config=known_settings(dict(_dotted(settings))) | overrides)
 
 
 def _welcome(server: ServerState) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 import streamlit as st
 
@@ -22,56 +21,22 @@ from evalcore.store.workspace import Workspace
 from evalcore.ui import cache
 from evalcore.ui.invitation import Role
 from evalcore.ui.server_state import ServerState
+from evalcore.ui.tab import Pair as Pair
+from evalcore.ui.tab import Tab, Tuning, recalled, stored_tunings
 
 ENDED = "This invitation has ended. To go on, ask the host for a new link."
-
-
-@dataclass
-class _Tuning:
-    policy: Policy
-    pinned: Policy
-    decision: Decision | None = None  # The last one saved, restored or loaded.
-    logged: int | None = None  # Its number in the log.
-    set_on: set[int] = field(default_factory=set)  # The runs that were open when the policy was changed.
-
-
-@dataclass(frozen=True)
-class Pair:
-    """What Compare shows: two runs by their fingerprints, two values of a tag, or two metrics."""
-
-    mode: str
-    base: str
-    new: str
-    tag: str = ""
-
-
-@dataclass
-class _Tab:
-    server: ServerState
-    entries: list[RunEntry] = field(default_factory=list)
-    entry: RunEntry | None = None
-    labels: RunLabels | None = None
-    settings: LabelSettings = field(default_factory=LabelSettings)
-    log: list[LogEntry] = field(default_factory=list)
-    followed: dict[int, LogEntry | None] = field(default_factory=dict)  # By run, what was last seen in force.
-    aims: dict[int, tuple[Aim, ...]] = field(default_factory=dict)  # By run, the recommendations applied.
-    tunings: dict[Policy, _Tuning] = field(default_factory=dict)
-    apart: dict[int, _Tuning] = field(default_factory=dict)  # For runs that are not tuned with their like.
-    file_policies: dict[int, Policy] = field(default_factory=dict)  # Of the files that were brought again.
-    pairs: dict[int, Pair] = field(default_factory=dict)  # By the run that was open when each was chosen.
-    presenting: bool = False
 
 
 def begin(server: ServerState) -> bool:
     """Called first in every rerun. True if the tab has just arrived."""
     arriving = "tab" not in st.session_state
     if arriving:
-        st.session_state["tab"] = _Tab(server, file_policies=dict(server.file_policies))
+        st.session_state["tab"] = Tab(server, file_policies=dict(server.file_policies))
     return arriving
 
 
-def _tab() -> _Tab:
-    tab: _Tab = st.session_state["tab"]
+def _tab() -> Tab:
+    tab: Tab = st.session_state["tab"]
     return tab
 
 
@@ -205,7 +170,7 @@ def run_id() -> int:
     return opened.id if (opened := entry()) else 0
 
 
-def _tuning() -> _Tuning:
+def _tuning() -> Tuning:
     if apart := _tab().apart.get(run_id()):
         return apart
     # Runs that came with the same settings, such as two versions of one bot, are tuned together.
@@ -215,8 +180,37 @@ def _tuning() -> _Tuning:
         given = server().decision if run_id() in server().run_ids else None
         given = given and apply_policy(_saved_run(), given).decision
         start = given.policy if given else own
-        tunings[own] = _Tuning(start, start, given, set_on={run_id()} if given else set())
+        tunings[own] = Tuning(start, start, given, set_on={run_id()} if given else set())
     return tunings[own]
+
+
+def tunings_to_store() -> str:
+    return stored_tunings(_tab())
+
+
+def recall_tunings(text: str) -> None:
+    """Take back what the tab had before a reload. The open run stays as its address has it."""
+    tab = _tab()
+    try:
+        earlier = recalled(text, tab, logged_decisions())
+    except (ValueError, InputError):
+        return
+    here = run_id()
+    own = Policy.of(_saved_run())
+    current = _tuning()
+    before = earlier.apart.get(here) or earlier.tunings.get(own)
+    if before and before.policy == current.policy:
+        current.set_on = before.set_on
+    if here in earlier.apart or (before and before.policy != current.policy and before.set_on - {here}):
+        earlier.apart[here] = current
+    else:
+        earlier.tunings[own] = current
+    tab.tunings = earlier.tunings
+    tab.apart = earlier.apart
+    tab.followed = earlier.followed | {here: tab.followed.get(here)}
+    tab.aims = earlier.aims | {here: tab.aims.get(here, ())}
+    earlier.pairs.pop(here, None)
+    tab.pairs |= earlier.pairs
 
 
 def policy() -> Policy:
@@ -256,7 +250,7 @@ def differs_from_file() -> bool:
 def use_file_policy() -> None:
     """For the open run alone: those that were tuned with it keep their sliders."""
     own = file_policy()
-    _tab().apart[run_id()] = _Tuning(own, own)
+    _tab().apart[run_id()] = Tuning(own, own)
     _tab().file_policies.pop(run_id(), None)
 
 
@@ -328,7 +322,7 @@ def _take_up(entry: LogEntry | None) -> None:
     wanted = policy_under(entry)
     tuned_together = _tuning().set_on - {run_id()}
     if tuned_together and policy() != wanted:
-        tab.apart[run_id()] = _Tuning(wanted, wanted)
+        tab.apart[run_id()] = Tuning(wanted, wanted)
     else:
         for other in tuned_together - set(tab.apart):
             tab.followed.pop(other, None)  # One with a decision of its own goes back to that.

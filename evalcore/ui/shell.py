@@ -7,9 +7,9 @@ import streamlit as st
 from evalcore.judge.budget import judge_calls_made
 from evalcore.report.rendering import VERDICT_VARIABLES, asset
 from evalcore.ui import browser, hosting, navigation, session
-from evalcore.ui.address import restore_from_address, write_address
-from evalcore.ui.elements import explained, plain, show_why_started_over, start_over
-from evalcore.ui.internals import STATIC, outlive_callback_errors, static_text
+from evalcore.ui.address import restore_from_address, show_link_problem, write_address
+from evalcore.ui.elements import announce, explained, plain, show_why_started_over, start_over
+from evalcore.ui.internals import STATIC, outlive_callback_errors, script, static_text
 from evalcore.ui.invitation import Role
 from evalcore.ui.server_state import ServerState
 
@@ -18,13 +18,14 @@ from evalcore.ui.server_state import ServerState
 def _style(presenting: bool) -> str:
     sheets = ["app.css", "presenting.css"] if presenting else ["app.css"]
     app_styles = "".join(static_text(sheet) for sheet in sheets)
-    return f"<style>:root {{{VERDICT_VARIABLES}}} {asset('templates/case.css')} {app_styles}</style>"
+    unseen = "div:has(> .st-key-unseen) { display: none; }"
+    return f"<style>:root {{{VERDICT_VARIABLES}}} {unseen} {asset('templates/case.css')} {app_styles}</style>"
 
 
 def show(server: ServerState) -> None:
     st.set_page_config("evalcore", STATIC / "icon.svg", layout="wide")
     st.logo(STATIC / "logo.svg")
-    outlive_callback_errors()
+    outlive_callback_errors(announce)
     arriving = session.begin(server)
     if (role := session.role()) is None:
         _show_ended()
@@ -37,6 +38,7 @@ def show(server: ServerState) -> None:
         if arriving:
             has_questions = _launched_files_wait()
             restore_from_address()
+        show_link_problem()
     screen = st.navigation(navigation.pages(role), position="top")
     st.html(_style(session.presenting()))
     if has_questions:
@@ -44,7 +46,11 @@ def show(server: ServerState) -> None:
     if was_open and all(entry.id != was_open.id for entry in session.runs()):
         start_over(f"{was_open.name} was deleted in another tab or by a command. Import it again to use it.")
     show_why_started_over()
-    _header()
+    with st.container(key="unseen"):
+        # An address without a run is a fresh start, and not a reload.
+        reloaded = arriving and "run" in st.query_params and session.entry() is not None
+        browser.keep_for_tab(session.tunings_to_store(), session.recall_tunings, ask=reloaded)
+    _header(screen.url_path or navigation.HOME)
     if server.invitation and (role is Role.OWNER or screen.url_path != "label"):  # Label watches for itself.
         with st.container(key="session-watch"):
             hosting.watch()
@@ -72,7 +78,7 @@ def _launched_files_wait() -> bool:
     return launched_files_wait()
 
 
-def _header() -> None:
+def _header(screen: str) -> None:
     entries = {entry.id: entry for entry in reversed(session.runs()) if entry.metrics}
     with st.container(key="header", horizontal=True, vertical_alignment="center"):
         if (opened := session.entry()) and session.presenting():
@@ -89,8 +95,8 @@ def _header() -> None:
                 icon=":material/dataset:",
                 width=320,
             )
-        scripts = "".join(map(static_text, ["history.js", "downloads.js", "reconnect.js"]))
-        st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True, width="content")
+        scripts = script("history.js", "downloads.js", "reconnect.js")
+        st.html(f"<script>{{{scripts}}}</script>", unsafe_allow_javascript=True, width="content")
         st.button("Refresh", key="refresh")  # Hidden. The scripts press it for a rerun.
         st.space("stretch")
         invitation = session.server().invitation
@@ -102,12 +108,21 @@ def _header() -> None:
         if invitation and session.is_owner() and not session.presenting():
             hosting.show_invitation(invitation)
         if opened:
-            _present_button()
+            _present_button(screen)
 
 
-def _present_button() -> None:
+def _present_button(screen: str) -> None:
     if session.presenting():
         st.button("Leave", icon=":material/close_fullscreen:", on_click=session.set_presenting, args=[False])
-    elif st.button("Present", icon=":material/co_present:", help="Large type and no set-up controls"):
+        return
+    stays = screen in navigation.FOR_A_MEETING
+    pressed = st.button(
+        "Present",
+        key="present",
+        icon=":material/co_present:",
+        help="Large type and no set-up controls",
+        on_click=(lambda: session.set_presenting(True)) if stays else None,
+    )
+    if pressed and not stays:  # Not in the callback, since this rerun would not find its own screen.
         session.set_presenting(True)
-        navigation.go_to("tune")
+        navigation.go_to(navigation.HOME)

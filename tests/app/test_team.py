@@ -169,7 +169,7 @@ def test_without_a_secret_no_route_answers_and_a_guest_gets_only_what_is_shared(
         every_path = {*fetched, "/?secret=", "/?secret=x"} - {"/_stcore/health"}
         assert {status(team.address, path) for path in every_path} == {403}
         assert statuses(Cookie=host_cookie) == [200] * 6 + [101]
-        assert statuses(Cookie=guest_cookie) == [200, 200, 200, 404, 403, 200, 101]
+        assert statuses(Cookie=guest_cookie) == [200, 200, 200, 404, 403, 403, 101]
         assert status(team.address, "/_stcore/upload_file/a/b", "PUT", Cookie=guest_cookie) == 403
 
         join(guest, team.invitation, "Ana")

@@ -1,6 +1,6 @@
 // Streamlit's shortcuts rest while a text box has the focus. N enters the note; Enter or Escape leaves a box.
 function onKey(event) {
-  if (event.target.matches('[data-testid="stTextInput"] input, [data-testid="stNumberInput"] input')) {
+  if (event.target.matches("input:is([type=text], [type=number], [type=search]):not([role=combobox])")) {
     if (event.key === "Enter" || event.key === "Escape") setTimeout(() => event.target.blur());
     return;
   }
@@ -13,9 +13,9 @@ function onKey(event) {
 
 let shownRow;
 
-export default function ({ data }) {
+export default function ({ data, parentElement }) {
   // Whoever read to the end of one case must start the next from its top.
-  if (data.row !== shownRow) document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
+  if (data.row !== shownRow) for (let box = parentElement; box; box = box.parentNode ?? box.host) box.scrollTo?.(0, 0);
   shownRow = data.row;
   document.addEventListener("keydown", onKey, true);
   return () => document.removeEventListener("keydown", onKey, true);

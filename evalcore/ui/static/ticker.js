@@ -1,9 +1,8 @@
 // Reruns its fragment every few seconds, but never during another rerun.
 export default function ({ data, parentElement, setTriggerValue }) {
-  const isIdle = () => document.querySelector('[data-test-script-state="notRunning"][data-test-connection-state="CONNECTED"]');
   const wait = (ms) => (parentElement.timer = setTimeout(tick, ms));
   const tick = () => {
-    if (!isIdle()) return wait(200);
+    if (streamlit.isBusy() || streamlit.isOffline()) return wait(200);
     setTriggerValue("tick", true);
     wait(data.seconds * 1000);
   };
