@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import evalcore
+from evalcore.calibration.recorded import describes_policy
 from evalcore.errors import InputError
 from evalcore.files import workspace_path
 from evalcore.notebook import results
@@ -123,6 +124,8 @@ def test_evidence_lasts_as_long_as_its_thresholds():
     assert recommended.evidence.expected
     drag(tuner, 0, 0.95)
     assert tuner.policy.evidence.expected is None
+    assert not tuner.policy.evidence.tuning
+    assert describes_policy(tuner.policy)
     assert tuner.policy.evidence.passed == sum(grade == 10 for grade in GRADES)
     drag(tuner, 0, recommended.policy.rule("a").threshold)
     assert tuner.policy == recommended

@@ -43,7 +43,7 @@ def _show_charts(charts: Iterable[tuple[str, "Figure"]]) -> None:
     from evalcore.charts.standalone import to_spec, to_svg
 
     for title, figure in charts:
-        _show_text(title)
+        _show_text(title, [figure.note] if figure.note else [])
         # The image is for viewers that cannot run Vega-Lite. Neither needs the network.
         _display({"application/vnd.vegalite.v5+json": to_spec(figure), "image/svg+xml": to_svg(figure)})
 

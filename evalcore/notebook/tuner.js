@@ -4,8 +4,8 @@ const TUNER = `
   <style></style>
   <div class="tuner">
     <div class="caption"><span class="run-name"></span><span class="waiting" role="status"></span></div>
-    <div class="board"></div>
     <ul class="warnings"></ul>
+    <div class="board"></div>
   </div>`;
 
 const UNHEARD = "Python does not have this change yet. The kernel is busy or has stopped.";

@@ -23,6 +23,7 @@ from evalcore.board import (
     with_board_rules,
 )
 from evalcore.cache import cache_per_object
+from evalcore.calibration.recorded import with_grounds
 from evalcore.errors import InputError
 from evalcore.policy.arguments import PolicyOrPath, given_decision, given_thresholds
 from evalcore.policy.decision import Decision
@@ -152,7 +153,7 @@ class Tuner(anywidget.AnyWidget):
 
     def _revised(self, start: Decision, policy: Policy, moved: list[str]) -> Decision:
         """The sliders neither set a pass rate nor change how a file is read."""
-        decision = revise(start, self._run, policy, moved)
+        decision = with_grounds(revise(start, self._run, policy, moved), self._run, [])
         reading = decision.reading.completed_by(start.reading)
         return replace(decision, reading=reading, sets_pass_rate=start.sets_pass_rate)
 
