@@ -1,7 +1,7 @@
 """A run: cases with their scores. Numbers are held in columns, and texts are fetched a page at a time."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -17,6 +17,7 @@ from evalcore.errors import InputError
 from evalcore.origin import Origin
 from evalcore.reading import Reading
 from evalcore.scale import DECIMALS, Scale
+from evalcore.texts import FrameTexts, Texts
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
@@ -39,6 +40,11 @@ def tag_key(text: str) -> str:
     """Equal for spellings of one value: in any letter case or spacing, and 1 as a spreadsheet's 1.0."""
     words = normalize("NFKC", text).casefold().split()
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", " ".join(words))
+
+
+def spelling_in(known: Collection[str], name: str) -> str | None:
+    """The name as it is known, which may be in another letter case."""
+    return name if name in known else {each.casefold(): each for each in known}.get(name.casefold())
 
 
 @dataclass(frozen=True)
@@ -133,6 +139,10 @@ class Labels:
     def at_random(self) -> Bools:
         return self.known if self.picked is None else self.known & ~self.picked
 
+    @property
+    def not_at_random(self) -> Bools:
+        return self.known & ~self.at_random
+
     def over(self, others: "Labels") -> "Labels":
         """With the others wherever these have none.
 
@@ -176,60 +186,6 @@ class Opinions(Protocol):
     def search(self, phrase: str) -> Rows:
         """The rows with this phrase in a note, in any letter case."""
         ...
-
-
-class Texts(Protocol):
-    """The words of a run. A case's record has only the keys that it has a value for:
-
-    `input`, `actual_output`, `expected_output`: text. `context`, `retrieval_context`: lists of text.
-    `metadata`: a dict. For each metric, `reason.<metric>`, `error.<metric>` and `strict_reason.<metric>`:
-    text, and `claims.<metric>`: a list of dicts with the fields of `outcome.Claim`.
-    """
-
-    def page(self, rows: Sequence[int] | Rows) -> list[dict[str, Any]]: ...
-
-    def search(self, phrase: str) -> Rows:
-        """The rows with this phrase in any text, in any letter case."""
-        ...
-
-    @property
-    def empty(self) -> bool: ...
-
-
-def record_contains(record: Any, folded_phrase: str) -> bool:
-    if isinstance(record, str):
-        return folded_phrase in record.casefold()
-    parts = record.values() if isinstance(record, dict) else record if isinstance(record, list) else ()
-    return any(record_contains(part, folded_phrase) for part in parts)
-
-
-@dataclass(frozen=True, eq=False)
-class FrameTexts:
-    """Texts in memory: a row per case, a column per key of the record, and None or NaN for no value."""
-
-    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
-
-    @property
-    def empty(self) -> bool:
-        return self.frame.empty
-
-    def page(self, rows: Sequence[int] | Rows) -> list[dict[str, Any]]:
-        if self.empty:
-            return [{} for _ in rows]
-        page = self.frame.iloc[np.asarray(rows, dtype=np.intp)]
-        keys = list(page.columns)
-        return [
-            {
-                key: value
-                for key, value in zip(keys, cells, strict=True)
-                if isinstance(value, str | list | dict)
-            }
-            for cells in zip(*(page[key].tolist() for key in keys), strict=True)
-        ]
-
-    def search(self, phrase: str) -> Rows:
-        records = self.page(np.arange(len(self.frame)))
-        return np.flatnonzero([record_contains(record, phrase.casefold()) for record in records])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

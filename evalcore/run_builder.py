@@ -12,21 +12,14 @@ import pandas as pd
 
 from evalcore import limits
 from evalcore.outcome import Outcome
-from evalcore.run import (
-    CASE_FIELDS,
-    OVERALL,
-    TAG_SEPARATOR,
-    Floats,
-    FrameTexts,
-    Labels,
-    MetricInfo,
-    MetricScores,
-    Run,
-)
+from evalcore.run import CASE_FIELDS, OVERALL, TAG_SEPARATOR, Floats, Labels, MetricInfo, MetricScores, Run
+from evalcore.texts import FrameTexts
 
 SCORING_STOPPED = (
     "Scoring stopped early."  # Opens the remark on a run that has all cases, and not all scores.
 )
+# As `scoring.runs.with_cost_note` writes it. Stored runs have their cost in these words alone.
+COST_NOTE = re.compile(r"[\d,]+ judge answers? in this run (?:.*cost \$([\d,.]+\d)\.|.*)")
 # Warnings that new scores put an end to. Any other may be about missing cases, so it stays with the cases.
 _ABOUT_SCORES = re.compile(
     r"The file's (own verdict|threshold)|The threshold of |Left unscored: |Not read as scores: "
@@ -42,6 +35,12 @@ def mean_of_repeats(repeats: Floats) -> Floats:
     with np.errstate(invalid="ignore", over="ignore"):
         means: Floats = np.nansum(repeats, axis=1) / scored
     return means
+
+
+def empty_repeats(cases: int, repeats: int) -> Floats:
+    limits.check_count(repeats, limits.MAX_REPEATS, "repeats of one case")
+    limits.check_count(repeats * cases, limits.MAX_CELLS, "cases times repeats")
+    return np.full((cases, repeats), np.nan)
 
 
 def numbered(names: Iterable[str]) -> list[str]:
@@ -187,10 +186,7 @@ class RunBuilder:
                 self._texts[row][f"{key}.{metric}"] = first
 
     def _matrix(self, by_row: Mapping[int, list[Outcome]]) -> Floats:
-        width = max(map(len, by_row.values()), default=1)
-        limits.check_count(width, limits.MAX_REPEATS, "repeats of one case")
-        limits.check_count(width * len(self.ids), limits.MAX_CELLS, "cases times repeats")
-        matrix = np.full((len(self.ids), width), np.nan)
+        matrix = empty_repeats(len(self.ids), max(map(len, by_row.values()), default=1))
         for row, outcomes in by_row.items():
             for repeat, outcome in enumerate(outcomes):
                 if outcome.score is not None and not outcome.error and not isnan(outcome.score):

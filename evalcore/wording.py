@@ -46,7 +46,9 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str], more: int = 0) -> str:
+    """`more` is how many others go unnamed."""
+    names = [*names, f"{more:,} more"] if more > 0 else names
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 

@@ -14,7 +14,7 @@ from evalcore.analysis.pairing import Answers, Pairs, Side, identical_answers, p
 from evalcore.analysis.warnings import run_warnings
 from evalcore.policy.rules import Policy, meets
 from evalcore.policy.verdicts import Counts, Verdict, VerdictCodes, Verdicts, apply_policy
-from evalcore.run import Floats, Rows, Run
+from evalcore.run import Floats, Rows, Run, spelling_in
 from evalcore.stats.paired import detectable_fall, fall_p_value
 from evalcore.store.matching import score_total
 from evalcore.wording import counted, listed, percent, points, shortened
@@ -52,7 +52,7 @@ def _with_lost_scores_as_gaps(
     """A case is not fixed because the metric that failed it no longer applies. With a warning for each."""
     metrics = after.run.scored_metrics
     warnings = []
-    for name in filter(counterparts.__contains__, before.policy.parts(before.policy.gating)):
+    for name in filter(counterparts.__contains__, before.policy.gating_parts):
         old, new = before.run.metrics[name], metrics[counterparts[name]]
         if new.not_applicable is None:
             continue
@@ -80,11 +80,10 @@ class Baseline:
     def of(cls, base: Run, verdicts: Verdicts, allow_incomplete: bool = False) -> "Baseline":
         """The baseline goes by the policy that the new run is checked under."""
         before = apply_policy(base, verdicts.decision)
-        spellings = {name.casefold(): name for name in verdicts.run.metrics}
         counterparts = {
-            name: name if name in verdicts.run.metrics else spellings[name.casefold()]
+            name: found
             for name in before.run.metrics
-            if name.casefold() in spellings
+            if (found := spelling_in(verdicts.run.metrics, name)) is not None
         }
         pairs = pair_cases(Side.whole(before.run), Side.whole(verdicts.run))
         after, lost = _with_lost_scores_as_gaps(before, verdicts, pairs, counterparts)
@@ -104,11 +103,7 @@ class Baseline:
 
     @cached_property
     def _groups(self) -> Rows | None:
-        pairs = self.comparison.pairs
-        for side, rows in ((self.comparison.base, pairs.base_rows), (self.comparison.new, pairs.new_rows)):
-            if side.run.group_codes is not None:
-                return side.run.group_codes[rows]
-        return None
+        return self.comparison.groups_of(self.comparison.pairs)
 
     @cached_property
     def _known_changes(self) -> Floats:
@@ -169,7 +164,7 @@ class Baseline:
             reasons.append(f"Both runs leave {counted(blank, 'case')} unscored, more than can be compared.")
         changed = [
             f"{name} was not scored as in the baseline: {comparison.scoring_changes[name]}."
-            for name in before.policy.parts(before.policy.gating)
+            for name in before.policy.gating_parts
             if name in comparison.scoring_changes
         ]
         if changed := changed or self._kinder_judge():
@@ -185,7 +180,7 @@ class Baseline:
             yield f"The baseline is incomplete. {base.incomplete}", on_purpose
         if missing := len(rows := comparison.removed_rows):
             ids = [shortened(case_id, 60) for case_id in base.ids.iloc[rows[:IDS_NAMED]]]
-            named = listed([*ids, f"{missing - IDS_NAMED:,} more"] if missing > IDS_NAMED else ids)
+            named = listed(ids, missing - len(ids))
             state = "cannot be paired" if comparison.pairs.ambiguous else "missing from this run"
             verb = "" if comparison.pairs.ambiguous else "is " if missing == 1 else "are "
             yield f"{counted(missing, 'case')} of the baseline {verb}{state}: {named}.", on_purpose

@@ -64,6 +64,13 @@ class Comparison:
         """Those thresholds, by the new run's name for each gating metric."""
         return None
 
+    def groups_of(self, pairs: Pairs) -> Rows | None:
+        """By the base's groups or, if it has none, the new run's."""
+        for side, rows in ((self.base, pairs.base_rows), (self.new, pairs.new_rows)):
+            if side.run.group_codes is not None:
+                return side.run.group_codes[rows]
+        return None
+
     def metric_pair(self, metric: str, pairs: Pairs) -> tuple[MetricScores, MetricScores]:
         """One metric's scores before and after, a row per pair."""
         before = self.base.run.metric(metric)
@@ -86,14 +93,14 @@ class Comparison:
     @property
     def names_one_judge(self) -> bool:
         """Whether both runs say how each gating metric was scored, and say the same."""
-        gating = self.policy.parts(self.policy.gating)
+        gating = self.policy.gating_parts
         infos = [self.base.run.metrics[name].info for name in gating]
         infos += [self.new.run.metrics[self.counterparts[name]].info for name in gating]
         return all(info.judge or info.definition for info in infos) and not self._gate_was_rescored
 
     @property
     def _gate_was_rescored(self) -> bool:
-        return any(name in self.scoring_changes for name in self.policy.parts(self.policy.gating))
+        return any(name in self.scoring_changes for name in self.policy.gating_parts)
 
     @property
     def policy(self) -> Policy:
@@ -206,7 +213,7 @@ class Comparison:
         if labels is None or np.array_equal(before, after):
             return ""
         values = labels.values[self.scored.base_rows]
-        for name in self.policy.parts(self.policy.gating):
+        for name in self.policy.gating_parts:
             for metric in (run.metrics[name], self.new.run.metrics[self.counterparts[name]]):
                 values[shaped_by(run, metric.info.definition, self.scored.base_rows)] = np.nan
         kinds = (

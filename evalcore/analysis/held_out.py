@@ -127,7 +127,7 @@ def vouching_labels(run: Run, scope: str) -> Labels | None:
     labels = run.labels_for(scope)
     if labels is None or not (shaped := shaped_metrics(run)):
         return labels
-    picked = labels.known & ~labels.at_random
+    picked = labels.not_at_random
     rows = np.flatnonzero(labels.known)
     for name in shaped:
         picked[rows] |= shaped_by(run, run.metrics[name].info.definition, rows)

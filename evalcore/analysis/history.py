@@ -14,13 +14,13 @@ from evalcore.analysis.cases import MARKS
 from evalcore.analysis.comparison import NOISE_LEVEL
 from evalcore.analysis.label_rates import Rate
 from evalcore.analysis.timeline import ABSENT, Change, Timeline
-from evalcore.analysis.warnings import policy_warnings, run_warnings
+from evalcore.analysis.warnings import each_once, policy_warnings, run_warnings
 from evalcore.cache import cache_per_object
 from evalcore.errors import InputError
 from evalcore.groups import design_effect
 from evalcore.policy.decision import Decision
 from evalcore.policy.verdicts import Counts, Verdict, Verdicts, apply_policy
-from evalcore.run import MetricScores, Rows, Run
+from evalcore.run import MetricScores, Rows, Run, spelling_in
 from evalcore.stats.trend import FEWEST_RUNS, Fall, lasting_fall
 from evalcore.wording import counted, listed, percent, points, shortened
 
@@ -47,7 +47,7 @@ class FlippingCase:
 
 def some_names(names: Sequence[str]) -> str:
     more = len(names) - RUNS_NAMED
-    return listed([*names[-RUNS_NAMED:], f"{more:,} more"] if more > 1 else names)
+    return listed(names[-RUNS_NAMED:], more) if more > 1 else listed(names)
 
 
 def history_of(
@@ -67,7 +67,7 @@ def history_of(
             continue
         if not verdicts.missing_metrics:
             applied[run] = verdicts
-    needed = listed(decision.policy.parts(decision.policy.gating))
+    needed = listed(decision.policy.gating_parts)
     if not applied:
         raise InputError(f"The policy needs {needed}, which no run has. Is it for other results?")
     if others := [run.name for run in runs if run not in applied]:
@@ -100,9 +100,8 @@ class History:
         names = sorted(newest.run.metrics, key=lambda name: not newest.policy.rule(name).gates)
         rows = []
         for position, verdicts in enumerate(self.verdicts):
-            spellings = {name.casefold(): name for name in verdicts.run.metrics}
             for name in names:
-                if own := name if name in verdicts.run.metrics else spellings.get(name.casefold()):
+                if own := spelling_in(verdicts.run.metrics, name):
                     rate = Counts.of(verdicts.by_metric[own]).pass_rate
                     rows.append((position, name, _mean(verdicts.run.metrics[own]), rate))
         frame = pd.DataFrame(rows, columns=["position", "metric", "mean", "rate"])
@@ -136,7 +135,7 @@ class History:
     def _stretches(self) -> list[Rows]:
         """The whole runs between changes of a gating judge or rubric, which move the rate too."""
         policy = self.verdicts[-1].policy
-        gating = {name.casefold() for name in policy.parts(policy.gating)}
+        gating = {name.casefold() for name in policy.gating_parts}
         starts = [
             at for at, found in enumerate(self.changes) if any(c.metric.casefold() in gating for c in found)
         ]
@@ -230,26 +229,20 @@ class History:
 
     @cached_property
     def warnings(self) -> list[str]:
-        """Each once, after the names of its runs unless it is about all of them."""
-        about: dict[str, list[str]] = {}
-        for each in self.verdicts:
+        remarks = [
+            (each.run.name, warning)
+            for each in self.verdicts
             for warning in dict.fromkeys(
                 [*policy_warnings(each), *run_warnings(each.run, each.gating_metrics)]
-            ):
-                about.setdefault(warning, []).append(each.run.name)
-        reference = self.runs[self.timeline.reference].name
-        for run, rows in zip(self.runs, self.timeline.rows, strict=True):
-            if rows.max() == ABSENT:
-                about.setdefault(
-                    f"No case pairs with one of {reference}, so the trend leaves it out.", []
-                ).append(run.name)
-        return [
-            *self.left_out,
-            *(
-                text if len(names) == len(self.runs) else f"{some_names(names)}: {text}"
-                for text, names in about.items()
-            ),
+            )
         ]
+        reference = self.runs[self.timeline.reference].name
+        remarks += [
+            (run.name, f"No case pairs with one of {reference}, so the trend leaves it out.")
+            for run, rows in zip(self.runs, self.timeline.rows, strict=True)
+            if rows.max() == ABSENT
+        ]
+        return [*self.left_out, *each_once(remarks, len(self.runs), some_names)]
 
     def to_dict(self) -> dict[str, Any]:
         """What `evalcore history --json` prints."""

@@ -30,6 +30,10 @@ class Rate:
     def share(self) -> float | None:
         return self.count / self.total if self.total else None
 
+    @property
+    def span(self) -> str:
+        return f"{percent(self.low)} to {percent(self.high)}"
+
     def to_dict(self) -> dict[str, Any]:
         return {"rate": self.share, **asdict(self)}
 
@@ -39,8 +43,7 @@ class Rate:
     def text(self, noun: str = "") -> str:
         if self.share is None:
             return f"no {noun}, as none has a label and a score" if noun else "none labelled"
-        span = f"{percent(self.low)} to {percent(self.high)}"
-        return f"{self.counts(noun)} ({percent(self.share)}, likely {span})"
+        return f"{self.counts(noun)} ({percent(self.share)}, likely {self.span})"
 
 
 @dataclass(frozen=True)
@@ -71,5 +74,5 @@ class BadShare:
             return f"No answer with a random label passes. With no gate, {ungated} of answers are bad."
         return (
             f"Of the answers that pass, {percent(passing.share)} are bad ({passing.counts()} labelled, likely"
-            f" {percent(passing.low)} to {percent(passing.high)}), against {ungated} with no gate."
+            f" {passing.span}), against {ungated} with no gate."
         )

@@ -89,7 +89,7 @@ def compare_sides(
             )
     if not before.policy.gating:
         raise InputError("No metric gates: each is score-only or flaky. Give one a threshold to compare on.")
-    if clash := [name for name in before.policy.parts(before.policy.gating) if name not in names]:
+    if clash := [name for name in before.policy.gating_parts if name not in names]:
         raise InputError(f"{clash[0]} gates already, so it cannot take another's place. Make it score-only.")
     names |= {name: name for name in before.run.blends if name in after.run.blends}
     comparison = Comparison(

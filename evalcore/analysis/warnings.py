@@ -1,7 +1,7 @@
 """Whatever could change a verdict without showing in the counts. Every output repeats these sentences."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -42,12 +42,22 @@ def policy_warnings(verdicts: Verdicts) -> Iterator[str]:
 
 
 def remarks_on(runs: Sequence[Run], *, notes: bool = True, warnings: bool = True) -> list[str]:
-    """Each note and warning once, after the names of its runs unless it is about all of them."""
+    remarks = (
+        (run.name, remark)
+        for run in runs
+        for remark in [*(run.notes if notes else ()), *(run_warnings(run, run.metrics) if warnings else ())]
+    )
+    return each_once(remarks, len(runs))
+
+
+def each_once(
+    remarks: Iterable[tuple[str, str]], runs: int, named: Callable[[Sequence[str]], str] = listed
+) -> list[str]:
+    """From pairs of a run's name and a remark. A remark names its runs unless it is about all of them."""
     about: dict[str, list[str]] = {}
-    for run in runs:
-        for remark in [*(run.notes if notes else ()), *(run_warnings(run, run.metrics) if warnings else ())]:
-            about.setdefault(remark, []).append(run.name)
-    return [text if len(names) == len(runs) else f"{listed(names)}: {text}" for text, names in about.items()]
+    for name, remark in remarks:
+        about.setdefault(remark, []).append(name)
+    return [text if len(names) == runs else f"{named(names)}: {text}" for text, names in about.items()]
 
 
 @cache_per_object

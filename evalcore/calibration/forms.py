@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evalcore.calibration.confusion import ERROR_NAMES
 from evalcore.calibration.goals import RISK_SHARES, Goal, SearchResult
 from evalcore.calibration.judge_quality import judge_quality
 from evalcore.calibration.search import search
@@ -14,7 +15,8 @@ from evalcore.wording import exact_percent, percent
 # A form takes the place of a plainer one only if its expected loss is lower by this share.
 NOTICEABLE = 0.02
 WORTH_FRESH_LABELS = 0.05  # Of good answers.
-FALSE_PASS, FALSE_BLOCK, BAD_SHARE = ("Bad answers passed", "Good answers blocked", "Bad among passing")
+FALSE_PASS, FALSE_BLOCK = ERROR_NAMES
+BAD_SHARE = "Bad among passing"
 UNSCORED = "Unscored"
 NAMED_FIRST = "Blocked if named first"
 

@@ -11,7 +11,7 @@ import pandas as pd
 from evalcore.analysis.carry_over import rule_text
 from evalcore.analysis.cases import describe_cases
 from evalcore.analysis.comparison import NOISE_LEVEL, Comparison, error_move
-from evalcore.calibration.confusion import enough_labels
+from evalcore.calibration.confusion import ERROR_NAMES, enough_labels
 from evalcore.calibration.judge_figures import JudgeFigures
 from evalcore.policy.verdicts import Counts, Verdict
 from evalcore.stats.paired import paired_difference
@@ -183,7 +183,7 @@ class JudgeComparison(JudgeFigures):
         if (labels := self._pooled[0].labels_for(self._gate_scope)) is not None:
             if labels.source:
                 notes.append(f"Source of the labels: {labels.source}.")
-            if picked := int((labels.known & ~labels.at_random).sum()):
+            if picked := int(labels.not_at_random.sum()):
                 notes.append(
                     f"Not drawn at random: {counted(picked, 'label')}. Such labels skew the error rates."
                 )
@@ -227,8 +227,8 @@ class JudgeComparison(JudgeFigures):
         if errors := self.errors():
             each = errors.base, errors.new, errors.carried
             for at, heading, label, rates in (
-                (1, "Bad answers passed", 0, [found.false_pass for found in each]),
-                (2, "Good answers blocked", 1, [found.false_block for found in each]),
+                (1, ERROR_NAMES[0], 0, [found.false_pass for found in each]),
+                (2, ERROR_NAMES[1], 1, [found.false_block for found in each]),
             ):
                 unscored = not rates[0].total and (self.labels() == label).any()
                 table.insert(at, heading, ["none scored by both" if unscored else r.text() for r in rates])
@@ -279,7 +279,7 @@ class JudgeComparison(JudgeFigures):
         )[:most]
         before = describe_cases(self.base_verdicts, self.alike.base_rows[flips])
         after = describe_cases(self.new_verdicts, self.alike.new_rows[flips])
-        gate = [*self.policy.gating, *self.policy.parts(self.policy.gating)]
+        gate = [*self.policy.gating, *self.policy.gating_parts]
         names = [name for name in dict.fromkeys(gate) if name in self.rescored]
         new_names = [self.counterparts[name] for name in names]
         cases = []

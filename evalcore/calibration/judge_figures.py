@@ -1,6 +1,5 @@
 """Two judges on the same answers, measured: their errors, AUROCs, costs and changed verdicts."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,12 +19,10 @@ from evalcore.groups import label_effect
 from evalcore.policy.decision import Decision
 from evalcore.policy.verdicts import GRID, Verdict, VerdictCodes, Verdicts, passes_at
 from evalcore.run import OVERALL, Bools, Floats, Labels, Rows, Run
+from evalcore.run_builder import COST_NOTE
 from evalcore.stats.agreement import Auroc, auroc, auroc_difference
 from evalcore.stats.paired import PairedDifference, paired_difference
 from evalcore.stats.scores import round_scores
-
-# As `scoring.runs.with_cost_note` writes it.
-_COST_NOTE = re.compile(r"[\d,]+ judge answers? in this run (?:.*cost \$([\d,.]+\d)\.|.*)")
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ class Cost:
     @classmethod
     def of(cls, run: Run) -> "Cost":
         for note in reversed(run.notes):
-            if found := _COST_NOTE.fullmatch(note):
+            if found := COST_NOTE.fullmatch(note):
                 return cls(float(found[1].replace(",", "")) if found[1] else None, note)
         return cls(None, "")
 
@@ -117,10 +114,7 @@ class JudgeFigures(Comparison):
 
     @cached_property
     def _groups(self) -> Rows | None:
-        for side, rows in ((self.base, self.alike.base_rows), (self.new, self.alike.new_rows)):
-            if side.run.group_codes is not None:
-                return side.run.group_codes[rows]
-        return None
+        return self.groups_of(self.alike)
 
     @cached_property
     def rescored(self) -> list[str]:

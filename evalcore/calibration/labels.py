@@ -21,7 +21,7 @@ FALSE_ALARMS = 0.001
 def label_scope(run: Run, scope: str) -> str | None:
     """The scope whose labels stand for this one."""
     for candidate in (scope, OVERALL):
-        if candidate in run.labels and not np.isnan(run.labels[candidate].values).all():
+        if candidate in run.labels and run.labels[candidate].known.any():
             return candidate
     return None
 
@@ -74,12 +74,12 @@ class LabelledCases:
 def labelled_cases(run: Run, scope: str) -> LabelledCases:
     """The cases with a label that speaks for this scope, which must have some."""
     labels = speaking_labels(run, scope)
-    rows = np.flatnonzero(~np.isnan(labels.values))
+    rows = np.flatnonzero(labels.known)
     metrics = {name: metric.take(rows) for name, metric in run.metrics.items()}
     return LabelledCases(
         rows,
         labels.values[rows] == 1,
-        np.zeros(len(rows), dtype=bool) if labels.picked is None else labels.picked[rows],
+        labels.not_at_random[rows],
         None if run.group_codes is None else run.group_codes[rows],
         Run(
             run.name,
@@ -130,7 +130,7 @@ def label_caveats(run: Run, scope: str) -> tuple[str, ...]:
     given = run.labels_for(found)
     assert given is not None
     caveats += given.caveats
-    picked = int((given.known & ~given.at_random).sum())
+    picked = int(given.not_at_random.sum())
     if spent := int(known.picked.sum()) - picked:
         caveats.append(
             f"The rubric of {listed(shaped_metrics(run))} may have been shaped by {spent:,} of the"

@@ -22,7 +22,7 @@ from evalcore.store.run_labels import RunLabels
 from evalcore.wording import counted, exact_percent, listed
 
 MOST_PAIRS_TOLD = 3
-Verdicts = Counter[tuple[str, str]]  # How often two labellers gave each pair of verdicts.
+VerdictPairs = Counter[tuple[str, str]]  # How often two labellers gave each pair of verdicts.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def team(labels: RunLabels, scope: str) -> Team:
     """Agreement goes by first verdicts, since people agree more once they have talked."""
     votes = labels.scope(scope).votes
     done: Counter[str] = Counter()
-    pairs: defaultdict[tuple[str, str], Verdicts] = defaultdict(Counter)
+    pairs: defaultdict[tuple[str, str], VerdictPairs] = defaultdict(Counter)
     from_file = labels.from_file(scope)[labels.keys.first_rows]
     for word, cases in [("pass", from_file == 1), ("fail", from_file == 0), ("", np.isnan(from_file))]:
         counts = np.bincount(votes.codes[cases])
@@ -57,7 +57,7 @@ def team(labels: RunLabels, scope: str) -> Team:
 
     def labeller(name: str) -> Labeller:
         among = (verdicts for pair, verdicts in pairs.items() if name in pair and THE_FILE not in pair)
-        met: Verdicts = sum(among, Counter())
+        met: VerdictPairs = sum(among, Counter())
         return Labeller(name, done[name], _same(met), met.total())
 
     told = {f"{one} and {other}": verdicts for (one, other), verdicts in sorted(pairs.items())}
@@ -79,11 +79,11 @@ def credit(labels: RunLabels) -> str:
     return listed([*people, *(f"{THE_FILE} ({source})" if source else THE_FILE for source in from_file)])
 
 
-def _same(verdicts: Verdicts) -> int:
+def _same(verdicts: VerdictPairs) -> int:
     return verdicts["pass", "pass"] + verdicts["fail", "fail"]
 
 
-def _agreement(who: str, verdicts: Verdicts) -> str:
+def _agreement(who: str, verdicts: VerdictPairs) -> str:
     text = f"{who} agree on {_same(verdicts):,} of {counted(verdicts.total(), 'case')}"
     cells = [verdicts[one, other] for one in ("pass", "fail") for other in ("pass", "fail")]
     if verdicts.total() >= FEWEST_LABELS and (beyond_chance := kappa(*cells)) is not None:
@@ -95,13 +95,13 @@ LIMITS = (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)
 
 
 @dataclass(frozen=True)
-class Goal:
+class NextGoal:
     sentence: str
     progress: float | None = None  # From 0 to 1. None if more labels would reach no goal.
 
 
 @cache_per_object
-def next_goal(run: Run, scope: str, metrics: tuple[str, ...]) -> Goal:
+def next_goal(run: Run, scope: str, metrics: tuple[str, ...]) -> NextGoal:
     """The next thing that more labels can buy for these metrics, if cases go on as they have so far."""
     labels = run.labels_for(scope)
     known = None if labels is None else labelled_cases(run, scope)
@@ -112,7 +112,7 @@ def next_goal(run: Run, scope: str, metrics: tuple[str, ...]) -> Goal:
         return _first_recommendation(good, bad, unlabelled)
     judges = [judge_quality(run, name, scope) for name in metrics]
     if all(judge and judge.auroc.high < USEFUL_AUROC for judge in judges):
-        return Goal(f"The judge does no better than chance on these labels, so {BETTER_JUDGE}.")
+        return NextGoal(f"The judge does no better than chance on these labels, so {BETTER_JUDGE}.")
 
     scored = candidates(known.cases, metrics)
     certifying = (~known.good & ~known.picked)[scored.rows]
@@ -126,16 +126,16 @@ def next_goal(run: Run, scope: str, metrics: tuple[str, ...]) -> Goal:
     enough = [bound for bound in bounds if bound.supported_by(full_marks, bad, effect)]
     so_far = f"There are enough bad answers to limit false passes to {_limit(enough[-1])}. " if enough else ""
     if len(enough) == len(bounds):
-        return Goal(so_far.strip())
+        return NextGoal(so_far.strip())
     bound = bounds[len(enough)]
     if not bad:
         needs = f"at least {counted(bound.cases_needed(), 'bad answer')} from the random queue"
-        return Goal(f"A certificate takes {needs}.", 0 if to_come else None)
+        return NextGoal(f"A certificate takes {needs}.", 0 if to_come else None)
     reachable = bad + to_come * bad // drawn
     needed = _bad_needed(bound, full_marks / bad, reachable, effect)
     if needed is not None and unlabelled:
         missing = max(needed - bad, 1)
-        return Goal(
+        return NextGoal(
             f"{so_far}At least {counted(missing, 'more bad answer')} to certify {_limit(bound)}. At the rate"
             f" so far that is about {counted(ceil(missing * drawn / bad), 'more label')}.",
             bad / (bad + missing),
@@ -144,7 +144,7 @@ def next_goal(run: Run, scope: str, metrics: tuple[str, ...]) -> Goal:
     if full_marks and bound.cases_needed(0, effect) <= reachable:
         why = f"the judge gives full marks to {full_marks:,} of {counted(bad, 'bad answer')}"
     as_it_goes = " at the rate so far" if unlabelled else ""
-    return Goal(f"{so_far}A limit of {_limit(bound)} is out of reach{as_it_goes}, because {why}.")
+    return NextGoal(f"{so_far}A limit of {_limit(bound)} is out of reach{as_it_goes}, because {why}.")
 
 
 def _limit(bound: FalsePassBound) -> str:
@@ -170,15 +170,15 @@ def _bad_needed(bound: FalsePassBound, unblockable: float, most: int, effect: fl
     return None
 
 
-def _first_recommendation(good: int, bad: int, unlabelled: int) -> Goal:
+def _first_recommendation(good: int, bad: int, unlabelled: int) -> NextGoal:
     short_of_bad = max(FEWEST_OF_A_KIND - bad, 0)
     missing = max(FEWEST_LABELS - good - bad, max(FEWEST_OF_A_KIND - good, 0) + short_of_bad)
     if missing > unlabelled:
-        return Goal(
+        return NextGoal(
             f"A recommendation takes {FEWEST_LABELS} labels, with {FEWEST_OF_A_KIND} of each kind. The run"
             " has too few cases left for that."
         )
     noun = "more label"
     if good + bad >= FEWEST_LABELS:
         noun = "more bad answer" if short_of_bad else "more good answer"
-    return Goal(f"{counted(missing, noun)} to get a first recommendation.", 1 - missing / FEWEST_LABELS)
+    return NextGoal(f"{counted(missing, noun)} to get a first recommendation.", 1 - missing / FEWEST_LABELS)

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalcore.calibration.confusion import FEWEST_LABELS, FEWEST_OF_A_KIND, enough_labels
 from evalcore.calibration.goals import Goal, SearchResult
-from evalcore.calibration.judge_quality import auroc_text, judge_quality
+from evalcore.calibration.judge_quality import JudgeQuality, auroc_text, judge_quality
 from evalcore.calibration.labels import labelled_cases, speaking_labels
 from evalcore.run import Bools, Floats, Rows, Run
 from evalcore.stats.agreement import Auroc
@@ -22,7 +22,7 @@ BETTER_JUDGE = "sharpen the rubric or try a stronger judge"
 
 
 def no_labels(run: Run, goal: Goal) -> SearchResult:
-    others = [scope for scope, labels in run.labels.items() if not np.isnan(labels.values).all()]
+    others = [scope for scope, labels in run.labels.items() if labels.known.any()]
     reason = "No case is labelled, so nothing shows which answers are good."
     if others:
         wanted = "overall labels" if len(goal.metrics) > 1 else f"labels for {goal.metrics[0]}"
@@ -110,15 +110,17 @@ def _more_passing(bound: Bound, good: int, bad: int, unlabelled: int, effect: fl
     )
 
 
-def _reversed(run: Run, goal: Goal, only_if_sure: bool) -> list[str]:
-    # Each of several metrics has its chance to look reversed by luck, so each is held to more.
+def _judges(run: Run, goal: Goal) -> list[JudgeQuality]:
+    # Each of several metrics has its chance to stand out by luck, so each is held to more.
     confidence = 1 - 0.05 / len(goal.metrics)
+    return [judge for name in goal.metrics if (judge := judge_quality(run, name, goal.scope, confidence))]
+
+
+def _reversed(run: Run, goal: Goal, only_if_sure: bool) -> list[str]:
     return [
-        name
-        for name in goal.metrics
-        if (judge := judge_quality(run, name, goal.scope, confidence))
-        and judge.auroc.value < (0.5 if only_if_sure else CLEARLY_REVERSED)
-        and (judge.auroc.backwards or not only_if_sure)
+        judge.metric
+        for judge in _judges(run, goal)
+        if (judge.auroc.backwards if only_if_sure else judge.auroc.value < CLEARLY_REVERSED)
     ]
 
 
@@ -137,9 +139,7 @@ def backwards(run: Run, goal: Goal) -> SearchResult | None:
 
 def near_chance(run: Run, goal: Goal, together: Auroc | None) -> SearchResult | None:
     """`together` is that of the joint score. A gate will do if it, or any one metric, beats chance."""
-    confidence = 1 - 0.05 / len(goal.metrics)
-    judges = [judge_quality(run, name, goal.scope, confidence) for name in goal.metrics]
-    areas = ([together] if together else []) + [judge.auroc for judge in judges if judge]
+    areas = ([together] if together else []) + [judge.auroc for judge in _judges(run, goal)]
     if any(area.beats_chance for area in areas):
         return None
     subject = goal.metrics[0] if together is None else "The gate"
@@ -183,8 +183,8 @@ def full_marks(bound: Bound, bad: int, unblockable: Rows, effect: float) -> Sear
 def explain(run: Run, refusal: SearchResult) -> tuple[str, ...]:
     """The reason first, and the way forward last."""
     named = run.ids.iloc[list(refusal.rows[:MOST_NAMED])].tolist()
-    named += [f"{len(refusal.rows) - MOST_NAMED:,} more"] if len(refusal.rows) > MOST_NAMED else []
-    return (refusal.reason, *([f"They are: {listed(named)}."] if named else []), refusal.way_forward)
+    cases = [f"They are: {listed(named, len(refusal.rows) - len(named))}."] if named else []
+    return refusal.reason, *cases, refusal.way_forward
 
 
 def share_not_shown(bound: Bound, joint: Floats, good: Bools, effect: float, labels: int) -> SearchResult:

@@ -119,9 +119,8 @@ def _is_summary(path: Path) -> bool:
 
 
 def _print(result: "Check", most_cases: int) -> None:
-    from evalcore.cli.terminal import print_table, say
+    from evalcore.cli.terminal import print_table, print_texts, print_warnings, say
     from evalcore.report.summary import CHANGE_HEADINGS, METRIC_HEADINGS, change_row, findings, metric_row
-    from evalcore.wording import shortened
 
     say(f"{result.run.name}: {result.counts}", "bold")
     print_table(METRIC_HEADINGS, map(metric_row, result.metrics), text_columns=2)
@@ -143,12 +142,9 @@ def _print(result: "Check", most_cases: int) -> None:
                 ("Baseline's answer", answers_before.get(case.id)),
                 ("Answer", case.texts.get("actual_output")),
             ]
-            for caption, text in [*texts, *((found.metric, found.reason) for found in case.causes)]:
-                if text:
-                    say(f"      {caption}: {shortened(text, 200)}", "dim")
+            print_texts([*texts, *((found.metric, found.reason) for found in case.causes)])
         say()
-    for warning in result.warnings:
-        say(f"Warning: {warning}", "yellow")
+    print_warnings(result.warnings)
     overall = result.needs[0]
     if result.baseline and overall.min_pass_rate == 1 and overall.counts.failed:
         say("A pass rate of 100% is set as well. To go by the baseline alone, add --min-pass-rate 0.", "dim")

@@ -196,7 +196,7 @@ def _fields(comparison: "Comparison") -> dict[str, Any]:
 
 def _print(comparison: "Comparison") -> None:
     from evalcore.cli.compare_judges import print_broken
-    from evalcore.cli.terminal import print_table, say
+    from evalcore.cli.terminal import print_table, print_warnings, say
 
     say(comparison.headline, "bold")
     say(comparison.finding)
@@ -211,5 +211,4 @@ def _print(comparison: "Comparison") -> None:
     for tag in comparison.tags:
         say(comparison.tag_sentence(tag, comparison.by_tag(tag)))
     print_broken(comparison, comparison.pairs.take(comparison.changes["broken"]), comparison.new_verdicts)
-    for warning in comparison.warnings:
-        say(f"Warning: {warning}", "yellow")
+    print_warnings(comparison.warnings)

@@ -4,17 +4,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from evalcore.analysis.carry_over import Flips
 from evalcore.analysis.cases import describe_cases
 from evalcore.analysis.comparison import Comparison
 from evalcore.analysis.pairing import Pairs
 from evalcore.calibration.judge_comparison import JudgeComparison, reason_lines
 from evalcore.calibration.judge_figures import Errors, ErrorsCompared
-from evalcore.cli.terminal import print_table, say
+from evalcore.cli.terminal import print_frame, print_texts, print_warnings, say
 from evalcore.policy.verdicts import Verdicts
-from evalcore.wording import shortened
 
 CASES_SHOWN = 5
 CASES_IN_JSON = 100
@@ -76,10 +73,6 @@ def _metric(comparison: JudgeComparison, name: str) -> dict[str, Any]:
     }
 
 
-def _print_frame(table: pd.DataFrame) -> None:
-    print_table(list(table.columns), table.to_numpy().tolist())
-
-
 def print_broken(comparison: Comparison, broken: Pairs, verdicts: Verdicts, title: str = "Broken") -> None:
     if not len(broken.base_rows):
         return
@@ -89,17 +82,15 @@ def print_broken(comparison: Comparison, broken: Pairs, verdicts: Verdicts, titl
     for old, case in zip(before, describe_cases(verdicts, broken.new_rows[:CASES_SHOWN]), strict=True):
         say(f"  {case.id}: {case.cause}")
         answers = {"Before": old.get("actual_output"), "After": case.texts.get("actual_output")}
-        for caption, text in {"Input": case.question, **answers}.items():
-            if text:
-                say(f"      {caption}: {shortened(text, 200)}", "dim")
+        print_texts({"Input": case.question, **answers}.items())
 
 
 def print_judges(comparison: JudgeComparison, output: Path | None) -> None:
     say(comparison.headline, "bold")
     say(comparison.finding)
     say(f"The policy is {comparison.policy.summary}.")
-    _print_frame(comparison.gate_table())
-    _print_frame(comparison.metric_table())
+    print_frame(comparison.gate_table())
+    print_frame(comparison.metric_table())
     for line in [*comparison.notes, *comparison.cost_sentences]:
         say(line)
     print_broken(
@@ -119,11 +110,8 @@ def print_judges(comparison: JudgeComparison, output: Path | None) -> None:
         say(f"Where they differ: {len(cases):,} of {comparison.flips.count:,}", "bold")
     for case in cases:
         say(f"  {case['id']}: " + (f"labelled {case['label']}" if case["label"] else "not labelled"))
-        for caption, field in (("Input", "input"), ("Answer", "actual_output")):
-            if case[field]:
-                say(f"      {caption}: {shortened(case[field], 200)}", "dim")
+        print_texts([("Input", case["input"]), ("Answer", case["actual_output"])])
         for key, side in (("base", comparison.base), ("new", comparison.new)):
             verb = "passes" if case[key]["verdict"] == "pass" else "fails"
             say(f"      {side.name} {verb} it. {'; '.join(reason_lines(case[key]))}")
-    for warning in comparison.warnings:
-        say(f"Warning: {warning}", "yellow")
+    print_warnings(comparison.warnings)

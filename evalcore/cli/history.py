@@ -71,7 +71,7 @@ def history(
 
 
 def _print(found: "History") -> None:
-    from evalcore.cli.terminal import print_table, say
+    from evalcore.cli.terminal import print_frame, print_warnings, say
 
     say(f"{counted(len(found.runs), 'run')} under {found.verdicts[-1].policy.summary}", "bold")
     _print_runs(found)
@@ -82,9 +82,8 @@ def _print(found: "History") -> None:
         most = f"; these {CASES_SHOWN} flip most" if flipping > CASES_SHOWN else ""
         say(found.flipping_title + most, "bold")
         table = found.flipping_table(slice(CASES_SHOWN), input_length=50)
-        print_table(list(table.columns), table.to_numpy().tolist(), text_columns=len(table.columns) - 1)
-    for warning in found.warnings:
-        say(f"Warning: {warning}", "yellow")
+        print_frame(table, text_columns=len(table.columns) - 1)
+    print_warnings(found.warnings)
     say(found.headline, "bold red" if found.decline else "bold")
 
 
@@ -105,7 +104,7 @@ def _print_runs(found: "History") -> None:
     figures = {
         "Pass": [rate.counts() for rate in found.rates],
         "Rate": [percent(rate.share or 0) for rate in found.rates],
-        "Likely": [f"{percent(rate.low)} to {percent(rate.high)}" for rate in found.rates],
+        "Likely": [rate.span for rate in found.rates],
     }
     if any(each.counts.unscored for each in found.verdicts):
         figures["Unscored"] = [f"{each.counts.unscored:,}" for each in found.verdicts]

@@ -34,7 +34,7 @@ def print_proposal(error: InputError, arguments: list[str]) -> None:
 
 
 def _print_reading(preview: "Preview") -> None:
-    from evalcore.cli.terminal import print_table, say
+    from evalcore.cli.terminal import print_table, print_warnings, say
     from evalcore.importers.advice import described_role, own_mean
     from evalcore.wording import counted
 
@@ -52,5 +52,4 @@ def _print_reading(preview: "Preview") -> None:
     if scales := {name: metric.info.scale for run in runs for name, metric in run.metrics.items()}:
         rows = ([name, str(scale), own_mean(runs, name)] for name, scale in scales.items())
         print_table(["Metric", "Scale", "Mean"], rows, text_columns=2, stderr=True)
-    for warning in dict.fromkeys(warning for run in runs for warning in run.warnings):
-        say(f"Warning: {warning}", "yellow", stderr=True)
+    print_warnings(dict.fromkeys(warning for run in runs for warning in run.warnings), stderr=True)

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -126,7 +126,7 @@ class JudgePool:
         self.fetched += 1
         return self.cache.put(key, judge, answer, replacing) if self.cache else answer
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         for judge in self._judges.values():
             await judge.close()
 
@@ -157,11 +157,8 @@ async def pool_for_measuring() -> AsyncIterator[JudgePool]:
             finally:
                 lender.fetched += pool.fetched
     else:
-        pool = JudgePool()
-        try:
+        async with aclosing(JudgePool()) as pool:
             yield pool
-        finally:
-            await pool.close()
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import aclosing
 from dataclasses import replace
 from math import inf
 from typing import Any
@@ -77,11 +78,8 @@ class ServerModel(DeepEvalBaseLLM):
         if not (schema is None or (isinstance(schema, type) and issubclass(schema, BaseModel))):
             raise InputError("A schema is a subclass of pydantic's BaseModel.")
         question: JudgeQuestion[Any] = JudgeQuestion(prompt, schema or PlainText)
-        pool = JudgePool(endpoint=self._endpoint)
-        try:
+        async with aclosing(JudgePool(endpoint=self._endpoint)) as pool:
             answer = await JudgeClient(pool, pool.judge(None)).ask(question)
-        finally:
-            await pool.close()
         return answer.reply if schema else answer.reply.text, answer.usage.cost
 
     def _own_endpoint(self) -> Endpoint | None:

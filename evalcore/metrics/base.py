@@ -80,6 +80,7 @@ class BuiltInMetric(AnyMetric):
 
     scorer_type: ClassVar[type[Scorer]]
     model: Model
+    _suffix = ""  # After the name in results, as DeepEval has it.
     claims: Sequence[Any]  # Each `Claim` of the last outcome. Faithfulness has their texts, as in DeepEval.
 
     def __init__(
@@ -122,7 +123,7 @@ class BuiltInMetric(AnyMetric):
 
     @property
     def __name__(self) -> str:
-        return self.name
+        return f"{self.name}{self._suffix}"
 
     @property
     def threshold(self) -> float | None:

@@ -4,7 +4,7 @@ from statistics import fmean
 from evalcore.errors import MissingTestCaseParamsError
 from evalcore.judge.client import JudgeClient
 from evalcore.judge.entailment import Entailment, check_entailment, is_fragment, sentences
-from evalcore.metrics.entailed import DECIMALS, EntailmentMetric, EntailmentScorer, entailment_reason
+from evalcore.metrics.entailed import STABLE_DECIMALS, EntailmentMetric, EntailmentScorer, entailment_reason
 from evalcore.outcome import Claim, Outcome
 from evalcore.test_case import LLMTestCase
 
@@ -35,7 +35,7 @@ class ContextSupport(EntailmentScorer):
             bare = [YES_OR_NO.sub("", each) for each in statements]
             entailments = await check_entailment(client, self.entailment_model, passages, bare, question)
             claims = tuple(map(_claim, statements, entailments))
-            score = round(fmean(entailment.entailed for entailment in entailments), DECIMALS)
+            score = round(fmean(entailment.entailed for entailment in entailments), STABLE_DECIMALS)
         else:
             claims = tuple(Claim(each, "unsupported", False, "The context is empty.") for each in statements)
             score = 0.0

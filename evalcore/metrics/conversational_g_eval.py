@@ -146,7 +146,3 @@ class ConversationalGEval(BuiltInMetric, BaseConversationalMetric):
         )
         self.name = name
         self._suffix = " [Conversational GEval]" if _include_g_eval_suffix else ""
-
-    @property
-    def __name__(self) -> str:
-        return f"{self.name}{self._suffix}"

@@ -16,7 +16,7 @@ from evalcore.test_case import LLMTestCase
 
 # Above what one sentence of two earns, so that a half-right answer fails.
 DEFAULT_THRESHOLD = 0.7
-DECIMALS = 4  # Further digits differ from one processor to the next.
+STABLE_DECIMALS = 4  # Further digits differ from one processor to the next.
 
 
 class EntailmentScorer(Scorer):

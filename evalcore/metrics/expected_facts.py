@@ -7,8 +7,8 @@ from evalcore.judge.client import JudgeClient
 from evalcore.judge.entailment import DEFAULT_MODEL, Entailment, check_entailment, sentences
 from evalcore.metrics.base import MetricOptions
 from evalcore.metrics.entailed import (
-    DECIMALS,
     DEFAULT_THRESHOLD,
+    STABLE_DECIMALS,
     EntailmentMetric,
     EntailmentScorer,
     entailment_reason,
@@ -52,7 +52,7 @@ class ExpectedFacts(EntailmentScorer):
         claims = tuple(_claim(fact, found[fact]) for fact in best)
         nearest = f"Nearest of {len(answers)} accepted answers. " if len(answers) > 1 else ""
         return Outcome(
-            round(credit(best), DECIMALS),
+            round(credit(best), STABLE_DECIMALS),
             nearest + entailment_reason("Expected facts stated", claims),
             claims=claims,
         )

@@ -363,7 +363,3 @@ class GEval(Metric):
         )
         self.name = name
         self._suffix = " [GEval]" if _include_g_eval_suffix else ""
-
-    @property
-    def __name__(self) -> str:
-        return f"{self.name}{self._suffix}"

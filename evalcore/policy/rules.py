@@ -136,6 +136,11 @@ class Policy:
         weights = (self.blends.get(name, {name: 1}) for name in metrics)
         return list(dict.fromkeys(part for each in weights for part, weight in each.items() if weight))
 
+    @property
+    def gating_parts(self) -> list[str]:
+        """The scored metrics that can fail a case, alone or in a blend."""
+        return self.parts(self.gating)
+
     def gating_blends_with(self, part: str) -> list[str]:
         return [name for name, weights in self.blends.items() if weights.get(part) and self.rule(name).gates]
 

@@ -15,7 +15,7 @@ from evalcore.errors import InputError
 from evalcore.policy.blends import with_blends
 from evalcore.policy.decision import Decision
 from evalcore.policy.rules import Policy, Rule
-from evalcore.run import OVERALL, Bools, Floats, MetricScores, Rows, Run
+from evalcore.run import OVERALL, Bools, Floats, MetricScores, Rows, Run, spelling_in
 from evalcore.scale import DECIMALS, Scale
 
 VerdictCodes = NDArray[np.int8]
@@ -119,7 +119,7 @@ class Verdicts:
     @property
     def missing_metrics(self) -> list[str]:
         """Those that gate or are a part of a blend that does, and that the run lacks."""
-        return [name for name in self.policy.parts(self.policy.gating) if name not in self.run.metrics]
+        return [name for name in self.policy.gating_parts if name not in self.run.metrics]
 
     @property
     def gating_metrics(self) -> list[str]:
@@ -239,11 +239,8 @@ def _spelled_as_in(run: Run, decision: Decision) -> Decision:
     def respelled(by_metric: Mapping[str, Any], names: Mapping[str, str] = names) -> dict[str, Any]:
         return {names.get(name, name): value for name, value in by_metric.items()}
 
-    tags = {tag.casefold(): tag for tag in run.tags.columns}
-    needs = tuple(
-        need if need.tag in run.tags else replace(need, tag=tags.get(need.tag.casefold(), need.tag))
-        for need in policy.tag_needs
-    )
+    tags = list(run.tags.columns)
+    needs = tuple(replace(need, tag=spelling_in(tags, need.tag) or need.tag) for need in policy.tag_needs)
     policy = replace(
         policy,
         rules=respelled(policy.rules),

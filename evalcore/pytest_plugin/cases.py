@@ -1,7 +1,6 @@
 """One call's case as JSON, which can pass between processes, and many such cases as one run."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -15,15 +14,13 @@ from evalcore.outcome import Outcome
 from evalcore.policy.rules import Rule
 from evalcore.policy.verdicts import Verdict, Verdicts
 from evalcore.run import MetricInfo, Run
-from evalcore.run_builder import RunBuilder, numbered
-from evalcore.scale import Scale
+from evalcore.run_builder import COST_NOTE, RunBuilder, numbered
 from evalcore.scoring.job import Job
-from evalcore.scoring.summary import usage_text
-from evalcore.store.columns import record_json
+from evalcore.scoring.summary import spent_sentence
+from evalcore.store.columns import info_from, record_json
 from evalcore.wording import counted, listed
 
 MIXED = "mixed"
-_COST_NOTE = re.compile(r"[\d,]+ judge answers? in this run ")  # It is true of one call only.
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ def packed(job: Job, run: Run, verdicts: Verdicts) -> str:
         "texts": next(run.records()),
         "tags": {tag: run.tags[tag].iloc[0] for tag in run.tags.columns},
         "scores": [asdict(score) for score in scores],
-        "notes": [note for note in run.notes if not _COST_NOTE.match(note)],
+        "notes": [note for note in run.notes if not COST_NOTE.fullmatch(note)],  # That is of one call only.
         "warnings": run.warnings,
         "calls": job.budget.calls,
         "usage": asdict(job.budget.usage),
@@ -74,7 +71,7 @@ def gathered(name: str, tests: Sequence[str], cases: Sequence[dict[str, Any]]) -
     for row, (case_id, case) in enumerate(zip(numbered(tests), cases, strict=True)):
         texts = dict(case["texts"])
         for fields in case["scores"]:
-            info = MetricInfo(**fields["info"] | {"scale": Scale(**fields["info"]["scale"])})
+            info = info_from(fields["info"])
             # A policy matches a name in any letter case, so those are one metric.
             metric = spellings.setdefault(info.name.casefold(), info.name)
             metric = info.name if row in by_metric[metric] else metric
@@ -150,8 +147,7 @@ def _shared_setup(builder: RunBuilder, infos: list[MetricInfo]) -> MetricInfo:
     return info
 
 
-def spending(cases: Sequence[dict[str, Any]]) -> str:
+def spent_on(cases: Sequence[dict[str, Any]]) -> str:
     usage = sum((Usage(**case["usage"]) for case in cases), Usage())
-    spent = usage_text(CallBudget(calls=sum(case["calls"] for case in cases), usage=usage))
-    reused = sum(case["reused"] for case in cases)
-    return f"Spent {spent}" + (f"; {counted(reused, 'answer')} reused." if reused else ".")
+    budget = CallBudget(calls=sum(case["calls"] for case in cases), usage=usage)
+    return spent_sentence(budget, sum(case["reused"] for case in cases))

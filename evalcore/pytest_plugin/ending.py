@@ -18,7 +18,7 @@ from evalcore.origin import stamped
 from evalcore.policy.blends import blend_left_out
 from evalcore.policy.decision import Decision
 from evalcore.policy.verdicts import apply_policy
-from evalcore.pytest_plugin.cases import gathered, spending
+from evalcore.pytest_plugin.cases import gathered, spent_on
 from evalcore.pytest_plugin.settings import Settings
 from evalcore.run import Run
 from evalcore.store.jobs import save_attempt
@@ -64,7 +64,7 @@ def conclude(
     except EvalcoreError as error:
         ending.fail(f"The run cannot be put together: {error}", needs_a_run)
         return ending
-    ending.say(f"{check.counts}. {spending(cases)}", "bold")
+    ending.say(f"{check.counts}. {spent_on(cases)}", "bold")
     for warning in check.warnings if decision else run_warnings(run, check.verdicts.gating_metrics):
         ending.say(f"Warning: {warning}", "yellow")
     _keep(run, settings, ending)

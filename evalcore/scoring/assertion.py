@@ -10,7 +10,7 @@ from evalcore.judge.threads import run_sync
 from evalcore.metrics.base import MetricConfig
 from evalcore.policy.rules import Policy, show_score
 from evalcore.policy.verdicts import Verdict, Verdicts, apply_policy
-from evalcore.run import MetricInfo, MetricScores, Run
+from evalcore.run import MetricInfo, MetricScores, Run, spelling_in
 from evalcore.scoring.evaluation import Metrics, job_of
 from evalcore.scoring.observer import observer_makers
 from evalcore.scoring.results import MetricData, results_of
@@ -67,8 +67,7 @@ def assert_test(test_case: Case, metrics: Metrics, *, run_async: bool = True) ->
 
 def _under(policy: Policy, metric: MetricConfig) -> MetricConfig:
     """With the policy's rule, and asking the question that this rule needs."""
-    spellings = {name.casefold(): name for name in policy.rules}
-    name = metric.name if metric.name in policy.rules else spellings.get(metric.name.casefold(), "")
+    name = spelling_in(policy.rules, metric.name) or ""
     rule = policy.rule(name)
     blended = name.casefold() in map(str.casefold, policy.parts(policy.blends))
     graded = metric.ask_graded or blended or not rule.strict

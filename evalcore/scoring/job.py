@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -48,6 +48,7 @@ class Job:
     run_async: bool = True  # False keeps a user's judges and metrics to their blocking methods.
     throttle_seconds: float = 0.0
     caching: CacheConfig = field(default_factory=CacheConfig)
+    cache_only: bool = False  # Its estimate has shown that the cache holds every answer, so it needs no key.
     tasks: list[ScoringTask] = field(default_factory=list, init=False)  # Those that it has run.
     done: int = field(default=0, init=False)
     answers_used: int = field(default=0, init=False)
@@ -121,15 +122,13 @@ class Job:
 
                 pool.batches = Batches(BatchLedger(self.workspace, answers.db), self.budget, self.batch)
                 cleanup.callback(pool.batches.close)
-            try:
+            async with aclosing(pool):
                 yield pool
-            finally:
-                await pool.close()
 
     async def run(self, notify: Callable[[str], object] = lambda notice: None) -> Run:
         """The scored run. If `budget.stopped` is set afterwards, it is incomplete."""
         by_metric = {metric.name: tasks_of(metric, metric.scorer, self.repeats) for metric in self.metrics}
-        async with self.pool() as pool:
+        async with self.pool(self.cache_only) as pool:
             judges = {metric.name: metric.judge_name(pool) for metric in self.metrics}
             await self._watch(self._score(by_metric, pool), notify)
         self.answers_used = len(pool.used)

@@ -9,10 +9,11 @@ import pandas as pd
 
 from evalcore.errors import InputError
 from evalcore.metrics.base import MetricConfig
-from evalcore.run import TAG_LIST, Bools, Floats, FrameTexts, MetricInfo, MetricScores, Run
+from evalcore.run import TAG_LIST, Bools, Floats, MetricInfo, MetricScores, Run
 from evalcore.run_builder import SCORING_STOPPED
 from evalcore.scoring.runs import fields_in
 from evalcore.scoring.suite import SCORE_ONLY, metric_from
+from evalcore.texts import FrameTexts
 
 WITH_STRICT = " with strict answers"
 STRICT_STOPPED = f"{SCORING_STOPPED} Some strict answers are missing."

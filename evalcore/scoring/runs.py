@@ -11,10 +11,11 @@ from evalcore.conversation import CONVERSATION
 from evalcore.judge.chat_api import NO_LOGPROBS
 from evalcore.judge.prices import Usage
 from evalcore.metrics.base import MetricConfig
-from evalcore.run import CASE_FIELDS, TAG_LIST, TAG_SEPARATOR, FrameTexts, MetricInfo, Rows, Run
+from evalcore.run import CASE_FIELDS, TAG_LIST, TAG_SEPARATOR, MetricInfo, Rows, Run
 from evalcore.run_builder import SCORING_STOPPED, RunBuilder
 from evalcore.scoring.tasks import ScoringTask
 from evalcore.test_case import Case, LLMTestCase, flattened
+from evalcore.texts import FrameTexts
 from evalcore.wording import counted, dollars
 
 RECORD_FIELDS = (*CASE_FIELDS, "metadata")

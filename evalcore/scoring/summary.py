@@ -32,6 +32,10 @@ def usage_text(budget: CallBudget) -> str:
     return ", ".join(parts)
 
 
+def spent_sentence(budget: CallBudget, reused: int) -> str:
+    return f"Spent {usage_text(budget)}" + (f"; {counted(reused, 'answer')} reused." if reused else ".")
+
+
 def gaps(run: Run) -> list[str]:
     """A sentence for each of the commonest causes of a missing answer, metric by metric."""
     lines = []
@@ -69,7 +73,6 @@ def summary(run: Run, job: Job) -> str:
         lines.append(
             f"  {name:<{width}}  {policy.rule(name)!s:<13}  {mean}" + (f"  ({source})" if source else "")
         )
-    reused = f"; {counted(job.answers_reused, 'answer')} reused" if job.answers_reused else ""
     warnings = [f"Warning: {warning}" for warning in run_warnings(run, run.metrics)]
-    lines += [*gaps(run), *warnings, *run.notes, f"Spent {usage_text(job.budget)}{reused}."]
+    lines += [*gaps(run), *warnings, *run.notes, spent_sentence(job.budget, job.answers_reused)]
     return "\n".join(map(printable, lines))

@@ -1,6 +1,7 @@
 """Small trials of a metric and of a judge, before a whole job is paid for."""
 
 import time
+from contextlib import aclosing
 from dataclasses import replace
 from itertools import islice
 
@@ -31,13 +32,10 @@ async def try_judge(endpoint: Endpoint) -> str:
         evaluation_params=(SingleTurnParams.INPUT, SingleTurnParams.ACTUAL_OUTPUT),
         evaluation_steps=["Check that the output is correct."],
     )
-    pool = JudgePool(endpoint=endpoint)
-    client = JudgeClient(pool, pool.judge(None))
-    start = time.monotonic()
-    try:
+    async with aclosing(JudgePool(endpoint=endpoint)) as pool:
+        client = JudgeClient(pool, pool.judge(None))
+        start = time.monotonic()
         outcome = await scorer.score(LLMTestCase(input="What is 2 + 2?", actual_output="4"), client)
-    finally:
-        await pool.close()
     grades = "weighted by its probabilities" if outcome.method == "weighted" else "whole numbers"
     fallbacks = sorted(client.fallbacks - {NO_LOGPROBS})
     adapted = f" It is asked with {' and '.join(fallbacks)}." if fallbacks else ""

@@ -13,10 +13,11 @@ import pandas as pd
 from evalcore.errors import InputError, WorkspaceError
 from evalcore.origin import Origin
 from evalcore.reading import Reading
-from evalcore.run import Labels, MetricInfo, MetricScores, Rows, Run, Texts, record_contains
+from evalcore.run import Labels, MetricInfo, MetricScores, Rows, Run
 from evalcore.run_builder import SCORING_STOPPED
 from evalcore.scale import Scale
 from evalcore.store.workspace import Workspace
+from evalcore.texts import Texts, record_contains
 
 METRIC_ARRAYS = ("scores", "not_applicable", "strict_answers", "recorded")
 RUN_IS_GONE = "That run is no longer in the workspace. Choose another, or import its file again."
@@ -90,6 +91,10 @@ def reading_from(header: Mapping[str, Any]) -> Reading:
     return Reading(**parts | {"scales": scales, "ignored": frozenset(parts.get("ignored", ()))})
 
 
+def info_from(fields: Mapping[str, Any]) -> MetricInfo:
+    return MetricInfo(**{**fields, "scale": Scale(**fields["scale"])})
+
+
 def content_header(run: Run) -> dict[str, Any]:
     """The part of the header that a fingerprint covers. Links hold fingerprints, so it must never change."""
     return {
@@ -124,7 +129,7 @@ def run_from(name: str, header_json: str, columns: pd.DataFrame, texts: Texts) -
 
     metrics = {}
     for number, fields in enumerate(header["metrics"]):
-        info = MetricInfo(**{**fields, "scale": Scale(**fields["scale"])})
+        info = info_from(fields)
         repeats = [array(column) for column in columns.columns if column.startswith(f"repeat {number} ")]
         arrays = {part: array(f"{part} {number}") for part in METRIC_ARRAYS}
         metrics[info.name] = MetricScores(

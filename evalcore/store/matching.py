@@ -12,7 +12,7 @@ import pandas as pd
 
 from evalcore.conversation import CONVERSATION
 from evalcore.policy.verdicts import billionths
-from evalcore.run import Bools, Floats, Labels, MetricScores, Rows, Run
+from evalcore.run import Floats, Labels, MetricScores, Rows, Run
 from evalcore.store.columns import record_json
 from evalcore.store.textless import label_keys
 from evalcore.store.workspace import Workspace
@@ -91,14 +91,10 @@ def labels_differ(saved: Run, run: Run, rows: Rows, workspace: Workspace | None 
         if workspace and len(given := _ever_given(workspace, scope)):
             changed &= ~pd.MultiIndex.from_arrays([label_keys(workspace, saved), values]).isin(given)
         else:  # The workspace's labels change who gave a scope's labels, and which count as drawn.
-            redrawn = _picked(theirs)[rows] != _picked(ours)
+            redrawn = theirs.not_at_random[rows] != ours.not_at_random
             changed |= ~np.isnan(values) & (redrawn | (theirs.source != ours.source))
         differing |= changed
     return int(differing.sum())
-
-
-def _picked(labels: Labels) -> Bools:
-    return np.zeros(len(labels.values), dtype=bool) if labels.picked is None else labels.picked
 
 
 def _ever_given(workspace: Workspace, scope: str) -> list[tuple[int, float]]:

@@ -16,11 +16,11 @@ from evalcore.metrics import BaseConversationalMetric, BaseMetric, Conversationa
 from evalcore.metrics.g_eval import Rubric
 from evalcore.policy.verdicts import apply_policy
 from evalcore.report.rendering import case_card
-from evalcore.run import FrameTexts
 from evalcore.store.keys import content_keys, keys_of_records
 from evalcore.store.runs import save_run
 from evalcore.store.workspace import Workspace
 from evalcore.test_case import ConversationalTestCase, LLMTestCase, ToolCall, Turn, TurnParams
+from evalcore.texts import FrameTexts
 from tests.scoring.given import Scripted, first_metric
 from tests.support.browser import settle
 from tests.support.command import evalcore

@@ -20,7 +20,7 @@ from evalcore.metrics.g_eval import Example, GradedEval
 from evalcore.policy.decision import parse_policy, policy_text
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy
-from evalcore.run import OVERALL, FrameTexts, Labels, MetricInfo, MetricScores
+from evalcore.run import OVERALL, Labels, MetricInfo, MetricScores
 from evalcore.scoring.estimates import estimate
 from evalcore.scoring.rescoring import revisable
 from evalcore.scoring.rubrics import RubricEditor, draft_question, draft_steps, estimate_draft, result_of
@@ -30,6 +30,7 @@ from evalcore.store.keys import content_keys
 from evalcore.store.labels import Label, add_labels
 from evalcore.store.run_labels import with_workspace_labels
 from evalcore.store.workspace import Workspace
+from evalcore.texts import FrameTexts
 from tests.scoring.given import GRADED_ONLY, make_cases
 from tests.scoring.labelled import BETTER_STEP, CASES, grade, score_labelled_cases
 from tests.scoring.test_interrupted_runs import ended

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from evalcore.run import OVERALL, FrameTexts, Labels, MetricInfo, MetricScores, Run
+from evalcore.run import OVERALL, Labels, MetricInfo, MetricScores, Run
+from evalcore.texts import FrameTexts
 
 
 def floats(values):

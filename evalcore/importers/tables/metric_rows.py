@@ -16,7 +16,7 @@ from evalcore.importers.tables.layout import Layout
 from evalcore.importers.tables.texts import parse_cell
 from evalcore.importers.values import plain_word
 from evalcore.run import Bools, Floats, MetricInfo, MetricScores, Rows
-from evalcore.run_builder import mean_of_repeats
+from evalcore.run_builder import empty_repeats, mean_of_repeats
 
 _PEOPLE = ("human", "annotation")  # As Phoenix and Langfuse mark a person's rating.
 
@@ -134,7 +134,7 @@ class MetricRows:
         turn = pd.Series(cases).groupby(cases).cumcount().to_numpy()
         if turn.any() and asks_about_copies(self.layout, self.all_cases, self.cells.preview, self.positions):
             turn = np.zeros_like(turn)
-        matrix = self._empty_matrix(int(turn.max()) + 1)
+        matrix = empty_repeats(len(self.all_cases.ids), int(turn.max()) + 1)
         matrix[cases, turn] = values
         return matrix
 
@@ -143,7 +143,8 @@ class MetricRows:
         if column is None:
             return None
         lists = [parse_cell(cell) if isinstance(cell, str) else [] for cell in as_text(column)]
-        matrix = self._empty_matrix(max(len(cell) if isinstance(cell, list) else 0 for cell in lists))
+        most = max(len(cell) if isinstance(cell, list) else 0 for cell in lists)
+        matrix = empty_repeats(len(self.all_cases.ids), most)
         for row, scores in enumerate(lists):
             try:
                 matrix[row, : len(scores)] = np.array(scores, dtype=float)
@@ -154,11 +155,6 @@ class MetricRows:
         matrix[edited] = np.nan
         matrix[edited, :1] = values[edited, np.newaxis]
         return matrix
-
-    def _empty_matrix(self, repeats: int) -> Floats:
-        limits.check_count(repeats, limits.MAX_REPEATS, "repeats of one case")
-        limits.check_count(repeats * len(self.all_cases.ids), limits.MAX_CELLS, "cases times repeats")
-        return np.full((len(self.all_cases.ids), repeats), np.nan)
 
 
 def lowest_by_case(values: Floats, cases: Rows | None, size: int) -> Floats:

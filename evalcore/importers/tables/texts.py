@@ -14,7 +14,8 @@ import pandas as pd
 from evalcore import limits
 from evalcore.importers.tables.cells import cell_text
 from evalcore.outcome import Claim
-from evalcore.run import LIST_FIELDS, FrameTexts, Rows
+from evalcore.run import LIST_FIELDS, Rows
+from evalcore.texts import FrameTexts
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _JOINING_PIPE = re.compile(r"(?<![\s|])\|(?![\s|])")

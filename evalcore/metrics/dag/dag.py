@@ -211,7 +211,3 @@ class DAGMetric(Metric):
         )
         self.name = name
         self._suffix = " [DAG]" if _include_dag_suffix else ""
-
-    @property
-    def __name__(self) -> str:
-        return self.name + getattr(self, "_suffix", "")
