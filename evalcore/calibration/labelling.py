@@ -31,7 +31,7 @@ class Queue(StrEnum):
 
 
 @dataclass(frozen=True)
-class Turn:
+class NextCase:
     row: int | None  # None if nothing waits, or if all that does is open with others.
     waiting: int
 
@@ -52,7 +52,7 @@ class Labelling:
     def seat(self, queue: Queue) -> Seat:
         return Seat(self.scope, queue, self.labeller)
 
-    def turn(self, queue: Queue, policy: Policy, open_cases: OpenCases, now: float | None = None) -> Turn:
+    def turn(self, queue: Queue, policy: Policy, open_cases: OpenCases, now: float | None = None) -> NextCase:
         """The case to show. It stays the same until the labeller deals with it or goes away."""
         now = time.monotonic() if now is None else now
         seat = self.seat(queue)
@@ -65,7 +65,7 @@ class Labelling:
             if row is None or not (watching or wanted[row]):
                 row = self._first(queue, policy, wanted, open_cases, now)
             open_cases.hold(seat, row, now)
-        return Turn(row, waiting)
+        return NextCase(row, waiting)
 
     def _first(
         self, queue: Queue, policy: Policy, wanted: Bools, open_cases: OpenCases, now: float

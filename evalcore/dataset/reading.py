@@ -30,7 +30,7 @@ OBJECTS = ("turns", "additional_metadata", "custom_column_key_values", "expectat
 NUMBERS = ("token_cost", "input_token_count", "output_token_count")
 WITH_SOURCE = re.compile(r"\Adeepeval_source=(.*?),deepeval_context=", re.DOTALL)
 
-Rows = dict[str, dict[str, Any]]  # By each row's place in the file, as in "line 3".
+Records = dict[str, dict[str, Any]]  # By each row's place in the file, as in "line 3".
 
 
 class MissingFile(InputError, FileNotFoundError):
@@ -72,7 +72,7 @@ class DatasetFile:
             warnings.warn(f"{self.path}: {doubt}", stacklevel=4)
         return goldens
 
-    def _rows(self, preview: Preview) -> Rows:
+    def _rows(self, preview: Preview) -> Records:
         data = Upload.of(self.path).data
         text = text_of(data, preview) if data else ""
         if not text.strip():
@@ -103,7 +103,7 @@ class DatasetFile:
         is_a_case = any(self.headers.get(name) in document for name in ("input", "scenario"))
         return lists[0] if len(lists) == 1 and not is_a_case else [document]
 
-    def _columns(self, rows: Rows, preview: Preview) -> dict[str, list[str]]:
+    def _columns(self, rows: Records, preview: Preview) -> dict[str, list[str]]:
         """By field, the ways in which the file spells its header. The exact one comes first."""
         present = list({header: None for row in rows.values() for header in row})
         wanted = {name: header for name, header in self.headers.items() if header is not None}
@@ -186,7 +186,7 @@ class DatasetFile:
         return [] if not text else text.split(delimiter) if delimiter else [text]
 
 
-def _one_column(text: str, header: str) -> Rows:
+def _one_column(text: str, header: str) -> Records:
     """A list of inputs has no separator, and the importers would take the inputs' punctuation for one."""
     lines = csv.reader(io.StringIO(text, newline=""), strict=True)
     try:

@@ -28,6 +28,11 @@ class ImportOptions(Reading):
     def named_metrics(self) -> set[str]:
         return {*self.policy_metrics, *self.scales, *self.lower_is_better, *self.ignored}
 
+    @property
+    def directions(self) -> dict[str, bool]:
+        """Whether lower is better, wherever the user or what is remembered says so."""
+        return {**self.remembered.lower_is_better, **self.lower_is_better}
+
     def under(self, decision: Decision | None) -> "ImportOptions":
         if decision is None:
             return self

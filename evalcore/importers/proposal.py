@@ -123,7 +123,6 @@ def _finished(raw: RawRun, preview: Preview) -> Run:
     if options.remembered_from:
         _say_what_is_recalled(run, preview)
     mismatches = () if preview.questions else mismatch_warnings(run, raw, preview)
-    directions = {**options.remembered.lower_is_better, **options.lower_is_better}
     reading = Reading().completed_by(options)
     confirmed = (
         reading.stated() or preview.confirmed_columns or options.common_scale or options.remembered_from
@@ -139,7 +138,7 @@ def _finished(raw: RawRun, preview: Preview) -> Run:
             columns=preview.confirmed_columns,
             scales=run.scales,
             merge_repeats=preview.merges_repeats,
-            lower_is_better={name: low for name, low in directions.items() if name not in run.scales},
+            lower_is_better={name: low for name, low in options.directions.items() if name not in run.scales},
             sheet=preview.sheet if options.sheet or options.remembered.sheet else None,
             run=run.name if options.run or options.remembered.run else None,
         ),

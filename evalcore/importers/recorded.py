@@ -46,7 +46,7 @@ def mismatched_rows(metric: MetricScores) -> Rows:
 
 
 def mismatch_at(metric: MetricScores, row: int) -> VerdictMismatch:
-    """Both verdicts and the cause, for a row that `differing_rows` gave."""
+    """Both verdicts and the cause, for a row that `mismatched_rows` gave."""
     rule = Rule.of(metric.info)
     assert metric.recorded is not None and rule.effective_threshold is not None
     state = Verdict(metric_verdicts(metric, rule)[row])

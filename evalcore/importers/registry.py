@@ -7,6 +7,7 @@ import pandas as pd
 
 from evalcore import limits
 from evalcore.errors import InputError
+from evalcore.files import SQLITE_START
 from evalcore.importers.archive import Archive
 from evalcore.importers.deepeval import (
     read_deepeval_cache,
@@ -119,7 +120,7 @@ def _unpacked(upload: Upload, preview: Preview) -> Content | None:
             raise InputError(f"it is not a results file. It is {what}.")
     if data.startswith(b"PAR1"):
         return read_parquet(data)
-    if data.startswith(b"SQLite format 3\0"):
+    if data.startswith(SQLITE_START):
         return Database(data, upload.path)
     if data.startswith(b"PK\x03\x04"):
         return Archive(data)

@@ -30,7 +30,7 @@ def on_unit_scale(raw: RawRun, preview: Preview) -> Run:
             if preview.options.unscore_outside and (problem := _outside(converted, raw)):
                 warnings.append(f"Left unscored: {problem}")
             metrics[name] = _inside_scale(converted, warnings)
-    directed = {*preview.options.lower_is_better, *preview.options.remembered.lower_is_better}
+    directed = set(preview.options.directions)
     # An export states how its scores were converted so far, and also which scales a policy may still give.
     settled = (raw.stated_scales - raw.run.open_scales) | directed
     return replace(
@@ -161,7 +161,7 @@ def _has_worth(words: Mapping[str, float]) -> bool:
 def _seems_reversed(metric: MetricScores, raw: RawRun, preview: Preview) -> bool:
     name = metric.info.name
     options = preview.options
-    said = {*options.lower_is_better, *options.remembered.lower_is_better, *options.policy_metrics}
+    said = {*options.directions, *options.policy_metrics}
     is_open = name not in raw.stated_scales or name in raw.run.open_directions
     return (
         names_a_fault(name)

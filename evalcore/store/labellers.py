@@ -59,16 +59,18 @@ def save_admissions(workspace: Workspace, runs: str, changed: Iterable[Admission
 
 
 @dataclass(frozen=True)
-class Claim:
+class NameClaim:
     browser: str
     name: str
     state: ClaimState
 
 
-def claims(workspace: Workspace) -> list[Claim]:
+def claims(workspace: Workspace) -> list[NameClaim]:
     """Oldest first."""
     with workspace.connect() as db:
-        return [Claim(*row) for row in db.execute("SELECT browser, name, state FROM names ORDER BY rowid")]
+        return [
+            NameClaim(*row) for row in db.execute("SELECT browser, name, state FROM names ORDER BY rowid")
+        ]
 
 
 def granted_names(workspace: Workspace) -> dict[str, str]:
@@ -81,7 +83,7 @@ def drop_request(workspace: Workspace, browser: str) -> None:
         db.execute("DELETE FROM names WHERE browser = ? AND state != 'granted'", (browser,))
 
 
-def claim_name(workspace: Workspace, browser: str, typed: str, *, trusted: bool) -> Claim:
+def claim_name(workspace: Workspace, browser: str, typed: str, *, trusted: bool) -> NameClaim:
     """A name that has labels, or that another browser uses, is granted only by the host."""
     with workspace.transaction() as db:
         granted = db.execute("SELECT name, browser FROM names WHERE state = 'granted'").fetchall()
@@ -89,13 +91,13 @@ def claim_name(workspace: Workspace, browser: str, typed: str, *, trusted: bool)
         known = [name for name, *_ in (*labellers, *granted)]
         name = spelled(typed, known)
         own = any(name_key(held) == name_key(name) and holder == browser for held, holder in granted)
-        claim = Claim(browser, name, "granted" if trusted or own or name not in known else "asked")
+        claim = NameClaim(browser, name, "granted" if trusted or own or name not in known else "asked")
         db.execute("DELETE FROM names WHERE browser = ? AND state != 'granted'", (browser,))
         db.execute("REPLACE INTO names VALUES (?, ?, ?)", (browser, name, claim.state))
     return claim
 
 
-def answer_claim(workspace: Workspace, claim: Claim, *, granted: bool) -> None:
+def answer_claim(workspace: Workspace, claim: NameClaim, *, granted: bool) -> None:
     with workspace.transaction() as db:
         db.execute(
             "UPDATE names SET state = ? WHERE browser = ? AND name = ? AND state = 'asked'",

@@ -8,7 +8,7 @@ import streamlit as st
 from evalcore.store.labellers import (
     MAX_NAME_LENGTH,
     THE_FILE,
-    Claim,
+    NameClaim,
     claim_name,
     claims,
     drop_request,
@@ -24,7 +24,7 @@ from evalcore.ui.invitation import Role
 CHECK_SECONDS = 2
 
 
-def _request() -> Claim | None:
+def _request() -> NameClaim | None:
     """This browser's request for a known name, unless the host has granted it."""
     own = (claim for claim in claims(session.workspace()) if claim.browser == session.browser_id())
     return next((claim for claim in own if claim.state != "granted"), None)
@@ -104,7 +104,7 @@ def show_request() -> None:
 
 
 @st.fragment
-def _wait_for_the_host(claim: Claim) -> None:
+def _wait_for_the_host(claim: NameClaim) -> None:
     if _request() != claim:
         st.rerun()
     rerun_every(CHECK_SECONDS, "name")

@@ -219,8 +219,7 @@ def column_labels(layout: Layout, cases: CaseIndex, cells: CellReader) -> dict[s
 
 def _marks_bad_answers(header: str, preview: Preview) -> bool:
     """Under `is_hallucinated`, yes is a fail."""
-    options = preview.options
-    said = {**options.remembered.lower_is_better, **options.lower_is_better}.get(header)
+    said = preview.options.directions.get(header)
     plain = spelled_role(header) or any(map(states_its_direction, preview.words.get(header, ())))
     if said is None and Header(header).names_a_fault and not plain:
         problem = f"the label {header} is named like a fault, so yes or 1 seems to mark a bad answer."

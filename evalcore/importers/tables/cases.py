@@ -76,7 +76,7 @@ def asks_about_copies(
     first = int(keys.index[(keys == keys.loc[second]).all(axis=1)][0])
     case_id = cases.ids.iloc[cases.of_row[second]]
     places = (layout.table.place(first), layout.table.place(second))
-    answer = _what_parts_them(layout, cases.of_row, preview)
+    answer = _why_ids_repeat(layout, cases.of_row, preview)
     if preview.merges_repeats and not _are_other_cases(layout, cases.of_row, answer):
         return False
     preview.ask(repeated_id_question(case_id, *places, answer))
@@ -90,7 +90,7 @@ def _are_other_cases(layout: Layout, of_row: Rows, answer: Reading | None) -> bo
     return bool(differ or (answer and "run" in answer.columns.values()))
 
 
-def _what_parts_them(layout: Layout, of_row: Rows, preview: Preview) -> Reading | None:
+def _why_ids_repeat(layout: Layout, of_row: Rows, preview: Preview) -> Reading | None:
     """Why rows share an id: other columns tell runs or repeats apart, or it names a group of cases."""
     if layout.exported:
         return None

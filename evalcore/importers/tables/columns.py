@@ -141,6 +141,10 @@ class Column:
         return "doubtful" if unlikely else "plausible"
 
     @property
+    def could_be_a_score(self) -> bool:
+        return self.standing != "other"
+
+    @property
     def _counts_faults(self) -> bool:
         header = self.header
         return header.names_a_fault and header.part != "threshold"
@@ -193,7 +197,3 @@ class Column:
 
 def columns_of(table: Table) -> dict[str, Column]:
     return {str(header): Column(Header(str(header)), series) for header, series in table.frame.items()}
-
-
-def could_be_a_score(column: Column) -> bool:
-    return column.standing != "other"

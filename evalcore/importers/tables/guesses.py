@@ -59,7 +59,7 @@ def _may_judge(name: str, columns: Mapping[str, Column], usual: Mapping[str, Rol
 
 
 def _scores(columns: list[Column], references: list[Column]) -> list[Column]:
-    columns = _without_data_keys([column for column in columns if column.standing != "other"])
+    columns = _without_data_keys([column for column in columns if column.could_be_a_score])
     named = [column for column in columns if column.standing == "named"]
     # What lies far deeper than the other scores is a record of the application's own workings.
     deepest = min((len(column.header.telling_steps) for column in named), default=len(columns)) + 1

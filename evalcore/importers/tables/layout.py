@@ -9,7 +9,7 @@ import pandas as pd
 
 from evalcore.importers.preview import ImportOptions, ImportQuestion, Preview
 from evalcore.importers.tables.cells import as_text
-from evalcore.importers.tables.columns import Column, columns_of, could_be_a_score
+from evalcore.importers.tables.columns import Column, columns_of
 from evalcore.importers.tables.guesses import guess_roles, restates
 from evalcore.importers.tables.roles import (
     ALIASES,
@@ -353,7 +353,7 @@ def _name_unread_scores(unread: list[Column], read: list[Column], preview: Previ
     names = [
         column.header.text
         for column in unread
-        if could_be_a_score(column)
+        if column.could_be_a_score
         and not (column.header.subject and restates(column, read))
         and not any(map(column.repeats, read))
     ]

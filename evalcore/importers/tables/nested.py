@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalcore.importers.tables.columns import Column, could_be_a_score
+from evalcore.importers.tables.columns import Column
 from evalcore.importers.tables.records import typed_column
 from evalcore.importers.tables.roles import by_key, keeps_its_object
 from evalcore.importers.tables.table import Table, check_size
@@ -76,7 +76,7 @@ def _is_wanted(part: Column, header: str) -> bool:
         inner = Header(part.header.text.removeprefix(header))
         judged = part.holds_judgements and (inner.names_a_quality or inner.has(PERSON))
         return bool(inner.text) and (judged or inner.case_text is not None)
-    return could_be_a_score(part) or bool(
+    return part.could_be_a_score or bool(
         part.header.part or part.header.case_text or part.header.names_a_quality
     )
 

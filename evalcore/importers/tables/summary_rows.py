@@ -133,7 +133,11 @@ def _without_totals(table: Table, preview: Preview) -> Table:
     frame = table.frame
     answer = preview.options.summary_rows
     start = len(frame)
-    while answer is not False and start > max(2, len(frame) - MOST_FOOTER_ROWS) and _claim(frame, start - 1):
+    while (
+        answer is not False
+        and start > max(2, len(frame) - MOST_FOOTER_ROWS)
+        and _claimed_statistic(frame, start - 1)
+    ):
         start -= 1
     if start == len(frame):
         return table
@@ -161,7 +165,7 @@ def _without_totals(table: Table, preview: Preview) -> Table:
     return table.rows(is_case)
 
 
-def _claim(frame: pd.DataFrame, at: int) -> Statistic | None:
+def _claimed_statistic(frame: pd.DataFrame, at: int) -> Statistic | None:
     """A row with numbers and no name may be a total too, if every row above it has a name."""
     cells = filled(frame.iloc[at].tolist())
     names = frame.iloc[:, 0]
@@ -172,7 +176,7 @@ def _claim(frame: pd.DataFrame, at: int) -> Statistic | None:
 
 def _row_kind(frame: pd.DataFrame, at: int, is_case: Bools) -> Literal["summary", "case", "either"]:
     """A summary is named as one, and has numbers that all agree with the cases above."""
-    statistic = _claim(frame, at)
+    statistic = _claimed_statistic(frame, at)
     assert statistic is not None
     checked = False
     for position, cell in enumerate(map(cell_text, frame.iloc[at])):

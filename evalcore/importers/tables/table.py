@@ -57,10 +57,10 @@ def header_position(rows: Sequence[Sequence[Any]]) -> int:
 def warnings_above_header(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
     """A title holds no score, but sorting a sheet can move cases above its header."""
     for number, row in enumerate(rows, 1):
-        if any(map(could_be_a_score, filled(row))):
+        if any(map(is_number_or_verdict, filled(row))):
             yield f"The rows above the header, row {len(rows) + 1}, are left out. Row {number} may be a case."
             return
 
 
-def could_be_a_score(cell: str) -> bool:
+def is_number_or_verdict(cell: str) -> bool:
     return is_number(cell) or plain_word(cell) in VERDICT_WORDS

@@ -1,6 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+from functools import partial
+from inspect import signature
 from typing import Any
 
 import pandas as pd
@@ -14,9 +16,9 @@ from evalcore.importers.tables.summary_rows import without_summary_rows
 from evalcore.importers.tables.table import (
     Table,
     check_size,
-    could_be_a_score,
     filled,
     header_position,
+    is_number_or_verdict,
     warnings_above_header,
 )
 from evalcore.importers.tables.workbook_size import check_workbook_size
@@ -64,7 +66,7 @@ def read_workbook(data: bytes, archive: Archive | None, preview: Preview) -> Tab
 
 
 def _possible_scores(rows: list[list[Any]]) -> int:
-    return sum(could_be_a_score(cell) for row in rows[:_ROWS_STUDIED] for cell in filled(row))
+    return sum(is_number_or_verdict(cell) for row in rows[:_ROWS_STUDIED] for cell in filled(row))
 
 
 def _known_headers(rows: list[list[Any]]) -> int:
@@ -78,7 +80,10 @@ def _sheets(data: bytes, archive: Archive | None) -> dict[str, list[list[Any]]]:
         check_workbook_size(data, archive)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            return {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+            sheet_named = book.get_sheet_by_name
+            if "load_merged_cells" in signature(sheet_named).parameters:  # From 0.12, which warns without it.
+                sheet_named = partial(sheet_named, load_merged_cells=False)
+            return {name: sheet_named(name).to_python(skip_empty_area=False) for name in names}
     except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException as error:  # A panic in the Rust reader is not an Exception.

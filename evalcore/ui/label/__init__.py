@@ -4,7 +4,7 @@ import time
 
 import streamlit as st
 
-from evalcore.calibration.labelling import Labelling, Queue, Turn
+from evalcore.calibration.labelling import Labelling, NextCase, Queue
 from evalcore.conversation import conversation_in
 from evalcore.store.votes import RULE
 from evalcore.ui import browser, case_labels, labeller, session
@@ -95,7 +95,7 @@ def _choose(name: str) -> tuple[str, Queue]:
     return scope, Queue(queue)
 
 
-def _show_turn(view: Labelling, queue: Queue, turn: Turn) -> None:
+def _show_turn(view: Labelling, queue: Queue, turn: NextCase) -> None:
     show_keys(view, turn.row, queue)
     if turn.row is None:
         _show_no_case(view, queue, turn)
@@ -108,7 +108,7 @@ def _show_turn(view: Labelling, queue: Queue, turn: Turn) -> None:
     show_case(turn.row, scores=False, opinions=not queue.blind)
 
 
-def _show_no_case(view: Labelling, queue: Queue, turn: Turn) -> None:
+def _show_no_case(view: Labelling, queue: Queue, turn: NextCase) -> None:
     seat = view.seat(queue)
     cases = session.open_cases()
     others = {name: row for name, row in cases.with_others(seat, time.monotonic()).items() if turn.waiting}
@@ -124,7 +124,7 @@ def _show_no_case(view: Labelling, queue: Queue, turn: Turn) -> None:
 
 
 @st.fragment
-def _keep_up(shown: Labelling, queue: Queue, turn: Turn) -> None:
+def _keep_up(shown: Labelling, queue: Queue, turn: NextCase) -> None:
     """It also tells the others that this labeller is still there."""
     view = _view(shown.labeller, shown.scope)
     cases = session.open_cases()
