@@ -14,7 +14,7 @@ from evalcore.errors import EvalcoreError
 from evalcore.wording import counted, printable
 
 if TYPE_CHECKING:
-    from evalcore.scoring.job import Job
+    from evalcore.scoring.estimates import Estimate
 
 INTERRUPTED = 130
 HOW_TO_GO_ON = "The answers so far are cached; run the same command to go on."
@@ -54,6 +54,9 @@ def score(
 
     from evalcore.exporters import write_results
     from evalcore.judge.budget import CallBudget
+    from evalcore.judge.endpoint import Endpoint
+    from evalcore.judge.threads import run_sync
+    from evalcore.scoring.estimates import estimate
     from evalcore.scoring.job import Job
     from evalcore.scoring.runners import run_with_progress, save_result
     from evalcore.scoring.suite import read_suite
@@ -65,9 +68,12 @@ def score(
     budget = CallBudget(max_calls, max_cost)
     job = Job(given, metrics, concurrency=concurrency, repeats=repeats, budget=budget, batch=batch)
     protect_inputs([output], cases, suite)
-    _say_the_cost(job, dry_run)
+    found = run_sync(estimate(job))
+    _say_the_cost(found, dry_run)
     if dry_run:
         return
+    # With a key the run is an ordinary one, which asks again for answers that came under a fallback.
+    job.cache_only = found.is_all_cached and job.asks_a_server and Endpoint.from_environment().lacks_key
     stale = f" {output} was not written, and is not from this run." if output and output.exists() else ""
     try:
         run = run_with_progress(job)
@@ -92,12 +98,8 @@ def score(
         )
 
 
-def _say_the_cost(job: "Job", dry_run: bool) -> None:
-    from evalcore.judge.threads import run_sync
-    from evalcore.scoring.estimates import estimate
-
-    found = run_sync(estimate(job))
-    calls = f"{counted(len(job.cases), 'case')}: {counted(found.needed, 'judge call')} needed"
+def _say_the_cost(found: "Estimate", dry_run: bool) -> None:
+    calls = f"{counted(len(found.job.cases), 'case')}: {counted(found.needed, 'judge call')} needed"
     typer.echo(printable(" ".join([f"{calls}, {found.cached:,} cached.", *found.sentences])))
     width = max(len(each.metric) for each in found.metrics)
     for each in found.metrics if dry_run else ():

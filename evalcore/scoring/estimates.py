@@ -54,6 +54,10 @@ class Estimate:
         return sum(each.cached for each in self.metrics)
 
     @property
+    def is_all_cached(self) -> bool:
+        return not any(each.needed or each.in_batches for each in self.metrics)
+
+    @property
     def cost(self) -> float:
         return sum(each.usage.cost for each in self.metrics)
 

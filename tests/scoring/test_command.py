@@ -106,6 +106,23 @@ def test_a_dry_run_needs_no_key_and_a_real_one_says_so(default_server, tmp_path)
     assert (ran.code, "set OPENAI_API_KEY" in ran.err, default_server.calls) == (2, True, 0)
 
 
+@pytest.mark.parametrize("flags", [[], ["--batch"]])
+def test_no_key_is_needed_while_every_answer_is_cached(default_server, tmp_path, monkeypatch, flags):
+    default_server.respond = grade_by_number
+    with monkeypatch.context() as with_key:
+        with_key.setenv("OPENAI_API_KEY", "fake-key")
+        assert evalcore(*write_inputs(tmp_path, 2)).code == 0
+    (tmp_path / "results.jsonl").unlink()
+
+    ran = evalcore(*write_inputs(tmp_path, 2), *flags)
+    assert (ran.code, "4 answers reused" in ran.out) == (0, True)
+    assert load(tmp_path / "results.jsonl").metric("Correctness").scores.tolist() == [0.0, 0.1]
+
+    ran = evalcore(*write_inputs(tmp_path, 3), *flags)
+    assert (ran.code, "set OPENAI_API_KEY" in ran.err, default_server.calls) == (2, True, 4)
+    assert len(list_runs(Workspace())) == 1
+
+
 @pytest.mark.parametrize(
     ("suite", "message"),
     [
