@@ -29,9 +29,7 @@ CASE = LLMTestCase(input="q", actual_output="@whole=true @order=mixed @grade=8")
 
 @pytest.fixture
 def judge(monkeypatch):
-    with FakeJudge(scripted) as served:
-        for name, value in served.environment.items():
-            monkeypatch.setenv(name, value)
+    with FakeJudge(scripted).named_in_environment(monkeypatch) as served:
         yield served
 
 

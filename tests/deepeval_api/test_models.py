@@ -19,9 +19,9 @@ KEY = "my-own-key-4711"
 @pytest.fixture
 def judge(monkeypatch):
     monkeypatch.setattr("evalcore.judge.server.FIRST_BACKOFF_SECONDS", 0.005)
-    with FakeJudge(lambda request: {"score": 7, "reason": "Fine."}) as served:
-        for name, value in served.environment.items():
-            monkeypatch.setenv(name, value)
+    with FakeJudge(lambda request: {"score": 7, "reason": "Fine."}).named_in_environment(
+        monkeypatch
+    ) as served:
         yield served
 
 

@@ -129,6 +129,7 @@ def test_an_id_is_the_same_in_either_form_of_its_accent():
     assert (run.ids.tolist(), scores(run)["b"]) == (["café", "tea"], [0.5, None])
 
 
+@pytest.mark.filterwarnings("error::DeprecationWarning")
 def test_two_likely_sheets_are_asked_about():
     book = workbook(March=[HEADER, *ROWS], April=[HEADER, ROWS[0]])
     assert "March, April" in refusal(book)

@@ -8,9 +8,7 @@ from tests.support.fake_judge import FakeJudge
 def judge(monkeypatch):
     """A server on loopback, named by the environment. Retries come quickly."""
     monkeypatch.setattr("evalcore.judge.server.FIRST_BACKOFF_SECONDS", 0.005)
-    with FakeJudge() as served:
-        for name, value in served.environment.items():
-            monkeypatch.setenv(name, value)
+    with FakeJudge().named_in_environment(monkeypatch) as served:
         yield served
 
 
@@ -19,9 +17,7 @@ def service(monkeypatch):
     """The same, with a batch service that is polled often."""
     monkeypatch.setattr("evalcore.judge.batch_api.FIRST_BACKOFF_SECONDS", 0.001)
     monkeypatch.setattr("evalcore.judge.batches.FIRST_POLL_SECONDS", 0.01)
-    with FakeBatchJudge() as served:
-        for name, value in served.environment.items():
-            monkeypatch.setenv(name, value)
+    with FakeBatchJudge().named_in_environment(monkeypatch) as served:
         yield served
 
 

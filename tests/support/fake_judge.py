@@ -1,7 +1,6 @@
 """An OpenAI-compatible server on loopback that counts requests and answers any of evalcore's schemas.
 
-    with FakeJudge() as judge:
-        for name, value in judge.environment.items(): ...
+    with FakeJudge().named_in_environment(monkeypatch) as judge:
         assert judge.calls == 0
 
 `python -m tests.support.fake_judge [LATENCY]` serves one in a process of its own, and prints its URL.
@@ -127,6 +126,11 @@ class FakeJudge:
     @property
     def calls(self):
         return len(self.requests)
+
+    def named_in_environment(self, monkeypatch):
+        for name, value in self.environment.items():
+            monkeypatch.setenv(name, value)
+        return self
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
