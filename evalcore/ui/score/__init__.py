@@ -1,4 +1,4 @@
-"""Score: cases, metrics and a judge in; a run out. Only it and Rubric spend judge calls."""
+"""Score: cases, metrics and a judge in; a run out. Only it, Rubric and Try spend judge calls."""
 
 import streamlit as st
 

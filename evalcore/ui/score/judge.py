@@ -8,7 +8,7 @@ import streamlit as st
 from evalcore.judge.endpoint import REASONING_EFFORTS, Endpoint
 from evalcore.judge.threads import run_sync
 from evalcore.scoring.trials import try_judge
-from evalcore.ui import browser
+from evalcore.ui import browser, session
 from evalcore.ui.elements import explained, plain
 
 INHERITED = "From the environment"
@@ -33,6 +33,7 @@ def choose_judge() -> Endpoint | None:
         clicked = st.button("Test the judge (1 call)", icon=":material/network_check:", disabled=not usable)
     if clicked and endpoint:
         with explained(), st.spinner("Asking the judge"):
+            session.require_owner()
             st.success(plain(run_sync(try_judge(endpoint))), icon=":material/check_circle:")
     return endpoint
 

@@ -32,16 +32,15 @@ _boxes = st.components.v2.component(
 
 
 def show() -> None:
-    st.header("Try one answer", anchor=False)
-    st.caption("A metric scores an answer once. The verdict depends on the rule that you choose.")
+    with st.container(gap=None):
+        st.header("Try one answer", anchor=False)
+        st.caption("A metric scores an answer once. The verdict depends on the rule that you choose.")
     with st.container(key="try"):
         case = st.container()
         result = st.container(key="try-result")
         code = st.container(gap="xsmall")
     names = list(EXAMPLES)
-    example = case.segmented_control(
-        "Example", names, required=True, label_visibility="collapsed", **kept("try example", names[0], names)
-    )
+    example = case.segmented_control("Example", names, required=True, **kept("try example", names[0], names))
     texts = _edited_texts(example or names[0])
     with result:
         metric = _choose_metric()
@@ -51,7 +50,7 @@ def show() -> None:
             fields = case_fields(metric, texts)
             scored = score_at_once(metric, texts) or offer_judging(metric, texts)
             if scored:
-                with score.container():
+                with score.container(key="try-score", gap="xsmall"):
                     show_score_once(scored)
         show_verdicts(metric, scored)
     if fields:
@@ -66,17 +65,16 @@ def show() -> None:
 def _choose_metric() -> MetricConfig:
     metrics = offered_metrics()
     names = list(metrics)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        name = st.selectbox(
-            "Metric",
-            names,
-            format_func=lambda name: name if has_judge(metrics[name]) else f"{name} (no judge)",
-            label_visibility="collapsed",
-            icon=":material/straighten:",
-            width=270,
-            **kept(METRIC, names[0], names),
-        )
-        st.caption(plain(metrics[name].scorer.summary), width="stretch")
+    name = st.selectbox(
+        "Metric",
+        names,
+        format_func=lambda name: name if has_judge(metrics[name]) else f"{name} (no judge)",
+        width=320,
+        **kept(METRIC, names[0], names),
+    )
+    scorer = metrics[name].scorer
+    steps = " ".join(scorer.settings.get("evaluation_steps", []))
+    st.caption(plain(f"G-Eval, in which a judge grades by these steps: {steps}" if steps else scorer.summary))
     return metrics[name]
 
 

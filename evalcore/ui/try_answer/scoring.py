@@ -1,6 +1,7 @@
 """Where the score comes from: the sample, arithmetic, the workspace's cache or, on a click, a judge."""
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -9,7 +10,7 @@ from evalcore.judge.endpoint import Endpoint
 from evalcore.judge.threads import run_sync
 from evalcore.metrics.base import MetricConfig
 from evalcore.run import Run
-from evalcore.scoring.estimates import Estimate, estimate
+from evalcore.scoring.estimates import estimate
 from evalcore.scoring.job import Job
 from evalcore.scoring.runners import BackgroundJob
 from evalcore.scoring.runs import run_of
@@ -22,6 +23,9 @@ from evalcore.ui.score.progress import REFRESH_SECONDS
 from evalcore.ui.try_answer.examples import Scored, Texts, case_fields, has_judge, stored_score
 from evalcore.ui.view import keep
 from evalcore.wording import counted
+
+if TYPE_CHECKING:
+    from streamlit.delta_generator import DeltaGenerator
 
 METRIC = "try metric"
 FREE_METRIC = "Word Overlap"
@@ -73,71 +77,60 @@ def cached_score(job: Job) -> Scored | None:
 
 def offer_judging(metric: MetricConfig, texts: Texts) -> Scored | None:
     """Draw what it takes to have these texts judged, and give their score if they have been."""
-    if not session.is_owner():
-        _offer_free_metric(f"{metric.name} needs a judge for this text, and only the host can ask one.")
+    messages = st.container()
+    controls = st.container(horizontal=True, vertical_alignment="center")
+    buttons = controls.container(horizontal=True, vertical_alignment="center", width="content")
+    try:
+        if not session.is_owner():
+            raise InputError(f"{metric.name} needs a judge for this text, and only the host can ask one.")
+        endpoint = None
+        if metric.scorer.asks_judge:
+            with controls.popover("Judge", icon=":material/settings:"):
+                endpoint = choose_judge()
+            if endpoint is None:
+                raise InputError(NO_JUDGE)
+        with buttons:
+            return _offer(one_case_job(metric, texts, endpoint), messages)
+    except InputError as lacking:  # The right, a key or the entailment extra.
+        messages.info(plain(lacking), icon=":material/info:")
+        buttons.button(f"Use {FREE_METRIC}, which needs no judge", on_click=keep, args=[METRIC, FREE_METRIC])
         return None
-    offer = st.container()
-    endpoint = None
-    if metric.scorer.asks_judge:
-        with st.popover("Judge", icon=":material/settings:", type="tertiary"):
-            endpoint = choose_judge()
-        if endpoint is None:
-            with offer:
-                _offer_free_metric(NO_JUDGE)
-            return None
-    with offer:
-        return _offer(one_case_job(metric, texts, endpoint))
 
 
-def _offer(job: Job) -> Scored | None:
+def _offer(job: Job, messages: "DeltaGenerator") -> Scored | None:
     last: Attempt | None = st.session_state.get(ATTEMPT)
     attempt = last if last and last.is_for(job) else None
     if attempt and attempt.running:
-        _show_waiting(attempt)
+        with messages:
+            _show_waiting(attempt)
+        st.button("Stop", icon=":material/stop:", on_click=attempt.stop)
         return None
-    try:
-        cost = run_sync(estimate(job))
-        # The cache holds no error, so only the attempt can tell of one.
-        scored = attempt.scored if attempt and not cost.is_all_cached else cached_score(job)
-    except InputError as lacking:  # The entailment extra.
-        _offer_free_metric(str(lacking))
-        return None
+    cost = run_sync(estimate(job))
     if cost.is_all_cached:
-        return scored
-    if attempt and attempt.problem and not scored:
-        st.error(plain(attempt.problem), icon=":material/error:")
+        return cached_score(job)
+    # The cache holds no error, so only the attempt can tell of one.
+    scored = attempt.scored if attempt else cached_score(job)
     if job.endpoint and job.endpoint.lacks_key:
-        _offer_free_metric(NO_JUDGE)
-    elif attempt:
-        _offer_button("Ask again", job, cost)
-    else:
-        _offer_button("Ask the strict question" if scored else "Score it", job, cost)
-    return scored
-
-
-def _offer_button(label: str, job: Job, cost: Estimate) -> None:
-    show_warnings(cost.warnings)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        clicked = st.button(label, type="primary", icon=":material/play_arrow:")
-        calls = f"It takes {counted(cost.needed, 'call')} to {cost.metrics[0].judge}."
+        if scored:
+            return scored
+        raise InputError(NO_JUDGE)
+    with messages:
+        if attempt and attempt.problem and not scored:
+            st.error(plain(attempt.problem), icon=":material/error:")
+        show_warnings(cost.warnings)
+        calls = f"This takes {counted(cost.needed, 'call')} to {cost.metrics[0].judge}."
         local = [] if job.asks_a_server else ["That model runs here, and is downloaded on first use."]
-        st.caption(plain(" ".join([calls, *local, *cost.sentences])), width="stretch")
-    if clicked:
-        session.require_owner()
+        st.caption(plain(" ".join([calls, *local, *cost.sentences])))
+    label = "Ask again" if attempt else "Ask the strict question" if scored else "Score it"
+    if st.button(label, type="primary", icon=":material/play_arrow:"):
         st.session_state[ATTEMPT] = Attempt(job)
         st.rerun()
+    return scored
 
 
 @st.fragment
 def _show_waiting(attempt: Attempt) -> None:
     if not attempt.running:
-        st.rerun()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Stop", icon=":material/stop:", on_click=attempt.stop)
-        st.caption(plain(attempt.job.notice or "The judge is at work."), width="stretch")
-        rerun_every(REFRESH_SECONDS, "try")
-
-
-def _offer_free_metric(why: str) -> None:
-    st.info(plain(why), icon=":material/info:")
-    st.button(f"Use {FREE_METRIC}, which needs no judge", on_click=keep, args=[METRIC, FREE_METRIC])
+        st.rerun()  # The whole page, for the verdicts and the count of judge calls.
+    st.caption(plain(attempt.job.notice or "The judge is scoring this answer."))
+    rerun_every(REFRESH_SECONDS, "try")

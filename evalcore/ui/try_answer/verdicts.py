@@ -54,10 +54,9 @@ def show_score_once(scored: Scored) -> None:
     judge = scored.scores.info.judge
     source = f"Judged by {judge}" if judge else "Counted with no judge"
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        with st.container(key="try-score", width="content"):
-            # With as many digits as it takes to be on the right side of the slider's nearest step.
-            st.metric("Score", show_score(scored.score, round(scored.score, 2)), width="content")
-        with st.container(gap=None, key="try-reason"):
+        # With as many digits as it takes to be on the right side of the slider's nearest step.
+        st.metric("Score", show_score(scored.score, round(scored.score, 2)), width="content")
+        with st.container(gap=None):
             st.markdown(plain(scored.said("reason")))
             st.caption(
                 plain(f"{source}, and stored with the sample." if scored.from_sample else f"{source}.")
@@ -111,5 +110,7 @@ def _show_rule(
             if is_estimate:
                 st.caption("**This is an estimate.** No strict answer is stored, so the top grade stands in.")
             elif rule.strict and scored and scored.said("strict_reason") not in ("", scored.said("reason")):
-                st.caption(plain(f"The judge said: {scored.said('strict_reason')}"))
+                st.container(key="try-strict-reason").caption(
+                    plain(f"The judge said: {scored.said('strict_reason')}")
+                )
         st.code(rule_lines(metric, rule, printed if has_score and not is_estimate else ""), wrap_lines=True)
