@@ -4,6 +4,7 @@ The browser only compares whole numbers; rounding, strict answers and gaps are a
 the exception: the browser works it out from its parts, so that its weights can be edited live.
 """
 
+import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
@@ -21,10 +22,11 @@ from evalcore.policy.verdicts import Verdicts, billionths, effective_scores, onl
 from evalcore.run import OVERALL, Bools, Labels, MetricScores, Run
 from evalcore.scale import Scale, show_number
 
-SCRIPTS = ("tally.js", "words.js", "histogram.js", "weights.js", "row.js", "board.js")
+SCRIPTS = ("tally.js", "words.js", "histogram.js", "weights.js", "charts.js", "row.js", "board.js")
 NO_SCORE = -1
 NOT_APPLICABLE = -2
 UNLABELLED = 2
+MOST_TAG_CELLS = 10_000  # With more, ranking a tag's values would take longer than a frame.
 
 STRICT_HINTS = {
     "exact": "Only a perfect score passes.",
@@ -36,9 +38,10 @@ STRICT_HINTS = {
 
 @dataclass(frozen=True)
 class BoardScores:
-    """Planes with a value per case: first 32-bit scores, then 8-bit labels.
+    """Planes with a value per case: first 32-bit scores, then 8-bit labels, then tags.
 
-    `layout` holds their offsets, and for labels the design effect of their groups.
+    `layout` holds their offsets, and for labels the design effect of their groups. The tags' values can be
+    many, so they end the content, as JSON, and are not sent again with each layout.
     """
 
     content: bytes
@@ -66,6 +69,23 @@ def _counted_labels(run: Run) -> Iterator[tuple[tuple[str, str], Labels, Bools]]
             yield ("labels", scope), labels, labels.known
     if (labels := vouching_labels(run, OVERALL)) and labels.picked is not None:
         yield ("random labels", OVERALL), labels, labels.at_random
+
+
+def _pack_tag(run: Run, tag: str, content: bytearray) -> dict[str, Any]:
+    """Appends a plane that numbers each case's cell, with 0 for none. A cell can hold several values."""
+    column = run.tags[tag].cat
+    cells = len(column.categories) + 1
+    if cells > MOST_TAG_CELLS:
+        return {"name": tag, "offset": None, "cells": 1, "values": []}
+    plane = column.codes.to_numpy().astype("<u1" if cells <= 256 else "<u2")
+    plane += 1  # No value is -1, which wraps round to 0.
+    content += bytes(len(content) % plane.itemsize)  # A typed array must be aligned.
+    offset = len(content)
+    content += plane.tobytes()
+    used = np.bincount(plane, minlength=cells) > 0
+    values = [(value, [code + 1 for code in codes]) for value, codes in run.tag_codes(tag).items()]
+    values = [(value, held) for value, held in [*values, ("(none)", [0])] if used[held].any()]
+    return {"name": tag, "offset": offset, "cells": cells, "values": values}
 
 
 @cache_per_object
@@ -97,7 +117,15 @@ def board_scores(run: Run) -> BoardScores:
         for name, metric in run.scored_metrics.items()
     ]
     drawn = label_planes.get(("random labels", OVERALL), overall)
-    layout = {"size": len(run), "metrics": metrics, "labels": overall, "randomLabels": drawn}
+    tags = [_pack_tag(run, tag, content) for tag in run.tags.columns]
+    layout = {
+        "size": len(run),
+        "metrics": metrics,
+        "labels": overall,
+        "randomLabels": drawn,
+        "tags": len(content),
+    }
+    content += json.dumps(tags).encode()
     digest = sha256(content)
     digest.update(repr(layout).encode())
     return BoardScores(bytes(content), digest.hexdigest(), layout)

@@ -7,7 +7,7 @@ const ROW = `
     <div class="switches">
       <label><input type="checkbox" data-switch="strict"><span>strict</span></label>
       <label title="Keep the score, give no verdict."><input type="checkbox" data-switch="score-only"><span>score-only</span></label>
-      <label title="Give a verdict, but never fail a case on it."><input type="checkbox" data-switch="flaky"><span>flaky</span></label>
+      <label class="flaky" title="Give a verdict, but never fail a case on it."><input type="checkbox" data-switch="flaky"><span>flaky</span></label>
     </div>
   </div>
   <div class="dial">
@@ -22,13 +22,16 @@ const ROW = `
   </div>
   <div class="entry"><input type="number" min="0" max="1" step="0.01" placeholder="none"><span class="word"></span><div class="own"></div></div>
   <div class="tally">
-    <div><span class="pass-text" data-count="pass"></span> <span class="fail-text" data-count="fail"></span>
-      <span class="unscored-text" data-count="unscored"></span></div>
+    <div class="pass-text" data-count="pass"></div>
+    <div class="fail-text" data-count="fail"></div>
+    <div class="unscored-text" data-count="unscored"></div>
     <div class="role"></div>
     <div class="in-blend"></div>
-    <div class="mistakes"><div></div><div></div></div>
   </div>
+  <div class="detail"><span class="alone"></span><span data-error="0"></span><span data-error="1"></span></div>
   <div class="weights" hidden></div>`;
+
+const SWIPE_PIXELS = 8; // A finger that has moved this far has shown which way it is going.
 
 function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
@@ -40,7 +43,7 @@ class MetricRow {
    */
   constructor(metric, tally, change, commit, parts) {
     Object.assign(this, { lastThreshold: 0.5, complaint: "" });
-    this.element = Object.assign(document.createElement("div"), { className: "metric", innerHTML: ROW });
+    this.element = create("div", "metric", ROW);
     this.element.setAttribute("role", "group");
     this.element.setAttribute("aria-label", metric.name);
     const found = {};
@@ -80,7 +83,8 @@ class MetricRow {
     const settle = (changes) => (set(changes), commit());
     let keyHeld = false;
     const release = () => ((keyHeld = false), commit());
-    this.slider.oninput = () => set({ threshold: +this.slider.value });
+    this.slider.oninput = () => (this.touch ? this.draw() : set({ threshold: +this.slider.value }));
+    this.followTouch(set, commit);
     this.slider.onkeydown = (event) => void (keyHeld = event.key !== "Tab");
     this.slider.onkeyup = this.slider.onblur = this.slider.onpointerup = release;
     this.slider.onchange = () => void (keyHeld || commit());
@@ -106,6 +110,34 @@ class MetricRow {
     this.weights = new WeightsEditor(this.part(".weights"), parts, (weights) => set({ weights }), finish);
   }
 
+  /**
+   * A browser moves a slider to a finger as it lands, even one that is about to scroll the page. So the slider's
+   * own moves are undone while it is touched, and it follows only a finger that goes sideways. A tap arrives
+   * afterwards as a click.
+   */
+  followTouch(set, commit) {
+    const on = (kind, hear) => this.slider.addEventListener(kind, hear, { passive: true });
+    on("touchstart", ({ targetTouches: [{ clientX, clientY }] }) => {
+      this.touch = { clientX, clientY, rule: this.tally.rule, sideways: null };
+    });
+    on("touchmove", ({ targetTouches: [{ clientX, clientY }] }) => {
+      const { touch } = this;
+      if (!touch || this.slider.disabled) return;
+      const [across, down] = [Math.abs(clientX - touch.clientX), Math.abs(clientY - touch.clientY)];
+      if (Math.max(across, down) >= SWIPE_PIXELS) touch.sideways ??= across > down;
+      if (!touch.sideways) return;
+      const { left, width } = this.part(".plot").getBoundingClientRect();
+      const step = Math.round((((clientX - left) / width) * STEPS * BINS) / (BINS - 1));
+      set({ threshold: Math.min(Math.max(step, 0), STEPS) / STEPS });
+    });
+    // The browser has taken the gesture for a scroll after all.
+    on("pointercancel", () => {
+      if (this.touch?.sideways) set(this.touch.rule);
+      if (this.touch) this.touch.sideways = false;
+    });
+    for (const end of ["touchend", "touchcancel"]) on(end, () => ((this.touch = null), commit()));
+  }
+
   draw() {
     const { rule } = (this.drawn = { rule: this.tally.rule });
     const line = effectiveThreshold(rule);
@@ -122,6 +154,7 @@ class MetricRow {
     this.switch("strict").disabled = this.locked;
     this.switch("score-only").checked = line === null;
     this.switch("flaky").checked = rule.flaky;
+    this.part(".flaky").classList.toggle("on", rule.flaky);
     setText(this.part(".own"), word ? "" : ownScaleText(this.metric.scale, line));
     if (this.weights?.weights !== rule.weights) this.weights.draw(rule.weights);
     const strictHint = rule.strict || this.locked ? this.metric.strictHint : "";
@@ -142,16 +175,17 @@ class MetricRow {
     errorsOf(this.tally).forEach((error, index) => {
       const { count, of, kind, fate } = error;
       const text = of ? `${whole(count)} of ${whole(of)} ${kind} ${fate} (${intervalText(error)})` : "";
-      setText(this.part(".mistakes").children[index], text);
+      setText(this.part(`[data-error="${index}"]`), text);
     });
   }
 
   /** Any other metric's slider can change how many cases this one alone blocks, and any weight its share of a blend. */
-  refresh(aloneBlocks, shares) {
+  refresh(aloneBlocks, shares, words) {
     const { rule } = this.tally;
     if (this.drawn?.rule !== rule) this.draw();
-    let role = gates(rule) ? `alone blocks ${whole(aloneBlocks)}` : "flaky: blocks nothing";
-    if (effectiveThreshold(rule) === null) role = shares.length ? "" : "score-only: gives no verdict";
+    setText(this.part(".alone"), gates(rule) ? `alone blocks ${whole(aloneBlocks)}` : "");
+    let role = gates(rule) ? "" : words.flaky;
+    if (effectiveThreshold(rule) === null) role = shares.length ? "" : words.scoreOnly;
     setText(this.part(".role"), role);
     setText(this.part(".in-blend"), shares.length ? `counts as ${shares.join(" and ")}` : "");
   }

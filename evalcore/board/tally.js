@@ -6,11 +6,13 @@ const [PASS, FAIL, UNSCORED, NO_VERDICT] = [0, 1, 2, 3];
 const [BAD, GOOD, UNLABELLED] = [0, 1, 2];
 const BINS = 21; // Twenty steps of 0.05, then the perfect scores.
 const NO_BIN = BINS;
+const STEPS = 100; // Of a slider.
 
 const effectiveThreshold = (rule) => (rule.strict ? 1 : rule.threshold);
 const gates = (rule) => effectiveThreshold(rule) !== null && !rule.flaky;
 const binOf = (score) => (score < 0 ? NO_BIN : (score / (ONE / 20)) | 0);
 const cell = (label, state) => label * 4 + state;
+const countsOf = (tally) => [PASS, FAIL, UNSCORED].map((state) => tally.count(state));
 const sumOf = (weights) => weights.reduce((sum, weight) => sum + weight, 0);
 const sameWeights = ({ weights }, other) => !weights || weights.every((weight, part) => weight === other.weights?.[part]);
 
@@ -29,6 +31,15 @@ function blendInto(blend, planes, weights) {
   for (let row = 0; row < mean.length; row++) {
     blend[row] = mean[row] >= 0 ? Math.floor(mean[row] + 0.5) : noneApplies(row) ? NOT_APPLICABLE : NO_SCORE;
   }
+}
+
+/** Each tag's values in the order in which people would list them, with "(none)" last. */
+function readTags(buffer, offset) {
+  const tags = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, offset)));
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  const isNone = (cells) => cells[0] === 0;
+  for (const { values } of tags) values.sort(([one, its], [other, theirs]) => isNone(its) - isNone(theirs) || compare(one, other));
+  return tags;
 }
 
 /** One metric's verdict on every case, counted by histogram bin, label and verdict. */
@@ -62,6 +73,27 @@ class MetricTally {
     }
   }
 
+  /** The pass rate of the graded scores at each step of the slider, among the cases that the metric applies to. */
+  get curve() {
+    if (this.rates) return this.rates;
+    const { graded } = this;
+    const passes = new Int32Array(STEPS + 1);
+    let applicable = graded.length;
+    for (let row = 0; row < graded.length; row++) {
+      if (graded[row] >= 0) passes[(graded[row] / (ONE / STEPS)) | 0]++;
+      else if (graded[row] === NOT_APPLICABLE) applicable--;
+    }
+    for (let step = STEPS - 1; step >= 0; step--) passes[step] += passes[step + 1];
+    return (this.rates = Array.from(passes, (passed) => passed / Math.max(applicable, 1)));
+  }
+
+  /** Where the rule stands. It can lie off the curve: between two steps, or on the judge's own strict answers. */
+  get point() {
+    const threshold = effectiveThreshold(this.rule);
+    const [passed, failed, unscored] = countsOf(this);
+    return threshold === null ? null : { threshold, rate: passed / Math.max(passed + failed + unscored, 1) };
+  }
+
   inBin(bin, label, state) {
     return this.cells[bin * 12 + cell(label, state)];
   }
@@ -75,11 +107,11 @@ class MetricTally {
 
 /** The verdict on every case under all the rules, kept up to date one rule at a time. */
 class Tally {
-  constructor(buffer, layout) {
+  constructor(buffer, layout, tagName) {
     const { size } = layout;
     const unlabelled = new Uint8Array(size).fill(UNLABELLED);
     const labelsAt = (plane) => (plane ? [new Uint8Array(buffer, plane.offset, size), plane.effect] : [unlabelled, 1]);
-    this.size = size;
+    Object.assign(this, { buffer, size, tags: readTags(buffer, layout.tags) });
     [this.labels, this.effect] = labelsAt(layout.labels);
     [this.randomLabels, this.randomEffect] = labelsAt(layout.randomLabels);
     this.metrics = layout.metrics.map((metric) => new MetricTally(buffer, size, metric, labelsAt));
@@ -91,7 +123,25 @@ class Tally {
     this.cells = new Int32Array(12);
     this.randomCells = new Int32Array(12); // As `cells`, with a picked label counted as none.
     this.gap = false;
+    this.setTag(tagName);
+  }
+
+  /** Only one tag is counted at a time, so that a drag costs the same however many there are. */
+  setTag(name) {
+    this.tag = this.tags.find((tag) => tag.name === name) ?? this.tags[0] ?? null;
+    const { offset = null, cells = 1 } = this.tag ?? {};
+    this.tagPlane = new Uint16Array(this.size);
+    if (offset !== null) this.tagPlane.set(new (cells <= 256 ? Uint8Array : Uint16Array)(this.buffer, offset, this.size));
+    this.tagCells = new Int32Array(cells * 4);
     this.recount();
+  }
+
+  byTag() {
+    return (this.tag?.values ?? []).map(([value, cells]) => {
+      const counts = [PASS, FAIL, UNSCORED].map((state) => cells.reduce((sum, at) => sum + this.tagCells[cell(at, state)], 0));
+      const total = sumOf(counts);
+      return { value, counts, total, rate: counts[PASS] / total };
+    });
   }
 
   count(state, labels = [BAD, GOOD, UNLABELLED]) {
@@ -119,7 +169,7 @@ class Tally {
       if (gates(before)) this.vote(index, -1);
       if (!sameScores) {
         blendInto(metric.graded, this.metrics.map((part) => part.graded), rule.weights);
-        metric.strict = null;
+        metric.strict = metric.rates = null;
       }
       metric.recount();
       if (gates(rule)) this.vote(index, 1);
@@ -166,11 +216,13 @@ class Tally {
     if (failures === 0) state = this.gap || this.votes[UNSCORED][row] || !this.votes[PASS][row] ? UNSCORED : PASS;
     this.cells[cell(this.labels[row], state)] += step;
     this.randomCells[cell(this.randomLabels[row], state)] += step;
+    this.tagCells[cell(this.tagPlane[row], state)] += step;
   }
 
   recount() {
     this.cells.fill(0);
     this.randomCells.fill(0);
+    this.tagCells.fill(0);
     this.aloneBlocks.fill(0);
     for (let row = 0; row < this.size; row++) this.countCase(row, 1);
   }

@@ -1,4 +1,23 @@
-// Numbers as the board writes them. They match wording.py, stats/intervals.py and calibration/confusion.py.
+// The board's words, and numbers as it writes them. These match wording.py, stats/intervals.py and calibration/confusion.py.
+
+const TUNING_WORDS = {
+  flaky: "flaky: blocks nothing",
+  scoreOnly: "score-only: gives no verdict",
+  noGate: "No metric gates, so no case has a verdict",
+  ungated: (share) => `${share} with no gate`,
+  interval: "95% interval",
+  noneLabelled: "None with a random label passes",
+};
+
+/** For people who are shown the board, and do not tune it themselves. */
+const PLAIN_WORDS = {
+  flaky: "only warns, and fails no answer",
+  scoreOnly: "measured, but fails no answer",
+  noGate: "No threshold is in force. Drag a slider to set one.",
+  ungated: (share) => `it would be ${share} with no thresholds`,
+  interval: "likely",
+  noneLabelled: "None of the spot-checked answers passes",
+};
 
 const whole = new Intl.NumberFormat("en-US").format;
 

@@ -31,6 +31,19 @@ def type_threshold(page, name, text):
     box.press("Enter")
 
 
+def open_more_controls(page):
+    """The board's flaky switches, and each metric's own errors."""
+    page.get_by_role("button", name="More controls").click()
+
+
+def open_advice(page):
+    """The fold with the whole recommendation, its goals and Apply."""
+    fold = page.locator(".st-key-advice details").first
+    if fold.get_attribute("open") is None:
+        fold.locator("summary").first.click()
+    settle(page)
+
+
 def go_to(page, screen):
     page.get_by_role("link", name=screen).first.click()
     settle(page)

@@ -1,4 +1,4 @@
-"""Tune: the live board, then its charts, what the labels say, and the cases behind it all."""
+"""Tune: the live board, what the labels say, and the cases behind it all."""
 
 import streamlit as st
 
@@ -8,7 +8,7 @@ from evalcore.ui import navigation, session
 from evalcore.ui.elements import plain, show_warnings
 from evalcore.ui.in_force import show_decision_in_force
 from evalcore.ui.navigation import show_no_run
-from evalcore.ui.tune.board import offer_blend, show_board
+from evalcore.ui.tune.board import AdviceCard, fill_advice_card, has_labels, offer_blend, show_board
 from evalcore.wording import listed
 
 
@@ -25,16 +25,29 @@ def show() -> None:
         _show_remarks()
 
     session.server().let_the_first_board_mount()
+    with st.container():
+        if not has_labels():
+            _ask_for_labels()
     from evalcore.ui.tune.calibration import show_calibration
     from evalcore.ui.tune.cases import show_case_section
-    from evalcore.ui.tune.rate_charts import show_rate_charts
+    from evalcore.ui.tune.strict import show_graded_against_strict
 
     with st.container():
-        show_rate_charts()
+        show_graded_against_strict()
     with st.container():
         show_calibration()
     with st.container():
         show_case_section()
+
+
+def _ask_for_labels() -> None:
+    card = AdviceCard(
+        "Nothing yet, since no answer has a label.",
+        "Once ten or more answers are marked good or bad, a recommended threshold appears here.",
+        "Start labelling" if session.may_label() and not session.presenting() else "",
+    )
+    if fill_advice_card(card) and card.button:
+        navigation.go_to("label")
 
 
 def _offer_file_policy() -> None:

@@ -1,6 +1,8 @@
 """A recommendation, applied with one click."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import streamlit as st
@@ -9,16 +11,21 @@ from evalcore.calibration import forms
 from evalcore.calibration.applied import advise
 from evalcore.calibration.forms import FormResult
 from evalcore.calibration.recommendation import Recommendation
+from evalcore.policy.thresholds import setting_text, threshold_text
 from evalcore.store.decisions import Aim
 from evalcore.ui import navigation, session
 from evalcore.ui.cases import show_cases
 from evalcore.ui.elements import bullets, plain
+from evalcore.ui.tune.board import AdviceCard, fill_advice_card
+from evalcore.ui.view import keep, kept, value
+from evalcore.wording import counted, listed, percent
 
 BALANCE, COST, LIMIT = GOALS = ("Best balance", "Lowest cost", "Certified limit")
 FALSE_PASSES, BAD_SHARE = LIMITS = (
     "Of the bad answers, how many pass",
     "Of those that pass, how many are bad",
 )
+MOST_NAMED = 3  # Thresholds, on the card beside the counts.
 FIGURES = {
     forms.FALSE_PASS: "**{}** of bad answers pass",
     forms.FALSE_BLOCK: "**{}** of good answers are blocked",
@@ -31,56 +38,48 @@ FIGURES = {
 def _ask(aim: Aim, start: Aim) -> Aim:
     """`start` is what was applied last, so that a reload comes back to it."""
     first = LIMIT if start.max_false_pass or start.max_bad_share else COST if start.cost else BALANCE
-    goal = st.segmented_control(
-        "Recommend",
-        GOALS,
-        default=first,
-        required=True,
-        key="goal",
-        label_visibility="collapsed",
-        width="stretch",
-        persist_state="session",
-    )
+    control = partial(st.segmented_control, required=True, width="stretch")
+    goal = _ask_for_one(control, "Recommend", "goal", first, GOALS)
     if goal == COST:
         label = "A false pass costs as much as this many false blocks"
-        cost = float(np.clip(start.cost or 5, 0.01, 1e6))
-        cost = st.number_input(label, 0.01, 1e6, cost, 1.0, "%g", key="cost", persist_state="session")
-        return replace(aim, cost=cost)
+        return replace(aim, cost=_ask_for_number(label, "cost", start.cost or 5, (0.01, 1e6)))
     return _ask_for_a_limit(aim, start) if goal == LIMIT else aim
 
 
 def _ask_for_a_limit(aim: Aim, start: Aim) -> Aim:
-    if offered := st.session_state.pop("offered share", None):
-        st.session_state.update({"limit on": BAD_SHARE, "share limit": offered * 100.0})
-    # Defaults go through the state, since an offer sets it too.
-    st.session_state.setdefault("limit on", BAD_SHARE if start.max_bad_share else FALSE_PASSES)
-    kind = st.radio("Limit on", LIMITS, key="limit on", label_visibility="collapsed", persist_state="session")
+    applied = BAD_SHARE if start.max_bad_share else FALSE_PASSES
+    kind = _ask_for_one(st.radio, "Limit on", "limit on", applied, LIMITS)
     label, key, first = ("False-pass limit (%)", "limit", start.max_false_pass or 0.2)
     if kind == BAD_SHARE:
         label, key, first = ("Bad-share limit (%)", "share limit", start.max_bad_share or 0.1)
-    st.session_state.setdefault(key, _percent(first, 0.1, 99))
-    left, right = st.columns(2, vertical_alignment="bottom")
-    limit = left.number_input(label, 0.1, 99.0, step=5.0, format="%g", key=key, persist_state="session")
-    sure = right.number_input(
-        "Confidence (%)",
-        50.0,
-        99.9,
-        _percent(start.confidence, 50, 99.9),
-        1.0,
-        "%g",
-        key="sure",
-        persist_state="session",
-    )
-    aim = replace(aim, confidence=sure / 100)
-    return (
-        replace(aim, max_bad_share=limit / 100)
-        if kind == BAD_SHARE
-        else replace(aim, max_false_pass=limit / 100)
-    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        limit = _ask_for_number(label, key, first * 100, (0.1, 99.0), step=5.0) / 100
+        sure = _ask_for_number("Confidence (%)", "sure", start.confidence * 100, (50.0, 99.9)) / 100
+    aim = replace(aim, confidence=sure)
+    return replace(aim, max_bad_share=limit) if kind == BAD_SHARE else replace(aim, max_false_pass=limit)
 
 
-def _percent(share: float, low: float, high: float) -> float:
-    return float(np.clip(round(share * 100, 7), low, high))
+def _ask_for_one(
+    control: Callable[..., object], label: str, key: str, first: str, options: tuple[str, ...]
+) -> str:
+    """Present has no controls, and goes by what was chosen before."""
+    if not session.presenting():
+        control(label, options, label_visibility="collapsed", **kept(key, first, options))
+    return value(key, first, options)
+
+
+def _ask_for_number(
+    label: str, key: str, first: float, ends: tuple[float, float], step: float = 1.0
+) -> float:
+    first = float(np.clip(round(first, 7), *ends))
+    if not session.presenting():
+        st.number_input(label, *ends, step=step, format="%g", **kept(key, first, between=ends))
+    return value(key, first, between=ends)
+
+
+def _take_offer(limit: float) -> None:
+    keep("limit on", BAD_SHARE)
+    keep("share limit", limit * 100.0)
 
 
 def _subject(scope: str) -> Aim:
@@ -105,28 +104,70 @@ def _subject(scope: str) -> Aim:
 
 
 def show_advice(scope: str) -> tuple[Aim, Recommendation]:
-    with st.container(border=True):
-        aim = _subject(scope)
-        aim = _ask(aim, (aim, *session.aims())[-1])
+    """Fills the card beside the counts and, except in Present, shows the whole recommendation in place."""
+    aim = _subject(scope)
+    aim = _ask(aim, (aim, *session.aims())[-1])
+    advice = advise(session.run(), session.policy(), aim)
+    better = advice.forms.advised if advice.forms and not advice.forms.is_taken else None
+    chosen = aim.compared or aim.form != "gate"
+    if better and not (chosen and advice.tuned):  # One recommendation, unless the user has taken a form.
+        aim = replace(aim, form=better.form, compared=True)
         advice = advise(session.run(), session.policy(), aim)
-        better = advice.forms.advised if advice.forms and not advice.forms.is_taken else None
-        chosen = aim.compared or aim.form != "gate"
-        if better and not (chosen and advice.tuned):  # One recommendation, unless the user has taken a form.
-            aim = replace(aim, form=better.form, compared=True)
-            advice = advise(session.run(), session.policy(), aim)
-        elif better:
-            st.caption(plain(f"This keeps the form that you chose. Below, {better.name} does better."))
-        if advice.tuned:
-            _show_recommendation(aim, advice)
-        else:
-            _show_refusal(advice)
-        if advice.offer:
-            limit, sentence = advice.offer
-            st.markdown(plain(sentence))
-            st.button(
-                "Certify that instead", on_click=st.session_state.update, args=[{"offered share": limit}]
-            )
+        better = None
+    fill_advice_card(_card(aim, advice), lambda: _apply(aim))
+    if session.presenting():
+        return aim, advice
+    if better:
+        st.caption(plain(f"This keeps the form that you chose. Below, {better.name} does better."))
+    if advice.tuned:
+        _show_recommendation(aim, advice)
+    else:
+        _show_refusal(advice)
+    if advice.offer:
+        limit, sentence = advice.offer
+        st.markdown(plain(sentence))
+        st.button("Certify that instead", on_click=_take_offer, args=[limit])
     return aim, advice
+
+
+def _is_applied(aim: Aim, advice: Recommendation) -> bool:
+    return advice.tuned == session.policy() and aim in session.aims()
+
+
+def _card(aim: Aim, advice: Recommendation) -> AdviceCard:
+    if not advice.tuned:
+        return AdviceCard("They support no threshold yet.", link="" if session.presenting() else "See why")
+    card = AdviceCard(_setting(advice), button="Use these thresholds", applied=_is_applied(aim, advice))
+    if session.presenting():  # A meeting sees one figure on bad answers, which is the board's.
+        return card
+    return replace(card, detail=_outlook(advice), link="Caveats" if advice.caveats else "Details")
+
+
+def _setting(advice: Recommendation) -> str:
+    if advice.weights and advice.threshold is not None:
+        parts = sum(weight > 0 for weight in advice.weights.values())
+        threshold = threshold_text(advice.run.metric(advice.metrics[0]), advice.threshold)
+        return f"A blend of {counted(parts, 'metric')} at {threshold.removeprefix('at ')}"
+    settings = [
+        setting_text(advice.run.metric(name), threshold)
+        for name, threshold in advice.thresholds.items()
+        if threshold is not None
+    ]
+    if len(settings) > MOST_NAMED:
+        return f"A threshold on each of {len(settings):,} metrics"
+    dropped = any(at is None and session.policy().rule(name).gates for name, at in advice.thresholds.items())
+    return listed(settings) + (", with the rest score-only" if dropped else "")
+
+
+def _outlook(advice: Recommendation) -> str:
+    if advice.current_note:
+        return "On these labels, though, the sliders do better where they stand."
+    if (expected := advice.expected) is None:
+        return ""
+    bad = f"{percent(expected.false_pass)} of bad answers to pass"
+    if expected.bad_share is not None:
+        bad = f"{percent(expected.bad_share)} of new answers that pass to be bad"
+    return f"Expect about {bad}, and {percent(expected.false_block)} of good ones to be blocked."
 
 
 def _show_recommendation(aim: Aim, advice: Recommendation) -> None:
@@ -135,7 +176,7 @@ def _show_recommendation(aim: Aim, advice: Recommendation) -> None:
     if advice.current_note:
         st.caption(plain(advice.current_note))
     with st.container(horizontal=True):
-        done = advice.tuned == session.policy() and aim in session.aims()
+        done = _is_applied(aim, advice)
         st.button(
             "Applied" if done else "Apply",
             key="apply",

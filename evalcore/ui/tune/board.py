@@ -1,6 +1,8 @@
 """The live board in the app. The browser counts during a drag, and tells Python on release."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from secrets import token_hex
 from zlib import crc32
 
 import numpy as np
@@ -15,8 +17,10 @@ from evalcore.board import (
     with_board_rules,
 )
 from evalcore.policy.blends import blend_name
+from evalcore.run import OVERALL
 from evalcore.ui import session
 from evalcore.ui.internals import static_text
+from evalcore.ui.view import keep, value
 
 _board = st.components.v2.component(
     "evalcore_board",
@@ -24,14 +28,42 @@ _board = st.components.v2.component(
     css=board_style() + static_text("board_host.css"),
     js=board_script() + static_text("mount_board.js"),
 )
+_advice = st.components.v2.component(
+    "evalcore_board_advice",
+    css=".st-key-board-advice { display: none; }",
+    js=static_text("board_advice.js"),
+    isolate_styles=False,
+)
+
+
+@dataclass(frozen=True)
+class AdviceCard:
+    """What the card beside the counts says."""
+
+    finding: str
+    detail: str = ""
+    button: str = ""
+    link: str = ""  # To the whole recommendation, further down.
+    applied: bool = False
+
+
+def has_labels() -> bool:
+    run = session.run()
+    return any(run.labels_for(scope) for scope in [OVERALL, *run.metrics])
+
+
+def _key() -> str:
+    """New labels leave the board in place."""
+    return f"board-{session.run_id()}-{crc32(repr(list(session.run().metrics)).encode())}"
 
 
 def show_board() -> None:
     run = session.run()
     pinned = session.verdicts(session.pinned())
     scores = board_scores(session.scored_run())
-    names = list(run.metrics)
-    key = f"board-{session.run_id()}-{crc32(repr(names).encode())}"  # New labels leave the board in place.
+    key = _key()
+    tags = list(run.tags.columns)
+    first_tag = tags[0] if tags else None
 
     def take_edit() -> None:
         edit = st.session_state[key].edit
@@ -43,15 +75,31 @@ def show_board() -> None:
             policy = replace(policy, rules=session.pinned().rules, blends=session.pinned().blends)
         session.set_policy(policy.without([edit["remove"]]) if "remove" in edit else policy)
 
+    def take_view() -> None:
+        view = st.session_state[key].view
+        keep("more controls", bool(view["more"]), False)
+        keep("chart tag", next((tag for tag in tags if tag == view.get("tag")), first_tag), first_tag)
+
     data = {
+        "key": key,
+        "visit": st.session_state.setdefault("board visit", token_hex(4)),
         "address": session.server().offer(scores, session.run_id()),
         "layout": board_layout(scores, run),
         "policy": board_policy(session.verdicts()),
         "pinned": board_policy(pinned, run) | {"passed": pinned.counts.passed},
         "heard": st.session_state.get("board heard", 0),
         "presenting": session.presenting(),
+        "advised": has_labels() or not session.presenting(),
+        "view": {"more": value("more controls", False), "tag": value("chart tag", first_tag, tags)},
     }
-    _board(key=key, data=data, on_edit_change=take_edit)
+    _board(key=key, data=data, on_edit_change=take_edit, on_view_change=take_view)
+
+
+def fill_advice_card(card: AdviceCard, on_press: Callable[[], None] = lambda: None) -> bool:
+    """Once in a rerun, at any time after `show_board`. True if the card's button was pressed."""
+    applied = board_policy(session.verdicts())["rules"] if card.applied else None
+    data = asdict(card) | {"board": _key(), "applied": applied}
+    return bool(_advice(key="board-advice", data=data, on_pressed_change=on_press).pressed)
 
 
 def offer_blend() -> None:
