@@ -15,10 +15,10 @@ from evalcore.cli.options import (
     print_json,
     protect_inputs,
     read_decision,
-    with_saved_labels,
 )
 from evalcore.cli.reading import ReadingFlags, with_reading_options
 from evalcore.errors import InputError
+from evalcore.store.lookup import with_saved_labels
 
 if TYPE_CHECKING:
     from evalcore.analysis.comparison import Comparison

@@ -16,8 +16,8 @@ from evalcore.cli.options import (
     under_flags,
 )
 from evalcore.cli.reading import ReadingFlags, with_reading_options
-from evalcore.cli.saved import open_entry, saved_entries
 from evalcore.errors import InputError
+from evalcore.store.lookup import open_entry, saved_entries
 from evalcore.wording import counted, percent
 
 if TYPE_CHECKING:

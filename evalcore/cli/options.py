@@ -10,6 +10,7 @@ import typer
 from evalcore.cli.reading import ReadingFlags
 from evalcore.errors import InputError
 from evalcore.files import check_writable
+from evalcore.store.lookup import with_saved_labels as with_saved_labels
 from evalcore.wording import listed
 
 if TYPE_CHECKING:
@@ -56,14 +57,6 @@ def _same_file(one: Path, other: Path) -> bool:
         return one.samefile(other)
     except OSError:
         return False
-
-
-def with_saved_labels(run: "Run") -> "Run":
-    from evalcore.store.run_labels import with_workspace_labels
-    from evalcore.store.workspace import Workspace
-
-    workspace = Workspace()
-    return with_workspace_labels(workspace, run) if workspace.path.exists() else run
 
 
 def print_json(fields: dict[str, Any]) -> None:

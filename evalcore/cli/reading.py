@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evalcore.cli.saved import entry_for, open_entry
+from evalcore.cli.saved import entry_for
 from evalcore.errors import InputError
 from evalcore.scale import Scale
+from evalcore.store.lookup import open_entry
 from evalcore.wording import printable
 
 if TYPE_CHECKING:

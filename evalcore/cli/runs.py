@@ -16,8 +16,8 @@ from evalcore.cli.options import (
     read_verdicts,
 )
 from evalcore.cli.reading import ReadingFlags, with_reading_options
-from evalcore.cli.saved import named_entry, open_entry, saved_entries
 from evalcore.errors import EvalcoreError
+from evalcore.store.lookup import named_entry, open_entry, saved_entries
 from evalcore.wording import counted, listed, percent
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ import typer
 
 from evalcore.cli.options import protect_inputs
 from evalcore.cli.reading import ReadingFlags, with_reading_options
-from evalcore.cli.saved import saved_entries
 from evalcore.errors import EvalcoreError
+from evalcore.store.lookup import saved_entries
 from evalcore.wording import counted, printable
 
 if TYPE_CHECKING:

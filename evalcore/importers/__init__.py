@@ -12,7 +12,8 @@ from evalcore.importers.advice import as_arguments
 from evalcore.importers.preview import ImportOptions, ImportQuestion, Preview
 from evalcore.importers.proposal import SavedReadings, Source, opened, read_once, read_together
 from evalcore.importers.source import Upload
-from evalcore.policy.decision import Decision, read_policy
+from evalcore.policy.arguments import given_decision
+from evalcore.policy.decision import Decision
 from evalcore.reading import Reading
 from evalcore.run import Run
 from evalcore.run_builder import RunBuilder
@@ -106,7 +107,7 @@ def load(
         merge_repeats=merge_repeats,
         unscore_outside=unscore_outside,
     )
-    decision = read_policy(policy) if isinstance(policy, str | PathLike) else policy
+    decision = given_decision(policy)
     try:
         return read_run(source, options.under(decision))
     except OpenQuestionError as error:
