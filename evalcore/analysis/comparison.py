@@ -181,7 +181,7 @@ class Comparison:
         difference = self.difference
         size = (
             f"The pass rate changes by {points(difference.estimate)} points "
-            f"(95% interval {points(difference.low)} to {points(difference.high)})."
+            f"(likely {points(difference.low)} to {points(difference.high)})."
         )
         if difference.p_value >= NOISE_LEVEL:
             return f"{size} That could be noise: these cases do not show that either is better."

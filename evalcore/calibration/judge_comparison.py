@@ -54,13 +54,17 @@ class JudgeComparison(JudgeFigures):
 
     @property
     def finding(self) -> str:
+        return self.describe()
+
+    def describe(self, *, auroc: bool = True) -> str:
+        """The finding. Without `auroc` it leaves that figure out, for an audience that does not know it."""
         sentences = self._gap_sentences()
         if not self.flips.of:
             sentences.append("No answer has a verdict from both judges, so nothing shows which is right.")
             return " ".join(sentences)
         sentences += [self._leniency(), self._errors_sentence()]
         if self.rescored:
-            sentences += self._auroc_sentences()
+            sentences += self._auroc_sentences(auroc)
         return " ".join(filter(None, sentences))
 
     def _gap_sentences(self) -> list[str]:
@@ -130,7 +134,7 @@ class JudgeComparison(JudgeFigures):
         ]
         return f"By the labels, {', and '.join(moves)}."
 
-    def _auroc_sentences(self) -> list[str]:
+    def _auroc_sentences(self, with_figures: bool) -> list[str]:
         changed = [name for name in self.rescored if name in self.policy.gating] or self.rescored
         rated = {name: self.aurocs[name] for name in changed if name in self.aurocs}
         if not rated:
@@ -150,6 +154,8 @@ class JudgeComparison(JudgeFigures):
         if len(rated) > 1:
             return [f"On {listed(names)}, {claim}." for claim, names in by_claim.items()]
         subject = f" on {name}" if len(self.policy.rules) > 1 else ""
+        if not with_figures:
+            return [f"Threshold aside, {claim}{subject}."]
         return [
             f"Threshold aside, {claim}{subject}: AUROC goes from {found.base.value:.2f} to"
             f" {found.new.value:.2f} ({found.change})."
