@@ -25,7 +25,6 @@ from evalcore.run import OVERALL, Run
 from evalcore.stats.pass_rate import PassRate
 from evalcore.wording import counted, listed, percent
 
-FEW_LABELS = 30
 NO_LABELS = "No case is labelled, so nothing shows whether these thresholds pass the right answers."
 TUNED_ON_THESE = (
     '"Likely" ranges are 95% intervals. If the thresholds were chosen on these labels, new answers will'
@@ -112,8 +111,7 @@ def evidence(run: Run, policy: Policy) -> LabelEvidence:
     ]
 
     doubts = [judge.sentence for judge in judges.values() if not judge.auroc.beats_chance]
-    if min(tally.good + tally.bad for tally in counts.values()) < FEW_LABELS:
-        doubts.append(f"With under {FEW_LABELS} labels, go by the ranges and not by the single figures.")
+    doubts += recorded.too_few(min(tally.good + tally.bad for tally in counts.values()))
     remarks = []
     borrowing = [name for name in metrics if name not in counts and name not in run.blends]
     if len(run.metrics) > 1 and borrowing:
@@ -165,17 +163,16 @@ def findings_on(check: Check) -> Findings:
         if not record.has_numbers:
             tuning = _not_yet_said(tuning, found, check)
     elif not labelled.labels and (earlier := cards_of(record.labels, recorded.recorded_expected(decision))):
+        caution = CROSS_VALIDATED if recorded.recorded_expected(decision) else TUNED_ON_THESE
         note = (
             f"This run has no labels, so these figures are from {record.run}, where the gate was chosen. If"
-            " bad answers have become more common, more of those that pass are bad."
+            f" bad answers have become more common, more of those that pass are bad. {caution}"
         )
-        then = record.labels
-        caution = CROSS_VALIDATED if recorded.recorded_expected(decision) else TUNED_ON_THESE
-        found = replace(
-            found, cards=earlier, cards_note=f"{note} {caution}", doubts=then.doubts if then else ()
-        )
-        about = [recorded.label_sentence(then.good, then.bad, then.metric, then.source)] if then else []
-        tuning = [*guarantees, *about, *(recorded.sample_remarks(then) if then else ()), *tuning]
+        found = replace(found, cards=earlier, cards_note=note, doubts=())
+        if then := record.labels:
+            found = replace(found, doubts=recorded.sample_doubts(then))
+            tuning = [*recorded.sample_sentences(then), *tuning]
+        tuning = [*guarantees, *tuning]
     else:
         tuning = [*guarantees, *recorded.gate_sentences(decision), *tuning]
     return replace(found, tuning=[*tuning, UNCHECKED] if tuning and not record.has_numbers else tuning)

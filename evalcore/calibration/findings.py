@@ -20,7 +20,12 @@ WORTH_CERTIFYING = 0.7  # Of the share of bad answers with no gate.
 
 
 def explain(
-    run: Run, goal: Goal, found: SearchResult, cells: Confusion, share: BadShare | None, others_gate: bool
+    run: Run,
+    goal: Goal,
+    found: SearchResult,
+    cells: Confusion,
+    share: BadShare | None,
+    certificate: Certificate | None,
 ) -> list[str]:
     """The finding first, then what to expect on new answers. `run` has the found policy's blends."""
     policy = found.policy
@@ -29,9 +34,7 @@ def explain(
     active = {name: threshold for name, threshold in thresholds.items() if threshold}
     shown = active or dict.fromkeys(policy.gating, 0.0)
     setting = listed([setting_text(run.metric(name), threshold) for name, threshold in shown.items()])
-    # Other metrics can pass a case that these do not judge.
-    partly = others_gate and len(cells.unscored) > 0
-    sentences = [_finding(goal, setting, certificate_of(run, goal, found, partly))]
+    sentences = [_finding(goal, setting, certificate)]
     sentences += blend_sentences(policy)
     sentences += _errors(goal, found, cells, share)
     if found.best.low is not None and found.best.high is not None and found.best.low < found.best.high:
@@ -68,7 +71,7 @@ def cost_text(cost: float) -> str:
 
 
 def promise(certificate: Certificate) -> str:
-    """The end of a sentence, as in "at most 10% of bad answers pass, with 95% confidence."."""
+    """What it guarantees, as the end of a sentence."""
     if (limit := certificate.max_false_pass) is not None:
         claim = "the bad answers that it judges pass" if certificate.judged_only else "bad answers pass"
     else:
@@ -133,7 +136,7 @@ def current_policy_note(present: Confusion | None, advised: Confusion) -> str:
     )
 
 
-def certificate_of(run: Run, goal: Goal, found: SearchResult, partly: bool = False) -> Certificate | None:
+def certificate_of(run: Run, goal: Goal, found: SearchResult, partly: bool) -> Certificate | None:
     if (bound := goal.bound) is None:
         return None
     on_false_passes = isinstance(bound, FalsePassBound)
@@ -151,10 +154,6 @@ def certificate_of(run: Run, goal: Goal, found: SearchResult, partly: bool = Fal
         judged_only=partly and on_false_passes,
         given_blends=tuple(name for name in goal.metrics if name in run.blends),
     )
-
-
-def certificate_caveats(run: Run, goal: Goal, found: SearchResult) -> list[str]:
-    return conditions(certificate_of(run, goal, found))
 
 
 def conditions(certificate: Certificate | None) -> list[str]:

@@ -220,7 +220,8 @@ def _recommendation(
     assert cells is not None
     whole = confusion(run, tuned) if others else None
     share = bad_share(run, alone, wanted or None)
-    sentences = findings.explain(run, goal, found, cells, share, bool(others))
+    tuning = tuning_of(run, goal, found, alone, wanted or None, bool(others))
+    sentences = findings.explain(run, goal, found, cells, share, tuning.certificate)
     return Recommendation(
         run,
         goal,
@@ -228,14 +229,14 @@ def _recommendation(
         (*sentences, *findings.other_metrics(others, whole)),
         start,
         tuned,
-        caveats=(*findings.certificate_caveats(run, goal, found), *label_caveats(run, wanted)),
+        caveats=(*findings.conditions(tuning.certificate), *label_caveats(run, wanted)),
         confusion=cells,
         whole_gate=whole,
         bad_share=share,
         best=found.best,
         expected=None if others or goal.scope != OVERALL else found.expected,
         current_note=findings.current_policy_note(confusion(current.run, in_place, wanted or None), cells),
-        tuning=tuning_of(run, goal, found, alone, wanted or None, bool(others)),
+        tuning=tuning,
     )
 
 

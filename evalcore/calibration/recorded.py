@@ -21,6 +21,7 @@ from evalcore.run import OVERALL, Run
 from evalcore.wording import counted, listed, percent
 
 EARLIER = "When it was chosen, on "
+FEW_LABELS = 30
 STORED_DECIMALS = 6
 
 
@@ -72,6 +73,7 @@ def tuning_of(
     """`alone` is the tuned policy without other gating metrics, and `metric` the one whose labels it used."""
     assert found.policy is not None
     cells = confusion(run, alone, metric)
+    # Other metrics can pass a case that these do not judge.
     partly = others_gate and cells is not None and len(cells.unscored) > 0
     return Tuning(
         tuple(found.policy.gating),
@@ -228,24 +230,34 @@ def label_sentence(good: int, bad: int, scope: str, source: str) -> str:
     return f"{labels}: {good:,} good, {bad:,} bad." + (f" Source: {source}." if source else "")
 
 
-def figure_sentences(labels: LabelFigures) -> list[str]:
+def sample_sentences(labels: LabelFigures) -> list[str]:
     sentences = [label_sentence(labels.good, labels.bad, labels.metric, labels.source)]
-    sentences.append(
+    if labels.groups:
+        sentences.append(f"They fall in {counted(labels.groups, 'group')}, which the ranges allow for.")
+    return sentences
+
+
+def too_few(labels: int) -> list[str]:
+    advice = f"With under {FEW_LABELS} labels, go by the ranges and not by the single figures."
+    return [advice] if labels < FEW_LABELS else []
+
+
+def sample_doubts(labels: LabelFigures) -> list[str]:
+    doubts = [*labels.doubts, *too_few(labels.good + labels.bad)]
+    if labels.picked:
+        doubts.append(f"Not drawn at random: {labels.picked:,} of the labels, which skews the error rates.")
+    return doubts
+
+
+def figure_sentences(labels: LabelFigures) -> list[str]:
+    sentences = [
+        *sample_sentences(labels),
         f"On the labels it passes {as_rate(labels.false_pass).text('bad answer')} and blocks"
-        f" {as_rate(labels.false_block).text('good answer')}."
-    )
+        f" {as_rate(labels.false_block).text('good answer')}.",
+    ]
     if labels.bad_share and labels.bad_share_with_no_gate:
         sentences.append(BadShare(as_rate(labels.bad_share), as_rate(labels.bad_share_with_no_gate)).sentence)
-    return [*sentences, *labels.doubts, *sample_remarks(labels)]
-
-
-def sample_remarks(labels: LabelFigures) -> list[str]:
-    remarks = []
-    if labels.picked:
-        remarks.append(f"Not drawn at random: {labels.picked:,} of the labels, which skews the error rates.")
-    if labels.groups:
-        remarks.append(f"The labelled cases fall in {counted(labels.groups, 'group')}, which is allowed for.")
-    return remarks
+    return [*sentences, *sample_doubts(labels)]
 
 
 def gate_sentences(decision: Decision) -> list[str]:

@@ -10,7 +10,8 @@ from evalcore.analysis.gate import Check, decide
 from evalcore.calibration.confusion import bad_share
 from evalcore.calibration.headline import cards
 from evalcore.errors import InputError
-from evalcore.policy.decision import ExpectedErrors, parse_policy, policy_text
+from evalcore.policy.decision import parse_policy, policy_text
+from evalcore.policy.evidence import ExpectedErrors
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.verdicts import Overrides, apply_policy
 from evalcore.report.page import report_html
