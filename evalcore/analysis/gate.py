@@ -289,8 +289,8 @@ class Check:
         return "\n".join([self.sentence, *against, *self.warnings, *causes])
 
 
-def _words(codes: VerdictCodes) -> "pd.api.extensions.ExtensionArray":
-    return pd.array([verdict.word for verdict in Verdict], dtype="str").take(codes.astype(np.intp))
+def _words(codes: VerdictCodes) -> "pd.Index[str]":
+    return pd.Index([verdict.word for verdict in Verdict]).take(codes.astype(np.intp))
 
 
 def _with_its_blends(metric: str, policy: Policy) -> str:

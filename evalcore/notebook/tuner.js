@@ -26,9 +26,7 @@ function askForPiece(model, digest, piece) {
 async function scoresOf(model, { digest, pieces }) {
   const texts = [model.get("_scores")];
   while (texts.length < pieces) texts.push(await askForPiece(model, digest, texts.length));
-  const bytesOf = (text) => new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
-  const packed = new Blob(texts.map(atob).map(bytesOf));
-  return new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+  return unpackScores(texts.join(""));
 }
 
 class TunerView {
@@ -77,8 +75,13 @@ class TunerView {
     if (this.built !== shown) return;
     const element = Object.assign(document.createElement("div"), { className: "board" });
     this.part(".board").replaceWith(element);
-    const words = { pinName: "the pinned policy", restoreText: "Back to the pin" };
-    this.board = new Board(element, buffer, shown.layout, { ...words, onCommit: (...edit) => this.send(...edit) });
+    this.board = new Board(element, buffer, shown.layout, {
+      pinName: "the pinned policy",
+      restoreText: "Back to the pin",
+      ...this.choices,
+      onView: (choices) => (this.choices = choices),
+      onCommit: (...edit) => this.send(...edit),
+    });
     this.draw();
   }
 

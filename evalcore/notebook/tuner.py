@@ -1,8 +1,6 @@
 """The live board as a notebook widget. The browser counts during a drag, and tells Python on release."""
 
-import gzip
 import json
-from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
@@ -14,14 +12,8 @@ import traitlets
 
 from evalcore.analysis.gate import revise
 from evalcore.analysis.warnings import policy_warnings, run_warnings
-from evalcore.board import (
-    board_layout,
-    board_policy,
-    board_scores,
-    board_script,
-    board_style,
-    with_board_rules,
-)
+from evalcore.board import board_layout, board_policy, board_scores, board_style
+from evalcore.board.hosting import after_edit, packed_scores, script_for_packed_scores
 from evalcore.cache import cache_per_object
 from evalcore.calibration.recorded import with_grounds
 from evalcore.errors import InputError
@@ -67,8 +59,8 @@ class Tuner(anywidget.AnyWidget):
     """
 
     # Not `traitlets.Any`, which takes None without asking the validators.
-    policy: traitlets.TraitType[Decision, PolicyOrPath] = traitlets.TraitType()
-    thresholds: traitlets.TraitType[Thresholds, Mapping[str, float | None]] = traitlets.TraitType()
+    policy: "traitlets.TraitType[Decision, PolicyOrPath]" = traitlets.TraitType()
+    thresholds: "traitlets.TraitType[Thresholds, Mapping[str, float | None]]" = traitlets.TraitType()
 
     _shown = traitlets.Dict().tag(sync=True)  # All that a view draws, apart from the scores.
     _scores = traitlets.Unicode().tag(sync=True)  # Their first piece. A view asks for any others.
@@ -81,7 +73,8 @@ class Tuner(anywidget.AnyWidget):
         if policy is None:
             own = apply_policy(self._run).decision
             policy = self._revised(own, own.policy, [])
-        self._start = self._pinned = self._checked(policy)  # Before a connection to the page is opened.
+        self._start = self._checked(policy)  # Before a connection to the page is opened.
+        self._pinned = self._start.policy
         self._moved_to: Decision | None = None  # It tells a moved slider from a policy that was set whole.
         self._esm = _module()
         super().__init__(policy=self._start)
@@ -134,7 +127,7 @@ class Tuner(anywidget.AnyWidget):
     def _follow_policy(self, change: Any) -> None:
         if change.new != self._moved_to:
             if change.new.policy.scales != self._start.policy.scales:  # The pin was on other scores.
-                self._pinned = change.new
+                self._pinned = change.new.policy
             self._start = change.new
             self._moved_to = None
         self._show()
@@ -164,13 +157,8 @@ class Tuner(anywidget.AnyWidget):
         try:
             if edit["rows"] != list(run.metrics):  # Python added or removed a blend in the meantime.
                 return
-            now = self.policy.policy
-            if edit.get("pin"):
-                self._pinned = replace(self.policy, policy=with_board_rules(now, run, edit["pin"]))
-            policy = with_board_rules(now, run, edit["rules"])
-            if edit.get("restore"):  # The pin has other blends, and so other rows than the board could send.
-                policy = replace(policy, rules=self._pinned.policy.rules, blends=self._pinned.policy.blends)
-            self._move_to(policy.without([edit["remove"]]) if edit.get("remove") else policy)
+            policy, self._pinned = after_edit(self.policy.policy, self._pinned, run, edit)
+            self._move_to(policy)
         finally:
             self._show()  # Also after an edit that fails or changes nothing, since the views wait for it.
 
@@ -219,8 +207,8 @@ def _warnings(verdicts: Verdicts) -> list[str]:
 
 @cache_per_object
 def _pieces(run: Run) -> list[str]:
-    """As text, since Colab's widget manager drops the binary parts of some messages."""
-    text = b64encode(gzip.compress(board_scores(run).content, compresslevel=4, mtime=0)).decode()
+    """As text, since hosts differ in how they carry the binary parts of a message."""
+    text = packed_scores(run)
     return [text[start : start + PIECE_SIZE] for start in range(0, len(text), PIECE_SIZE)]
 
 
@@ -232,4 +220,4 @@ def _module() -> str:
         f".tuner {{{VERDICT_VARIABLES}}}\n{board_style()}{folder.joinpath('tuner.css').read_text('utf-8')}"
     )
     script = folder.joinpath("tuner.js").read_text("utf-8")
-    return f"{board_script()}\nconst TUNER_STYLE = {json.dumps(style)};\n{script}"
+    return f"{script_for_packed_scores()}\nconst TUNER_STYLE = {json.dumps(style)};\n{script}"
