@@ -78,10 +78,13 @@ def _restoring(part: str, lost: set[str]) -> Iterator[None]:
         lost.add(part)
 
 
-def _what_is_lost(given: Mapping[str, str], lost: set[str]) -> str:
+def _ends_in_a_name(given: Mapping[str, str]) -> bool:
     last = next(reversed(given), None)
-    ends_in_a_name = last is not None and not given[last] and any(part.startswith(last) for part in PARTS)
-    if not (lost or ends_in_a_name):
+    return last is not None and not given[last] and any(part.startswith(last) for part in PARTS)
+
+
+def _what_is_lost(given: Mapping[str, str], lost: set[str]) -> str:
+    if not (lost or _ends_in_a_name(given)):
         return ""
     sentences = ["This link is cut off or damaged."]
     if "policy" in lost:
@@ -133,10 +136,11 @@ def _restore_tuning(given: Mapping[str, str], lost: set[str]) -> None:
         if "pair" in given:
             session.set_pair(_PAIR.validate_json(_bytes(given["pair"])))
     policy = None
+    is_cut = "run" in lost or _ends_in_a_name(given)  # A link can also name a run and no more.
     with _restoring("policy", lost):
         if "policy" in given:
             policy = decode_policy(given["policy"], scales)
-        elif given.keys() & {"follow", "decision", "pin", "aims"} or ("run" in given and CASE not in given):
+        elif given.keys() & {"follow", "decision", "pin", "aims"} or (is_cut and CASE not in given):
             lost.add("policy")
     own = [entry for entry in session.logged_decisions() if entry.run_id == session.run_id()]
     followed = "follow" in given and policy in map(session.policy_under, [None, *own])

@@ -8,7 +8,7 @@ from evalcore.judge.budget import judge_calls_made
 from evalcore.report.rendering import VERDICT_VARIABLES, asset
 from evalcore.ui import browser, hosting, navigation, session
 from evalcore.ui.address import restore_from_address, show_link_problem, write_address
-from evalcore.ui.elements import announce, explained, plain, show_why_started_over, start_over
+from evalcore.ui.elements import announce, explained, plain, select_name, show_why_started_over, start_over
 from evalcore.ui.internals import STATIC, outlive_callback_errors, script, static_text
 from evalcore.ui.invitation import Role
 from evalcore.ui.server_state import ServerState
@@ -85,15 +85,13 @@ def _header(screen: str) -> None:
             st.subheader(plain(opened.name), anchor=False, width="content")
         elif opened:
             st.session_state["run picker"] = opened.id
-            st.selectbox(
+            select_name(
                 "Run",
-                entries,
-                format_func=lambda run_id: entries[run_id].title,
+                {run_id: entry.title for run_id, entry in entries.items()},
                 key="run picker",
                 on_change=lambda: session.open_run(st.session_state["run picker"]),
                 label_visibility="collapsed",
                 icon=":material/dataset:",
-                width=320,
             )
         scripts = script("history.js", "downloads.js", "reconnect.js")
         st.html(f"<script>{{{scripts}}}</script>", unsafe_allow_javascript=True, width="content")

@@ -113,6 +113,7 @@ def test_a_lost_policy_or_run_is_not_passed_off_as_another(link):
 
 
 def test_a_cut_in_a_cases_id_shows_and_a_link_in_the_earlier_order_opens(link):
+    assert arrive(f"run={link['run']}")[1] == ""
     assert "The case's id may be incomplete" in arrive("case=c1")[1]
     shown, message, address = arrive(f"run={link['run']}&case=c12")
     assert (shown["run"], message, list(address)[:2]) == ("better", "", ["case", "run"])

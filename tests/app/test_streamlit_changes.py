@@ -73,8 +73,11 @@ def test_the_app_works_and_downloads_stay_guarded_under_other_names(browser, ste
                 page.get_by_role("link", name="Label").first.click()
                 page.get_by_label("Your name").fill(f"Ana {number}")
                 page.get_by_role("button", name="Start labelling").click()
-                expect(team.case_id(page)).to_be_visible()
-                expect(page.locator(".st-key-label-note input")).to_be_visible()
+                page.get_by_role("radio", name="Second opinion").click()
+                expect(note := page.locator(".st-key-label-note input")).to_be_visible()
+                note.focus()
+                page.keyboard.press("Escape")
+                expect(note).not_to_be_focused()
                 context.unroute_all(behavior="ignoreErrors")
                 assert (unmet, errors) == (set(), [])
 
