@@ -155,13 +155,15 @@ def findings_on(check: Check) -> Findings:
         return found
 
     guarantees = recorded.guarantees(decision)
-    if not record.has_numbers:
-        guarantees = [recorded.dated(guarantee, record.run) for guarantee in guarantees]
     tuning = [*recorded.tuning_sentences(decision), *recorded.remarks(decision)]
     if recorded.is_chosen_here(check):
-        found = replace(found, guarantees=guarantees)
+        own = recorded.own_guarantees(decision)
+        carried = [guarantee for guarantee in guarantees if guarantee not in own]
         if not record.has_numbers:
+            own = [recorded.dated(guarantee, record.run) for guarantee in own]
             tuning = _not_yet_said(tuning, found, check)
+        found = replace(found, guarantees=own)
+        tuning = [*carried, *tuning]
     elif not labelled.labels and (earlier := cards_of(record.labels, recorded.recorded_expected(decision))):
         caution = CROSS_VALIDATED if recorded.recorded_expected(decision) else TUNED_ON_THESE
         note = (

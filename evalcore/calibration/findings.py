@@ -101,7 +101,7 @@ def _errors(goal: Goal, found: SearchResult, cells: Confusion, share: BadShare |
         sentences.append(
             f"Of the answers that pass, expect about {percent(expected.bad_share)} to be bad, against"
             f" {percent(share.ungated.share)} with no gate. Of the labelled ones, {share.passing.counts()}"
-            f" are (likely {percent(share.passing.low)} to {percent(share.passing.high)})."
+            f" are (likely {share.passing.span})."
         )
     elif share:
         sentences.append(share.sentence)

@@ -67,5 +67,6 @@ def _card(proportion: Proportion | None, expected: float | None, words: str) -> 
         return Card(percent(expected), f"of new {words}", counts)
     if labelled is None or labelled.share is None:
         return None
-    likely = f"likely {percent(labelled.low)} to {percent(labelled.high)}"
-    return Card(percent(labelled.share), f"of labelled {words}", f"{labelled.counts()}; {likely}")
+    return Card(
+        percent(labelled.share), f"of labelled {words}", f"{labelled.counts()}; likely {labelled.span}"
+    )

@@ -200,6 +200,19 @@ def guarantees(decision: Decision) -> list[str]:
     return [*sentences, *filter(findings.is_guarantee, evidence.findings)]
 
 
+def own_guarantees(decision: Decision) -> list[str]:
+    """Without those that were carried over from other labels."""
+    if (evidence := decision.evidence) is None:
+        return []
+    same_run = f"{EARLIER}{evidence.run}: "
+    own = replace(
+        evidence,
+        tuning=tuple(tuning for tuning in evidence.tuning if tuning.run is None or tuning.labels is None),
+        findings=tuple(each for each in evidence.findings if dated(each, evidence.run).startswith(same_run)),
+    )
+    return guarantees(replace(decision, evidence=own))
+
+
 def tuning_sentences(decision: Decision) -> list[str]:
     """How the policy was chosen, without its guarantees and without the whole gate's figures."""
     if (evidence := decision.evidence) is None:

@@ -66,8 +66,8 @@ Titled = tuple[str, Figure]
 def _leaving_out(figure: Figure, words: str, names: Sequence[str]) -> Figure:
     if not names:
         return figure
-    named = [*names[:MOST_NAMED], *([f"{len(names) - MOST_NAMED:,} more"] if len(names) > MOST_NAMED else [])]
-    return replace(figure, note=f"{figure.note} {words} {listed(named)}.".strip())
+    named = listed(names[:MOST_NAMED], len(names) - MOST_NAMED)
+    return replace(figure, note=f"{figure.note} {words} {named}.".strip())
 
 
 def _first_of(names: Sequence[str], most: int, chart: Callable[[list[str]], Figure]) -> Figure:

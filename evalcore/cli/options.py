@@ -10,7 +10,7 @@ import typer
 from evalcore.cli.reading import ReadingFlags
 from evalcore.errors import InputError
 from evalcore.files import check_writable
-from evalcore.store.lookup import with_saved_labels as with_saved_labels
+from evalcore.store.lookup import with_saved_labels
 from evalcore.wording import listed
 
 if TYPE_CHECKING:

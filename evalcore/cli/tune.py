@@ -14,7 +14,6 @@ from evalcore.cli.options import (
     protect_inputs,
     read_verdicts,
     require_metrics,
-    with_saved_labels,
 )
 from evalcore.cli.reading import ReadingFlags, with_reading_options
 from evalcore.errors import InputError
@@ -78,6 +77,7 @@ def tune(
     """
     from evalcore.calibration.recommendation import asked_form, recommend
     from evalcore.policy.verdicts import Overrides
+    from evalcore.store.lookup import with_saved_labels
 
     protect_inputs([output], file)
     is_auto = (min_pass_rate or "").strip().lower() == "auto"

@@ -107,7 +107,7 @@ class Decision:
             parts = {part.casefold(): float(weight) for part, weight in weights.items() if weight}
             rules[name.casefold()] = [rule.effective_threshold, rule.strict, parts]
         scoring = {}
-        for name in policy.parts(policy.gating):
+        for name in policy.gating_parts:
             scale = policy.scale(name)
             setup = self.tuned_on.get(name, ScoringSetup())
             ends = [float(scale.low), float(scale.high), scale.lower_is_better]
@@ -126,7 +126,7 @@ class Decision:
             name: self.tuned_on[name].changes_to(
                 run.metrics[name].info, self.policy.scale(name), direction_stated=stated
             )
-            for name in self.policy.parts(self.policy.gating)
+            for name in self.policy.gating_parts
             if name in self.tuned_on and name in run.metrics
         }
         return [f"{name}: {'; '.join(found)}." for name, found in changes.items() if found]

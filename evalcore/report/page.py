@@ -1,6 +1,5 @@
 """The stakeholder report: one HTML file that asks nothing of any host."""
 
-import gzip
 from base64 import b64encode
 from dataclasses import dataclass
 from datetime import date
@@ -11,7 +10,8 @@ from markupsafe import Markup
 
 from evalcore.analysis.cases import lowest_first, worst
 from evalcore.analysis.gate import Check
-from evalcore.board import board_layout, board_policy, board_scores, board_script, board_style, passing_word
+from evalcore.board import board_layout, board_policy, board_scores, board_style, passing_word
+from evalcore.board.hosting import packed_scores, script_for_packed_scores
 from evalcore.calibration.evidence import LabelEvidence, findings_on, why_outdated
 from evalcore.charts.standalone import error_charts, modes_chart, to_svg
 from evalcore.charts.theme import Figure
@@ -20,7 +20,7 @@ from evalcore.policy.rules import Rule
 from evalcore.policy.thresholds import threshold_text
 from evalcore.policy.verdicts import Verdict
 from evalcore.report.rendering import VERDICT_VARIABLES, asset, case_card, render
-from evalcore.run import MetricScores, Rows
+from evalcore.run import MetricScores, Rows, Run
 from evalcore.wording import listed
 
 EXAMPLES_EACH = 2
@@ -60,6 +60,14 @@ def _other_needs(check: Check) -> list[str]:
     return sentences
 
 
+def _judges(run: Run) -> list[str]:
+    judged: dict[str, list[str]] = {}
+    for name, metric in run.metrics.items():
+        if metric.info.judge:
+            judged.setdefault(metric.info.judge, []).append(name)
+    return [f"The judge of {listed(names)} was {judge}." for judge, names in judged.items()]
+
+
 def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
     run = check.run
     cases = check.verdicts.cases
@@ -95,12 +103,11 @@ def report_html(check: Check, *, texts: bool = True) -> str:
     policy = check.policy
     found = findings_on(check)
     charts = [*error_charts(check), modes_chart(check)]  # The board draws the others.
-    scores = board_scores(run)
-    script = f"{board_script()}\n{asset('templates/report.js')}"
+    script = f"{script_for_packed_scores()}\n{asset('templates/report.js')}"
     styles = [asset("templates/report.css"), board_style(), asset("templates/case.css")]
     board = {
-        "scores": b64encode(gzip.compress(scores.content, compresslevel=4, mtime=0)).decode(),
-        "layout": board_layout(scores, run),
+        "scores": packed_scores(run),
+        "layout": board_layout(board_scores(run), run),
         "policy": board_policy(check.verdicts),
         "passed": check.counts.passed,
     }
@@ -117,6 +124,7 @@ def report_html(check: Check, *, texts: bool = True) -> str:
         examples_each=EXAMPLES_EACH,
         blends=blend_sentences(policy),
         needs=_needs,
+        judges=_judges(run),
         board=board,
         style=Markup(f":root {{{VERDICT_VARIABLES}}}\n" + "".join(styles)),
         script=Markup(script),

@@ -8,6 +8,7 @@ from evalcore.store.decisions import list_decisions
 from evalcore.store.workspace import Workspace
 from tests.app.conftest import write_steps
 from tests.app.test_decide_and_compare import save_as
+from tests.app.test_report import repeats
 from tests.support.board import choose, download, go_to, headline, open_board, press, type_threshold
 from tests.support.browser import running_app, settle
 from tests.support.command import evalcore
@@ -93,6 +94,12 @@ def test_a_guarantee_lapses_when_new_labels_speak_against_it(page, serve, steps,
 def test_a_policy_file_keeps_its_guarantee_when_it_is_saved_in_the_log(page, serve, steps, tmp_path):
     evalcore("tune", steps, "--max-false-pass", 0.2, "-o", tmp_path / "tuned.toml")
     page.goto(f"{serve(steps, '--policy', tmp_path / 'tuned.toml')}/decide")
+    expect(page.get_by_text("No decision is saved for this run yet")).to_be_visible()
+    for fold in ("The labels, and each metric's errors", "How the thresholds were chosen"):
+        page.get_by_text(fold).click()
+    expect(page.get_by_text("The guarantee takes 60 labelled bad answers")).to_be_visible()
+    text = page.get_by_test_id("stMain").inner_text()
+    assert repeats(text.partition("Show it and enforce it")[0]) == {}
     save_as(page, "March")
     assert guarantees(page, tmp_path)[0].startswith("When it was chosen, on steps: With this threshold")
 

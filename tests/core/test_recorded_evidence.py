@@ -167,6 +167,8 @@ def test_a_guarantee_is_carried_into_a_new_decision_with_its_run(either):
     carried = parsed(policy_text(recorded.with_grounds(decide(other, earlier.policy), other, grounds)))
     (guarantee,) = recorded.guarantees(carried)
     assert guarantee.startswith("When it was chosen, on steps: With")
+    found = findings_on(library.check(other, carried))
+    assert (found.guarantees, found.tuning[0]) == ([], guarantee)
 
 
 @pytest.mark.parametrize("setting", ["0.3", "0.541", '"none"', "0.54\nstrict = true"])
