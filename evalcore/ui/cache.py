@@ -13,7 +13,7 @@ from evalcore.policy.verdicts import Verdicts, apply_policy
 from evalcore.run import Run
 from evalcore.store.labels import LabelSettings, label_settings
 from evalcore.store.run_labels import RunLabels
-from evalcore.store.runs import RunEntry, load_run
+from evalcore.store.runs import RunEntry, list_runs, load_run
 from evalcore.store.textless import remembered_runs
 from evalcore.store.workspace import Workspace
 
@@ -53,6 +53,13 @@ def run_labels(workspace: Workspace, entry: RunEntry) -> RunLabels:
         else:
             latest.labels = latest.labels.caught_up(workspace)
         return latest.labels
+
+
+def load_ahead(run_ids: list[int]) -> None:
+    workspace = Workspace()
+    for entry in list_runs(workspace):
+        if entry.id in run_ids and entry.metrics:
+            run_labels(workspace, entry)
 
 
 def as_set(run: Run, settings: LabelSettings) -> Run:

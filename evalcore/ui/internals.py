@@ -5,6 +5,7 @@ Any of them can be renamed in a later Streamlit. The app then loses a refinement
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -31,6 +32,18 @@ def known_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Some of ours are undocumented, and Streamlit refuses to start with one that it does not know."""
     known = _private("config", "_config_options_template") or settings
     return {key: value for key, value in settings.items() if key in known or key in PROTECTIVE_SETTINGS}
+
+
+def skip_needless_start_up() -> None:
+    """Streamlit reads every installed package's metadata to find components, and ours come in no package.
+
+    It also inspects every loaded module, to advise `streamlit run` to someone who has started no server.
+    """
+    manager = _private("components.v2.component_manager", "BidiComponentManager")
+    if hasattr(manager, "discover_and_register_components"):
+        manager.discover_and_register_components = lambda *_, **__: None
+    with suppress(ImportError):
+        vars(import_module("streamlit.delta_generator"))["_use_warning_has_been_displayed"] = True
 
 
 @cache

@@ -3,6 +3,9 @@
 Nothing here waits for pandas, so the server is up while that loads.
 """
 
+import gc
+import os
+import sys
 import tomllib
 import webbrowser
 from collections.abc import AsyncIterator, Iterator
@@ -13,6 +16,7 @@ from threading import Thread
 from typing import Any
 
 import streamlit as st
+from starlette.background import BackgroundTask
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
@@ -20,16 +24,18 @@ from starlette.routing import Route
 
 from evalcore.errors import EvalcoreError
 from evalcore.ui.guard import Guard
-from evalcore.ui.internals import known_settings
+from evalcore.ui.internals import known_settings, skip_needless_start_up
 from evalcore.ui.invitation import NO_TLS, Role, network_address
 from evalcore.ui.server_state import ServerState, bundled
+
+SWITCH_SECONDS = 0.0005
 
 
 def app_arguments(server: ServerState) -> dict[str, Any]:
     """The arguments of `st.App`."""
 
     def script() -> None:
-        _load_ahead(server)
+        _load(server)
         from evalcore.ui.shell import show
 
         show(server)
@@ -49,22 +55,40 @@ def app_arguments(server: ServerState) -> dict[str, Any]:
     }
 
 
-def _load_ahead(server: ServerState) -> None:
+def _load(server: ServerState) -> None:
     with suppress(EvalcoreError):  # The page meets the same error, and shows it.
         server.launched_run_ids()
     import_module("evalcore.ui.shell")
+
+
+def _load_ahead(server: ServerState) -> None:
+    """What the first board needs, while the browser fetches and starts Streamlit's own page."""
+    # NumPy's idle threads would spin on the core that the browser needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_SECONDS)  # At the usual 5 ms, each piece of each file waits for this thread.
+    gc.disable()  # Imports leave no garbage worth looking for.
+    try:
+        _load(server)
+        import_module("evalcore.ui.tune")
+        with suppress(EvalcoreError):
+            import_module("evalcore.ui.cache").load_ahead(server.run_ids[:1])
+    finally:
+        gc.freeze()
+        gc.enable()
+        sys.setswitchinterval(usual)
 
 
 async def _send_scores(server: ServerState, request: Request) -> Response:
     offered = server.board_scores if server.role(request.cookies) is Role.OWNER else server.shared_scores
     if (scores := offered.get(request.path_params["digest"])) is None:
         return Response(status_code=404)
-    server.first_fetch.set()
+    once_sent = BackgroundTask(server.first_fetch.set)
     if request.headers.get("if-none-match") == (tag := f'"{scores.digest}"'):
-        return Response(status_code=304)
+        return Response(status_code=304, background=once_sent)
     # Declaring an encoding keeps the server from compressing megabytes for a browser on the same machine.
     headers = {"Cache-Control": "private, no-cache", "ETag": tag, "Content-Encoding": "identity"}
-    return Response(scores.content, media_type="application/octet-stream", headers=headers)
+    return Response(scores.content, 200, headers, "application/octet-stream", once_sent)
 
 
 def _explain(error: Exception) -> bool:
@@ -86,6 +110,7 @@ def _dotted(tables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 
 def serve(server: ServerState, overrides: dict[str, Any]) -> None:
     settings = tomllib.loads((bundled(".streamlit") / "config.toml").read_text(encoding="utf-8"))
+    skip_needless_start_up()
     st.App(**app_arguments(server)).run(config=known_settings(dict(_dotted(settings))) | overrides)
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from evalcore.scoring.runners import BackgroundJob
 
 FIRST_FETCH_SECONDS = 2
+FIRST_SAMPLE = "technest_v1"
 
 
 @dataclass
@@ -94,6 +95,8 @@ def save_sample(even_if_deleted: bool = False) -> list[int]:
     from evalcore.store.runs import save_runs, without_deleted
     from evalcore.store.workspace import Workspace
 
-    files = sorted(bundled("sample_cases").glob("technest_v*.jsonl"))
+    # In the order of their names, except that the one which opens is first.
+    files = sorted(bundled("sample_cases").glob("technest_*.jsonl"))
+    files.sort(key=lambda path: path.stem != FIRST_SAMPLE)
     runs = [read_run(path, ImportOptions(encoding="utf-8")) for path in files]
     return save_runs(Workspace(), runs if even_if_deleted else without_deleted(Workspace(), runs))
