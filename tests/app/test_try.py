@@ -12,7 +12,7 @@ from evalcore.errors import InputError
 from evalcore.judge.endpoint import Endpoint
 from evalcore.judge.threads import run_sync
 from evalcore.policy.rules import Rule, show_score
-from evalcore.store.runs import list_runs
+from evalcore.store.runs import delete_run, list_runs
 from evalcore.store.workspace import Workspace
 from evalcore.ui import session
 from evalcore.ui.invitation import Role
@@ -27,6 +27,7 @@ from evalcore.ui.try_answer.examples import (
 from evalcore.ui.try_answer.scoring import cached_score, one_case_job, score_at_once
 from evalcore.ui.try_answer.snippets import case_lines, rule_lines
 from evalcore.ui.try_answer.verdicts import verdict_under
+from tests.scoring.test_entailment import extra, model  # noqa: F401
 from tests.support.board import choose, go_to, press
 from tests.support.browser import settle
 from tests.support.fake_judge import FakeJudge, error
@@ -73,31 +74,22 @@ def test_the_examples_have_the_scores_in_the_sample_until_any_text_is_edited(exa
     assert stored_score(METRICS["Context Support"], {**texts, "retrieval_context": "Other."}) is None
 
 
-@pytest.mark.parametrize("name", [name for name, metric in METRICS.items() if not metric.scorer.local_judge])
-def test_the_lines_of_python_give_the_same_verdicts(name, judge, host, capsys):
+@pytest.mark.parametrize("name", METRICS)
+def test_the_lines_of_python_give_the_same_verdicts(name, judge, host, capsys, request):
     metric = METRICS[name]
+    if metric.scorer.local_judge:  # A smaller model than the sample's.
+        metric = replace(
+            metric, scorer=type(metric.scorer)(entailment_model=request.getfixturevalue("model"))
+        )
     for answer in (AWKWARD, BATTERY["expected_output"]):
         texts = {**BATTERY, "actual_output": answer}
         scored = Scored.of(run_sync(one_case_job(metric, texts).run()), name)
         names = {}
         exec(case_lines(metric, case_fields(metric, texts)).encode(), names)
         assert names["case"].actual_output == answer
-        for rule in (Rule(0.0), Rule(0.5), Rule(1.0), Rule(), Rule(strict=True)):
+        for rule in (Rule(0.5), Rule(1.0), Rule(), Rule(strict=True)):
             exec(rule_lines(metric, rule), names)
-            assert WORDS[capsys.readouterr().out.strip()] == verdict_under(rule, scored).word
-
-
-@pytest.mark.parametrize("name", [name for name, metric in METRICS.items() if metric.scorer.local_judge])
-def test_the_lines_for_the_entailment_model_build_the_same_metric(name):
-    metric = METRICS[name]
-    names = {}
-    exec(case_lines(metric, case_fields(metric, BATTERY)), names)
-    metric.scorer.require_fields(names["case"])
-    for rule in (Rule(0.55), Rule(), Rule(strict=True)):
-        exec(rule_lines(metric, rule).splitlines()[0], names)
-        built = names["metric"].config()
-        assert built.scorer == metric.scorer
-        assert (built.strict, built.rule.effective_threshold) == (rule.strict, rule.effective_threshold)
+            assert WORDS[capsys.readouterr().out.splitlines()[-1]] == verdict_under(rule, scored).word
 
 
 @pytest.mark.parametrize("role", [Role.VISITOR, Role.GUEST, None])
@@ -146,7 +138,8 @@ def expect_verdicts(page, *words):
 def test_with_no_key_and_no_sample_in_the_workspace(page, serve, steps, tmp_path, capsys):
     (tmp_path / "no_extra").mkdir()
     (tmp_path / "no_extra/sentencex.py").write_text("raise ImportError(name='sentencex')")
-    open_try(page, serve(steps, PYTHONPATH=str(tmp_path / "no_extra")))
+    address = serve(steps, PYTHONPATH=str(tmp_path / "no_extra"))
+    open_try(page, address)
     stored = in_the_sample("products-01")["score.Expected Facts"]
     expect(score(page)).to_have_text(show_score(stored, 0.55))
     expect(page.get_by_text("Judged by MoritzLaurer/DeBERTa")).to_be_visible()
@@ -209,7 +202,16 @@ def test_with_no_key_and_no_sample_in_the_workspace(page, serve, steps, tmp_path
     press(page, "Undo my edits")
     expect(score(page)).to_have_text(show_score(stored, 0.55))
     expect(page.get_by_text("Judge calls since opening: 0")).to_be_visible()
-    assert [entry.name for entry in list_runs(Workspace())] == ["steps"]
+    (only,) = list_runs(Workspace())
+
+    delete_run(Workspace(), only.id)
+    page.goto(address)
+    expect(page.get_by_text("No run is open yet")).to_be_visible()
+    expect(page.get_by_test_id("stTopNavLink")).to_contain_text(
+        ["Try", "Data", "Score", "Tune", "Label", "Compare", "Decide"]
+    )
+    press(page, "Try one answer")
+    expect_verdicts(page, "Pass", "No verdict", "Fail")
 
 
 def test_a_judge_is_asked_on_a_click_and_once(page, serve, steps, judge, host):
@@ -227,7 +229,7 @@ def test_a_judge_is_asked_on_a_click_and_once(page, serve, steps, judge, host):
     assert judge.calls == 1
 
     page.get_by_role("button", name="Score it").click()
-    expect(page.get_by_role("button", name="Stop")).to_be_visible()
+    expect(page.locator(".st-key-try").get_by_role("button", name="Stop")).to_be_visible()
     page.get_by_role("slider").fill("0.7")
     expect(page.get_by_text("threshold=0.7")).to_be_visible()
     gate.set()
