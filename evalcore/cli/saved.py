@@ -7,10 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalcore.errors import InputError
-from evalcore.store.lookup import advice_on_name, doubt_about_name, find_entry
-from evalcore.store.lookup import named_entry as named_entry
-from evalcore.store.lookup import open_entry as open_entry
-from evalcore.store.lookup import saved_entries as saved_entries
+from evalcore.store.lookup import advice_on_name, doubt_about_name, find_entry, saved_entries
 
 if TYPE_CHECKING:
     from evalcore.store.runs import RunEntry

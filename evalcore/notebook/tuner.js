@@ -78,6 +78,7 @@ class TunerView {
     this.board = new Board(element, buffer, shown.layout, {
       pinName: "the pinned policy",
       restoreText: "Back to the pin",
+      restText: "Drag a slider to see what passes.",
       ...this.choices,
       onView: (choices) => (this.choices = choices),
       onCommit: (...edit) => this.send(...edit),
