@@ -5,7 +5,7 @@ import pandas as pd
 
 from evalcore.calibration.confusion import ERROR_NAMES, Confusion
 from evalcore.charts.rates import HEIGHT, RATE_AXIS, RATE_SCALE, THRESHOLD, slider_marks, threshold_frame
-from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout
+from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout, name_legend
 
 ERROR_COLORS = [SERIES_COLORS[3], SERIES_COLORS[2]]
 
@@ -14,9 +14,7 @@ ERROR_COLORS = [SERIES_COLORS[3], SERIES_COLORS[2]]
 def _errors_layout() -> alt.TopLevelMixin:
     colors = alt.Scale(domain=list(ERROR_NAMES), range=ERROR_COLORS)
     dashes = alt.Scale(domain=list(ERROR_NAMES), range=[[1, 0], [5, 3]])
-    legend = alt.Legend(
-        title=None, orient="bottom", columns=1, labelLimit=0, symbolType="stroke", symbolSize=400
-    )
+    legend = name_legend(ERROR_NAMES, symbolType="stroke", symbolSize=400)
     color = alt.Color("error:N", scale=colors, legend=legend)
     dash = alt.StrokeDash("error:N", scale=dashes, legend=legend)
     errors = alt.Chart(alt.NamedData("errors")).encode(THRESHOLD)
@@ -78,7 +76,7 @@ def error_chart(
 @layout
 def _noise_layout() -> alt.TopLevelMixin:
     line = alt.Chart(alt.NamedData("chances")).mark_line(
-        color=SERIES_COLORS[0], point={"color": SERIES_COLORS[0]}
+        color=SERIES_COLORS[0], strokeWidth=2, point={"color": SERIES_COLORS[0]}
     )
     chance = alt.Y("chance:Q", title="Chance that the gate fails", scale=RATE_SCALE, axis=RATE_AXIS)
     tips = ["threshold:Q", alt.Tooltip("chance:Q", format=".1%")]

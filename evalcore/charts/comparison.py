@@ -5,7 +5,6 @@ import pandas as pd
 
 from evalcore.charts.rates import (
     HEIGHT,
-    LEGEND,
     MOST_TAG_VALUES,
     RATE_AXIS,
     RATE_SCALE,
@@ -13,7 +12,16 @@ from evalcore.charts.rates import (
     slider_marks,
     threshold_frame,
 )
-from evalcore.charts.theme import INK, SERIES_COLORS, VERDICT_COLORS, Figure, layout
+from evalcore.charts.theme import (
+    INK,
+    SERIES_COLORS,
+    VERDICT_COLORS,
+    Figure,
+    layout,
+    name_axis,
+    name_legend,
+    rows_height,
+)
 
 BASE_COLOR = SERIES_COLORS[2]
 NEW_COLOR = SERIES_COLORS[0]
@@ -21,7 +29,8 @@ NEW_COLOR = SERIES_COLORS[0]
 
 @layout
 def _lead_layout(base: str, new: str) -> alt.TopLevelMixin:
-    colors = alt.Scale(domain=[f"{new} ahead", f"{base} ahead"], range=[NEW_COLOR, BASE_COLOR])
+    leaders = [f"{new} ahead", f"{base} ahead"]
+    colors = alt.Scale(domain=leaders, range=[NEW_COLOR, BASE_COLOR])
     areas = (
         alt.Chart(alt.NamedData("leads"))
         .mark_area(interpolate="step-before", opacity=0.55)
@@ -30,9 +39,7 @@ def _lead_layout(base: str, new: str) -> alt.TopLevelMixin:
             alt.Y(
                 "lead:Q", title="Change in pass rate", stack=None, axis=alt.Axis(format="+~%", tickCount=5)
             ),
-            alt.Color(
-                "leader:N", scale=colors, legend=alt.Legend(title=None, orient="bottom", labelLimit=260)
-            ),
+            alt.Color("leader:N", scale=colors, legend=name_legend(leaders)),
             tooltip=["threshold:Q", alt.Tooltip("base:Q", format=".1%"), alt.Tooltip("new:Q", format=".1%")],
         )
     )
@@ -51,35 +58,39 @@ def lead_chart(curve: pd.DataFrame, base: str, new: str, threshold: float | None
 
 
 @layout
-def _tag_layout(base: str, new: str, values: int) -> alt.TopLevelMixin:
+def _tag_layout(base: str, new: str, values: tuple[str, ...]) -> alt.TopLevelMixin:
+    legend = name_legend([base, new])
     rows = alt.Chart(alt.NamedData("rates")).encode(
         x=alt.X("rate:Q", title="Pass rate", scale=RATE_SCALE, axis=RATE_AXIS),
-        y=alt.Y("value:N", title=None, sort=None, axis=alt.Axis(labelLimit=180)),
+        y=alt.Y("value:N", title=None, sort=None, axis=name_axis(values)),
         tooltip=["value:N", "run:N", "cases:Q", alt.Tooltip("rate:Q", format=".1%")],
     )
     ends = rows.mark_point(filled=True, size=130, opacity=1).encode(
         color=alt.Color(
-            "run:N", scale=alt.Scale(domain=[base, new], range=[BASE_COLOR, NEW_COLOR]), legend=LEGEND
+            "run:N", scale=alt.Scale(domain=[base, new], range=[BASE_COLOR, NEW_COLOR]), legend=legend
         ),
         shape=alt.Shape(
-            "run:N", scale=alt.Scale(domain=[base, new], range=["diamond", "circle"]), legend=LEGEND
+            "run:N", scale=alt.Scale(domain=[base, new], range=["diamond", "circle"]), legend=legend
         ),
     )
     gaps = rows.mark_line(color=INK, opacity=0.5, strokeWidth=2).encode(detail="value:N")
-    return alt.layer(gaps, ends, height=max(HEIGHT, 24 * values + 70))
+    return alt.layer(gaps, ends, height=rows_height(values))
 
 
 def tag_change_chart(rates: pd.DataFrame, base: str, new: str) -> Figure:
     shown = rates.head(MOST_TAG_VALUES)
     long = shown.melt(["value", "cases"], ["base", "new"], var_name="run", value_name="rate")
     long["run"] = long["run"].map({"base": base, "new": new})
-    return Figure(_tag_layout(base, new, len(shown)), {"rates": long})
+    note = ""
+    if len(shown) < len(rates):
+        note = f"The {len(shown)} of {len(rates):,} values that fell most or rose least are shown."
+    return Figure(_tag_layout(base, new, tuple(sorted(shown["value"]))), {"rates": long}, note)
 
 
 @layout
 def _tradeoff_layout(base: str, new: str) -> alt.TopLevelMixin:
     judges = [base, new]
-    legend = alt.Legend(title=None, orient="bottom", labelLimit=260, symbolStrokeWidth=0)
+    legend = name_legend(judges, symbolStrokeWidth=0)
     curves = alt.Chart(alt.NamedData("errors")).encode(
         x=alt.X("false_pass:Q", title="Bad answers passed", scale=RATE_SCALE, axis=RATE_AXIS),
         y=alt.Y("false_block:Q", title="Good answers blocked", scale=RATE_SCALE, axis=RATE_AXIS),
@@ -95,7 +106,7 @@ def _tradeoff_layout(base: str, new: str) -> alt.TopLevelMixin:
         ],
     )
     # Dashed, so that it does not hide a curve that is the same.
-    dashes = alt.StrokeDash("judge:N", scale=alt.Scale(domain=judges, range=[[1, 0], [5, 4]]), legend=None)
+    dashes = alt.StrokeDash("judge:N", scale=alt.Scale(domain=judges, range=[[1, 0], [5, 4]]), legend=legend)
     lines = curves.mark_line(strokeWidth=2.5).encode(strokeDash=dashes)
     return alt.layer(lines, curves.mark_point(filled=True, size=25), height=HEIGHT)
 
@@ -106,14 +117,15 @@ def tradeoff_chart(errors: pd.DataFrame, base: str, new: str) -> Figure:
 
 @layout
 def _flip_layout() -> alt.TopLevelMixin:
-    colors = alt.Scale(domain=["to pass", "to fail"], range=[VERDICT_COLORS["pass"], VERDICT_COLORS["fail"]])
+    changes = ["to pass", "to fail"]
+    colors = alt.Scale(domain=changes, range=[VERDICT_COLORS["pass"], VERDICT_COLORS["fail"]])
     areas = (
         alt.Chart(alt.NamedData("flips"))
         .mark_area(interpolate="step-before", opacity=0.55)
         .encode(
             THRESHOLD,
             alt.Y("verdicts:Q", title="Verdicts that change", axis=alt.Axis(tickCount=5, tickMinStep=1)),
-            alt.Color("change:N", scale=colors, legend=LEGEND),
+            alt.Color("change:N", scale=colors, legend=name_legend(changes)),
             tooltip=["threshold:Q", "change:N", "verdicts:Q"],
         )
     )

@@ -1,6 +1,7 @@
 """Runs over time: the pass rate with its interval, and each metric."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import altair as alt
 import numpy as np
@@ -9,31 +10,52 @@ import pandas as pd
 from evalcore.analysis.history import History
 from evalcore.cache import cache_per_object
 from evalcore.charts.comparison import BASE_COLOR, NEW_COLOR
-from evalcore.charts.theme import FAIL, INK, PASS, SERIES_COLORS, Figure, layout
+from evalcore.charts.names import short_names, width
+from evalcore.charts.theme import (
+    FAIL,
+    INK,
+    PASS,
+    SERIES_COLORS,
+    TYPE_SIZE,
+    Figure,
+    layout,
+    literal,
+    name_legend,
+)
 
-HEIGHT = 290
+HEIGHT = 200
 MOST_METRICS = len(SERIES_COLORS)
-MOST_LABELS = 12
+MOST_LABELS = 16
+LABEL_LETTERS = 16
 MOST_POINTS = 60  # Past this many runs the line alone is clearer.
 MOST_CAPTIONS = 6
 PICKED = "picked"  # The selection that a click on a run makes.
 
 
-def _run_axis(names: tuple[str, ...]) -> alt.X:
+def _named_runs(runs: int) -> list[int]:
+    """All of them if there is room, or else runs at equal steps back from the latest."""
+    return sorted(range(runs - 1, -1, -ceil(runs / MOST_LABELS)))
+
+
+def _run_axis(names: tuple[str, ...], field: str = "position") -> alt.X:
     """Runs stand at equal steps, since ten on one day would hide each other on an axis of time."""
-    ticks = np.unique(np.linspace(0, len(names) - 1, MOST_LABELS).round().astype(int)).tolist()
-    label = "data('runs')[datum.value].label"
+    short = short_names(names, LABEL_LETTERS)
+    labels = [short[name] for name in names]
+    ticks = _named_runs(len(names))
+    needed = (max(width(labels[at]) for at in ticks) + 1) * TYPE_SIZE * 0.56 * len(ticks)
+    level = f"width > {needed:.0f} * zoom"
     return alt.X(
-        "position:Q",
+        f"{field}:Q",
         title=None,
         scale=alt.Scale(domain=[-0.5, len(names) - 0.5], nice=False),
         axis=alt.Axis(
             values=ticks,
-            labelExpr=label,
+            labelExpr=f"{literal(labels)}[datum.value]",
+            labelAngle=alt.ExprRef(f"{level} ? 0 : width > {len(ticks) * 2 * TYPE_SIZE} * zoom ? -45 : -90"),
+            labelFlush=False,
+            labelLimit=0,
+            labelOverlap=False,
             grid=False,
-            labelOverlap="greedy",
-            labelSeparation=10,
-            labelLimit=220,
         ),
     )
 
@@ -66,7 +88,7 @@ def _rate_layout(names: tuple[str, ...]) -> alt.TopLevelMixin:
         alt.Chart(alt.NamedData("runs"))
         .mark_rect(color=INK, cursor="pointer")
         .encode(
-            x=alt.X("left:Q"),
+            x=_run_axis(names, "left"),
             x2="right:Q",
             opacity=alt.condition(hovered, alt.value(0.15), alt.value(0.001)),
             tooltip=[alt.Tooltip(f"{name}:N") for name in ("run", "date", "commit", "passes", "changed")],
@@ -82,7 +104,7 @@ def _rate_layout(names: tuple[str, ...]) -> alt.TopLevelMixin:
         .mark_line(color=FAIL, strokeDash=[6, 4], strokeWidth=2)
         .encode(x, rate),
         chosen.mark_circle(size=190, opacity=1).encode(color=alt.Color("role:N", scale=role, legend=None)),
-        chosen.mark_text(fontWeight="bold", dy=alt.expr("datum.role == 'Base' ? -16 : 18")).encode(
+        chosen.mark_text(fontWeight="bold", dy=alt.expr("(datum.role == 'Base' ? -16 : 18) * zoom")).encode(
             text="role:N", color=alt.Color("role:N", scale=role, legend=None)
         ),
         columns,
@@ -97,7 +119,6 @@ def _frames(history: History) -> dict[str, pd.DataFrame]:
         [
             {
                 "run": run.name + " (incomplete)" * bool(run.incomplete),
-                "label": run.name if len(run.name) <= 26 else f"{run.name[:9]}…{run.name[-16:]}",
                 "date": f"{run.origin.date[:16]} UTC" if run.origin.date else "–",
                 "commit": run.origin.short_commit or "–",
                 "passes": rate.text(),
@@ -134,13 +155,17 @@ def rate_history_chart(history: History, chosen: Sequence[int | None]) -> Figure
     ramp = [(fall.start, fall.before), (fall.end, fall.after)] if fall else []
     frames["chosen"] = pd.DataFrame(roles, columns=["position", "rate", "role"])
     frames["decline"] = pd.DataFrame(ramp, columns=["position", "rate"])
-    return Figure(_rate_layout(tuple(run.name for run in history.runs)), frames)
+    names = tuple(run.name for run in history.runs)
+    note = ""
+    if (named := len(_named_runs(len(names)))) < len(names):
+        note = f"All {len(names):,} runs are drawn, and {named} are named. Point at any run for its name."
+    return Figure(_rate_layout(names), frames, note)
 
 
 @layout
 def _metric_layout(names: tuple[str, ...], metrics: tuple[str, ...]) -> alt.TopLevelMixin:
     x = _run_axis(names)
-    legend = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=200, rowPadding=2)
+    legend = name_legend(metrics)
     lines = (
         alt.Chart(alt.NamedData("metrics"))
         .mark_line(strokeWidth=2, point=len(names) <= MOST_POINTS)
@@ -151,8 +176,7 @@ def _metric_layout(names: tuple[str, ...], metrics: tuple[str, ...]) -> alt.TopL
             tooltip=["run:N", "metric:N", alt.Tooltip("share:Q", format=".1%", title="value")],
         )
     )
-    names_for_axis = alt.Chart(alt.NamedData("runs")).mark_point(opacity=0).encode(x)
-    return alt.layer(names_for_axis, *_change_marks(x), lines, height=HEIGHT)
+    return alt.layer(*_change_marks(x), lines, height=HEIGHT)
 
 
 def metric_history_chart(history: History) -> Figure:
@@ -169,4 +193,8 @@ def metric_history_chart(history: History) -> Figure:
         }
     )
     order = tuple(lines["metric"].iloc[metrics["metric"].cat.codes.argsort(kind="stable")].unique())
-    return Figure(_metric_layout(names, order), _frames(history) | {"metrics": lines})
+    note = ""
+    if (count := len(history.metrics["metric"].cat.categories)) > MOST_METRICS:
+        note = f"The first {MOST_METRICS} of {count:,} metrics are shown, starting with those that gate."
+    frames = {"changes": _frames(history)["changes"], "metrics": lines}
+    return Figure(_metric_layout(names, order), frames, note)

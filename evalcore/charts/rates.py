@@ -3,15 +3,22 @@
 import altair as alt
 import pandas as pd
 
-from evalcore.charts.theme import INK, SERIES_COLORS, VERDICT_COLORS, Figure, layout
+from evalcore.charts.theme import (
+    INK,
+    SERIES_COLORS,
+    VERDICT_COLORS,
+    Figure,
+    layout,
+    name_axis,
+    name_legend,
+    rows_height,
+)
 
-HEIGHT = 320
-LEGEND_ROW = 18
+HEIGHT = 210
 MOST_TAG_VALUES = 15
 RATE_SCALE = alt.Scale(domain=[0, 1])
 RATE_AXIS = alt.Axis(format="%", tickCount=5)
 RATE_TIP = alt.Tooltip("rate:Q", title="pass rate", format=".1%")
-LEGEND = alt.Legend(title=None, orient="bottom", columns=3, labelLimit=130)
 THRESHOLD = alt.X(
     "threshold:Q", title="Threshold", scale=RATE_SCALE, axis=alt.Axis(tickCount=5, format=".1f")
 )
@@ -32,7 +39,7 @@ def slider_marks() -> list[alt.Chart]:
 
 @layout
 def _curves_layout(metrics: tuple[str, ...]) -> alt.TopLevelMixin:
-    legend = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=130, rowPadding=2, symbolSize=90)
+    legend = name_legend(metrics)
     color = alt.Color("metric:N", scale=alt.Scale(domain=list(metrics), range=SERIES_COLORS), legend=legend)
     rate = alt.Y("rate:Q", title="Pass rate", scale=RATE_SCALE, axis=RATE_AXIS)
     curves = alt.Chart(alt.NamedData("curves")).mark_line(interpolate="step-before", strokeWidth=2)
@@ -40,7 +47,7 @@ def _curves_layout(metrics: tuple[str, ...]) -> alt.TopLevelMixin:
     return alt.layer(
         curves.encode(THRESHOLD, rate, color, tooltip=["metric:N", "threshold:Q", RATE_TIP]),
         points.encode(THRESHOLD, rate, color, tooltip=["metric:N", "rule:N", RATE_TIP]),
-        height=HEIGHT + LEGEND_ROW * max(0, (len(metrics) - 3) // 2),
+        height=HEIGHT,
     )
 
 
@@ -49,41 +56,40 @@ def threshold_chart(curves: pd.DataFrame, points: pd.DataFrame) -> Figure:
 
 
 @layout
-def _strict_layout(metrics: int) -> alt.TopLevelMixin:
+def _strict_layout(metrics: tuple[str, ...]) -> alt.TopLevelMixin:
     modes = ["graded", "strict"]
+    legend = name_legend(modes)
     base = alt.Chart(alt.NamedData("modes")).encode(
         x=alt.X("rate:Q", title="Pass rate", scale=RATE_SCALE, axis=RATE_AXIS),
-        y=alt.Y("metric:N", title=None, sort=None, axis=alt.Axis(labelLimit=120)),
+        y=alt.Y("metric:N", title=None, sort=None, axis=name_axis(metrics)),
         tooltip=["metric:N", "rule:N", "passed:Q", RATE_TIP],
     )
     gap = base.mark_line(color=INK, opacity=0.5, strokeWidth=2).encode(detail="metric:N")
     ends = base.mark_point(filled=True, size=130, opacity=1).encode(
         color=alt.Color(
-            "mode:N", scale=alt.Scale(domain=modes, range=[SERIES_COLORS[1], INK]), legend=LEGEND
+            "mode:N", scale=alt.Scale(domain=modes, range=[SERIES_COLORS[1], INK]), legend=legend
         ),
-        shape=alt.Shape("mode:N", scale=alt.Scale(domain=modes, range=["circle", "diamond"]), legend=LEGEND),
+        shape=alt.Shape("mode:N", scale=alt.Scale(domain=modes, range=["circle", "diamond"]), legend=legend),
     )
-    return alt.layer(gap, ends, height=max(HEIGHT, 24 * metrics))
+    return alt.layer(gap, ends, height=rows_height(metrics))
 
 
 def strict_chart(modes: pd.DataFrame) -> Figure:
-    return Figure(_strict_layout(modes["metric"].nunique()), {"modes": modes})
+    return Figure(_strict_layout(tuple(modes["metric"].unique())), {"modes": modes})
 
 
 @layout
-def _tag_layout(values: int) -> alt.TopLevelMixin:
+def _tag_layout(values: tuple[str, ...]) -> alt.TopLevelMixin:
     colors = alt.Scale(domain=list(VERDICT_COLORS), range=list(VERDICT_COLORS.values()))
-    value = alt.Y(
-        "value:N", title=None, sort=alt.EncodingSortField("rank", op="min"), axis=alt.Axis(labelLimit=120)
-    )
+    value = alt.Y("value:N", title=None, sort=alt.EncodingSortField("rank", op="min"), axis=name_axis(values))
     bars = (
         alt.Chart(alt.NamedData("shares"))
-        .mark_bar(height=alt.RelativeBandSize(0.8 if values > 3 else 0.5))
+        .mark_bar(height=alt.RelativeBandSize(0.8 if len(values) > 3 else 0.5))
         .encode(
             x=alt.X("start:Q", title="Share of cases", scale=RATE_SCALE, axis=RATE_AXIS),
             x2="end:Q",
             y=value,
-            color=alt.Color("verdict:N", scale=colors, legend=LEGEND),
+            color=alt.Color("verdict:N", scale=colors, legend=name_legend(list(VERDICT_COLORS))),
             tooltip=["value:N", "verdict:N", "cases:Q", alt.Tooltip("share:Q", format=".1%")],
         )
     )
@@ -92,11 +98,14 @@ def _tag_layout(values: int) -> alt.TopLevelMixin:
         .mark_text(align="left", dx=6, color="white", fontWeight="bold")
         .encode(x=alt.datum(0), y=value, text="text:N")
     )
-    return alt.layer(bars, counts, height=max(HEIGHT, 24 * values + 70))
+    return alt.layer(bars, counts, height=rows_height(values))
 
 
 def tag_chart(rates: pd.DataFrame) -> Figure:
     """`rates` is from `rates_by_tag`."""
+    note = ""
+    if len(rates) > MOST_TAG_VALUES:
+        note = f"The lowest {MOST_TAG_VALUES} of {len(rates):,} values are shown."
     rates = rates.head(MOST_TAG_VALUES)
     rows = list(
         enumerate(zip(rates["value"], rates["passed"], rates["failed"], rates["unscored"], strict=True))
@@ -113,4 +122,4 @@ def tag_chart(rates: pd.DataFrame) -> Figure:
         "shares": bars.assign(end=bars["start"] + bars["share"]),
         "totals": pd.DataFrame(totals, columns=["rank", "value", "text"]),
     }
-    return Figure(_tag_layout(len(rates)), frames)
+    return Figure(_tag_layout(tuple(sorted(rates["value"]))), frames, note)

@@ -1,21 +1,26 @@
-"""Text, errors and charts as every screen shows them.
+"""Text, errors, charts and tables as every screen shows them.
 
 Streamlit reads most strings as Markdown, so whatever came from a user goes through `plain` first.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
+from html import escape
 from typing import Any, NoReturn
 
+import pandas as pd
 import streamlit as st
 
-from evalcore.charts.theme import Figure
+from evalcore.charts.names import short_names, width
+from evalcore.charts.theme import Figure, on_page
 from evalcore.errors import EvalcoreError
 from evalcore.ui import session
 
 STATUS_SIGNS = (":blue[✓]", ":orange[✕]", ":gray[?]")  # By the gate's `Status`.
+PRESENTING_ZOOM = "clamp(windowSize()[0] * 0.015, 18, 32) / 16"  # The type size in presenting.css.
+SELECT_LETTERS = 40  # What a select box shows on a phone.
 _MARKUP = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji, icons and arrows after it has undone the escapes. An unseen word joiner
 # at the right place keeps it from seeing one.
@@ -70,9 +75,6 @@ def show_error_at(place: str) -> None:
         st.error(plain(message), icon=":material/error:")
 
 
-LARGE_TYPE = {"labelFontSize": 16, "titleFontSize": 17}
-
-
 def show_title(title: str, finding: str) -> None:
     with st.container(gap=None):
         st.markdown(f"**{plain(title)}**")
@@ -81,10 +83,33 @@ def show_title(title: str, finding: str) -> None:
 
 def show_chart(figure: Figure, alt: str, **selection: Any) -> None:
     """`alt` tells a screen reader what the chart shows. `selection` is for one that takes clicks."""
-    spec = deepcopy(figure.layout) | {"datasets": dict(figure.data)}
-    if session.presenting():
-        spec["config"] = {"axis": LARGE_TYPE, "legend": LARGE_TYPE, "text": {"fontSize": 15}}
-    st.vega_lite_chart(spec=spec, width="stretch", alt=alt, **selection)
+    spec = deepcopy(on_page(figure.layout, PRESENTING_ZOOM if session.presenting() else "1"))
+    st.vega_lite_chart(spec=spec | {"datasets": dict(figure.data)}, width="stretch", alt=alt, **selection)
+    if figure.note:
+        st.caption(plain(figure.note))
+
+
+def show_table(table: pd.DataFrame) -> None:
+    """A few rows of text, none of it cut. On a phone each row becomes a block, under its first cell."""
+    headings = [escape(str(heading)) for heading in table.columns]
+    head = "".join(f'<th scope="col">{heading}</th>' for heading in headings)
+    rows = []
+    for first, *others in table.astype(str).map(escape).to_numpy():
+        cells = zip(headings[1:], others, strict=True)
+        figures = "".join(f'<td data-heading="{heading}">{cell}</td>' for heading, cell in cells)
+        rows.append(f'<tr><th scope="row">{first}</th>{figures}</tr>')
+    st.html(f'<table class="ec-table"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>')
+
+
+def select_name(label: str, names: Mapping[str, str] | Iterable[str], **control: Any) -> Any:
+    """A select box that is wide enough to tell its names apart. A mapping gives each option's name."""
+    named = dict(names) if isinstance(names, Mapping) else {name: name for name in names}
+    labels = short_names(named.values(), SELECT_LETTERS)
+    letters = max(map(width, [*labels.values(), control.get("placeholder", "")]))
+    pixels = max(70 + 7 * letters, 150) * (1.9 if session.presenting() else 1)
+    return st.selectbox(
+        label, named, format_func=lambda option: labels[named[option]], width=round(pixels), **control
+    )
 
 
 def show_warnings(warnings: Sequence[str]) -> None:
