@@ -1,14 +1,15 @@
 """Cases on a screen: a list of them a page at a time, and one of them in full."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from math import ceil
-from typing import Literal
+from dataclasses import dataclass, replace
+from math import ceil, inf
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import streamlit as st
 
 from evalcore.analysis.cases import CaseResult, describe_cases, lowest_first, row_of
+from evalcore.charts.names import short_names
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import Verdict
 from evalcore.report.rendering import case_card
@@ -17,9 +18,15 @@ from evalcore.ui import cache, case_labels, navigation, session
 from evalcore.ui.address import case_address
 from evalcore.ui.elements import explained, plain
 from evalcore.ui.internals import static_text
+from evalcore.ui.view import keep, kept, value
 from evalcore.wording import shortened
 
+if TYPE_CHECKING:
+    from streamlit.delta_generator import DeltaGenerator
+
 PAGE_SIZE = 10
+SHORT_PAGE_SIZE = 5  # Where the type is large, or the chosen case is below the list.
+METRIC_LETTERS = 26
 
 _list = st.components.v2.component(
     "evalcore_case_list",
@@ -43,30 +50,42 @@ class ListedCase:
 
 def current_page(total: int, key: str, size: int = PAGE_SIZE) -> slice:
     """Which of the `total` cases to pass to `choose`."""
-    page = st.session_state[f"{key} page"] = min(st.session_state.get(f"{key} page", 1), ceil(total / size))
+    page = max(min(value(f"{key} page", 1, between=(1, inf)), ceil(total / size)), 1)
+    keep(f"{key} page", page, 1)
     return slice((page - 1) * size, page * size)
 
 
 def show_pages(total: int, key: str, size: int = PAGE_SIZE) -> None:
     if total > size:
-        st.pagination(ceil(total / size), key=f"{key} page")
+        pages = ceil(total / size)
+        st.pagination(pages, **kept(f"{key} page", 1, between=(1, pages)))
 
 
 def choose(items: Sequence[ListedCase], total: int, key: str, size: int = PAGE_SIZE) -> int:
-    """Show the page, and give the row of the chosen item."""
+    """Show the page, and give the row of the chosen item. Show that case in `opened_case`."""
     list_key = f"list-{key}".replace("__", "-")
     rows = [item.row for item in items]
-    picked = st.session_state.get(list_key, {}).get("row")
+    picked = value(f"{key} row", -1)
     chosen = picked if picked in rows else rows[0]
     shown = [{**vars(item), "state": item.state.name.lower()} for item in items]
-    _list(key=list_key, data={"items": shown, "chosen": chosen}, on_row_change=lambda: None)
+    _list(
+        key=list_key,
+        data={"items": shown, "chosen": chosen},
+        on_row_change=lambda: keep(f"{key} row", st.session_state[list_key]["row"]),
+    )
     show_pages(total, key, size)
     return int(chosen)
 
 
+def opened_case(key: str) -> "DeltaGenerator":
+    """The place for a list's chosen case, which a click in the list brings into view."""
+    return st.container(key=f"opened-{key}")
+
+
 def case_item(run: Run, case: CaseResult, before: Verdict | None = None) -> ListedCase:
     results = case.causes or [found for found in case.results if found.rule.gates]
-    scores = " · ".join(f"{found.metric} {found.score}" for found in results[:3])
+    names = short_names([found.metric for found in case.results], METRIC_LETTERS)
+    scores = " · ".join(f"{names[each.metric]} {each.score}".replace(" ", "\u00a0") for each in results[:3])
     title = shortened(case.question, 160) or case.id
     answer = shortened(case.texts.get("actual_output", ""), 200)
     was = "" if before is None or before is case.verdict else f"was {before.word}"
@@ -94,18 +113,18 @@ def show_cases(
         st.info(empty, icon=":material/info:")
         return
     run = session.run()
-    page = current_page(len(rows), key)
+    size = SHORT_PAGE_SIZE if session.presenting() else PAGE_SIZE
+    page = current_page(len(rows), key, size)
     policy = under or session.policy()
     shown = (rows if rank is None else lowest_first(rows, rank, page.stop))[page]
     cases = {case.row: case for case in describe_cases(session.verdicts(policy), shown)}
     earlier = session.verdicts(before or policy).cases
     left, right = st.columns(2, gap="medium")
     with left:
-        chosen = choose(
-            [case_item(run, case, Verdict(earlier[row])) for row, case in cases.items()], len(rows), key
-        )
-    with right:
-        st.html(str(case_card(run, cases[chosen])))
+        items = [case_item(run, case, Verdict(earlier[row])) for row, case in cases.items()]
+        chosen = choose(items, len(rows), key, size)
+    with right, opened_case(key):
+        show_card(run, cases[chosen])
         with st.container(horizontal=True, vertical_alignment="center"):
             if not session.presenting() and (view := case_labels.labelling(scope)):
                 case_labels.show_verdict_buttons(view, chosen, key)
@@ -117,7 +136,23 @@ def show_case(row: int, *, scores: bool = True, opinions: bool = True) -> None:
     # On the run without its labels, whose verdicts need not be worked out again after each one.
     verdicts = cache.cached_verdicts(session.labels().saved, session.policy())
     (case,) = describe_cases(verdicts, np.array([row]))
-    st.html(str(case_card(session.run(), case, scores=scores, opinions=opinions)))
+    show_card(session.run(), case, scores=scores, opinions=opinions)
+
+
+def show_card(run: Run, case: CaseResult, **options: Any) -> None:
+    """A meeting sees the scores that the verdict rests on, without what strict mode would have said."""
+    if session.presenting():
+        parts = {part for weights in run.blends.values() for part in weights}
+        judging = [each for each in case.results if each.rule.effective_threshold is not None]
+        results = tuple(
+            replace(
+                each, details=tuple(text for text in each.details if not text.startswith("strict answer"))
+            )
+            for each in case.results
+            if each in judging or each.metric in parts or not judging
+        )
+        case = replace(case, results=results)
+    st.html(str(case_card(run, case, **options)))
 
 
 def show_case_link(case_id: str, words: str) -> None:

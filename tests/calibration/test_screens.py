@@ -3,7 +3,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from evalcore.store.workspace import Workspace
-from tests.support.board import choose, download, press
+from tests.support.board import choose, download, open_advice, press
 from tests.support.browser import running_app, settle
 from tests.support.team import case_id, choose_queue, label
 
@@ -158,6 +158,7 @@ def test_reading_a_cell_and_applying_a_certificate(page, serve, tmp_path):
     page.goto(serve(results(tmp_path, labelled=True)))
     page.get_by_role("button", name="8 bad, passed").click()
     expect(page.get_by_role("listbox", name="Cases").first.get_by_role("option")).to_have_count(8)
+    open_advice(page)
     page.get_by_text("Certified limit").click()
     expect(page.get_by_text("With **a** at 0.56, at most 20% of bad answers pass")).to_be_visible()
     page.get_by_role("button", name="Apply").click()
@@ -170,6 +171,7 @@ def test_applying_a_gate_makes_an_idle_metric_score_only(page, serve, tmp_path):
     table = pd.read_csv(file := results(tmp_path, labelled=True))
     table.assign(**{"score.noise": np.arange(100) % 10 / 10}).to_csv(file, index=False)
     page.goto(serve(file))
+    open_advice(page)
     expect(page.get_by_text("Made score-only: noise.")).to_be_visible()
     page.get_by_role("button", name="Apply").click()
     expect(page.get_by_role("button", name="Applied")).to_be_disabled()
@@ -185,6 +187,7 @@ def test_a_form_is_taken_and_a_limit_out_of_reach_gives_way_to_the_bad_share(pag
     table.iloc[100:400, :2] = 1.0
     table.to_csv(tmp_path / "results.csv", index=False)
     page.goto(serve(tmp_path / "results.csv"))
+    open_advice(page)
     expect(page.get_by_text("Which form of gate?")).to_be_visible()
     settle(page)
     page.get_by_role("button", name="Use this form").nth(1).click()
@@ -200,5 +203,6 @@ def test_a_form_is_taken_and_a_limit_out_of_reach_gives_way_to_the_bad_share(pag
     page.reload()
     expect(page.get_by_role("button", name="Applied")).to_be_disabled()
     page.get_by_role("link", name="Decide").click()
+    page.get_by_text("How the thresholds were chosen").click()
     expect(page.get_by_text("It holds through the choice of a form")).to_be_visible()
     expect(page.get_by_text(claim)).to_be_visible()

@@ -15,16 +15,18 @@ def show() -> None:
     case_id = st.query_params.get(CASE)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.header("One case" if case_id else "Open a case", anchor=False)
-        show_case_finder()
+        show_case_finder(520 if session.presenting() else 300)
     if not case_id:
         return
     row = row_of(session.run(), case_id)
+    if session.presenting():
+        show_case(row)
+        return
     card, side = st.columns([5, 3], gap="large")
     with card:
         show_case(row)
     with side:
-        if not session.presenting():
-            _show_labelling(row)
+        _show_labelling(row)
         st.caption("This page's address is a link to the case, for anyone who can open this run.")
 
 

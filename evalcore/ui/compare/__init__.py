@@ -7,11 +7,12 @@ from evalcore.calibration.judge_comparison import JudgeComparison
 from evalcore.charts.comparison import lead_chart, tag_change_chart
 from evalcore.ui import session
 from evalcore.ui.compare.cases import show_compared_cases
-from evalcore.ui.compare.choice import choose_sides, compared, current_pair
+from evalcore.ui.compare.choice import ON_TUNE, choose_sides, compared, current_pair
 from evalcore.ui.compare.history import show_history
 from evalcore.ui.compare.judges import show_judges
-from evalcore.ui.elements import plain, show_chart, show_warnings
+from evalcore.ui.elements import plain, select_name, show_chart, show_warnings
 from evalcore.ui.navigation import show_no_run
+from evalcore.ui.view import kept
 
 
 def show() -> None:
@@ -32,6 +33,9 @@ def show() -> None:
         return
     comparison, source = compared(choice)
     under = f"Paired by {comparison.pairs.by}, under {source}: {comparison.policy.summary}."
+    if session.presenting():
+        whose = "" if source == ON_TUNE else f", from {source}"
+        under = f"To pass{whose}: {comparison.policy.summary}."
     if isinstance(comparison, JudgeComparison):
         show_judges(comparison, choice, under)
         return
@@ -50,7 +54,7 @@ def show() -> None:
 
 def _show_lead(comparison: Comparison) -> None:
     names = sorted(comparison.counterparts, key=lambda name: not comparison.policy.rule(name).gates)
-    metric = _titled_choice("Does the winner depend on the line?", "Metric", names)
+    metric = _titled_choice("Does the threshold pick the winner?", "Metric", names)
     curve = comparison.lead_curve(metric)
     st.caption(plain(comparison.lead_sentence(metric, curve)))
     figure = lead_chart(
@@ -68,8 +72,9 @@ def _show_tags(comparison: Comparison) -> None:
 
 
 def _titled_choice(title: str, label: str, options: list[str]) -> str:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{title}**", width="stretch")
-        return st.selectbox(
-            label, options, label_visibility="collapsed", width=200, disabled=len(options) == 1
-        )
+    with st.container(key=f"titled-{label}", horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{title}**", width="content")
+        if len(options) == 1:
+            return options[0]
+        control = kept(f"compare {label}", options[0], options)
+        return str(select_name(label, options, label_visibility="collapsed", **control))

@@ -10,9 +10,9 @@ from evalcore.analysis.comparison import Comparison
 from evalcore.analysis.pairing import Side
 from evalcore.calibration.judge_comparison import LABEL_WORDS, JudgeComparison
 from evalcore.policy.verdicts import Verdicts
-from evalcore.report.rendering import case_card
 from evalcore.run import Rows
-from evalcore.ui.cases import case_item, choose, current_page
+from evalcore.ui.cases import SHORT_PAGE_SIZE, case_item, choose, current_page, opened_case, show_card
+from evalcore.ui.view import kept
 
 KINDS = {
     "broken": "Broken",
@@ -22,20 +22,19 @@ KINDS = {
     "removed": "Removed",
 }
 CARRIED = "Still differ once carried over"
-PAGE_SIZE = 5
 
 
 def show_compared_cases(comparison: Comparison) -> None:
     counts = comparison.counts
     st.subheader(f"{counts['fixed']:,} fixed, {counts['broken']:,} broken", anchor=False)
     kinds = [kind for kind in KINDS if counts[kind] or kind != "undecided"]
-    kind = st.segmented_control(
+    kind = st.pills(
         "Cases to list",
         kinds,
-        default=next((kind for kind in kinds if counts[kind]), kinds[0]),
         format_func=lambda kind: f"{KINDS[kind]} ({counts[kind]:,})",
         required=True,
         label_visibility="collapsed",
+        **kept("compared", next((kind for kind in kinds if counts[kind]), kinds[0]), kinds),
     )
     if not counts[kind]:
         st.info("No case here.", icon=":material/info:")
@@ -53,7 +52,7 @@ def show_broken_answers(comparison: JudgeComparison) -> None:
 
 def _show_pairs(comparison: Comparison, sides: list[tuple[Side, Rows]], after: Verdicts, key: str) -> None:
     total = len(sides[0][1])
-    page = current_page(total, key, PAGE_SIZE)
+    page = current_page(total, key, SHORT_PAGE_SIZE)
     described = [
         (side, describe_cases(comparison.base_verdicts if side is comparison.base else after, rows[page]))
         for side, rows in sides
@@ -61,9 +60,10 @@ def _show_pairs(comparison: Comparison, sides: list[tuple[Side, Rows]], after: V
     pairs = zip(described[0][1], described[-1][1], strict=True)
     run = described[-1][0].run
     items = [replace(case_item(run, case, old.verdict), row=index) for index, (old, case) in enumerate(pairs)]
-    chosen = choose(items, total, key, PAGE_SIZE)
-    for column, (side, cases) in zip(st.columns(2), described, strict=False):
-        column.html(str(case_card(side.run, cases[chosen], title=side.name)))
+    chosen = choose(items, total, key, SHORT_PAGE_SIZE)
+    for column, (side, cases) in zip(opened_case(key).columns(2), described, strict=False):
+        with column:
+            show_card(side.run, cases[chosen], title=side.name)
 
 
 def show_differing_cases(comparison: JudgeComparison) -> None:
@@ -81,18 +81,18 @@ def show_differing_cases(comparison: JudgeComparison) -> None:
     if not (kinds := {kind: rows for kind, rows in kinds.items() if len(rows)}):
         return
     st.subheader("Where the judges differ", anchor=False)
-    kind = st.segmented_control(
+    kind = st.pills(
         "Cases to list",
         kinds,
-        default=next(iter(kinds)),
         format_func=lambda kind: f"{kind} ({len(kinds[kind]):,})",
         required=True,
         label_visibility="collapsed",
+        **kept("differing", next(iter(kinds)), kinds),
     )
     key = f"differing {kind}"
     total = len(kinds[kind])
     verdicts = comparison.carry_over.verdicts if kind == CARRIED else comparison.new_verdicts
-    page = comparison.most_telling_first(kinds[kind], verdicts)[current_page(total, key, PAGE_SIZE)]
+    page = comparison.most_telling_first(kinds[kind], verdicts)[current_page(total, key, SHORT_PAGE_SIZE)]
     before = describe_cases(comparison.base_verdicts, pairs.base_rows[page])
     after = describe_cases(verdicts, pairs.new_rows[page])
     items = []
@@ -100,11 +100,14 @@ def show_differing_cases(comparison: JudgeComparison) -> None:
         item = case_item(comparison.new.run, replace(case, texts=old.texts | case.texts), old.verdict)
         words = f"Labelled {LABEL_WORDS[label]}" if label in LABEL_WORDS else "Not labelled"
         items.append(replace(item, row=index, note=" · ".join(filter(None, [words, item.note]))))
-    chosen = choose(items, total, key, PAGE_SIZE)
+    chosen = choose(items, total, key, SHORT_PAGE_SIZE)
     sides = (comparison.base, before[chosen]), (comparison.new, after[chosen])
-    for column, (side, case), shown in zip(st.columns(2), sides, _metrics(comparison), strict=True):
+    for column, (side, case), shown in zip(
+        opened_case(key).columns(2), sides, _metrics(comparison), strict=True
+    ):
         results = tuple(result for result in case.results if result.metric in shown)
-        column.html(str(case_card(side.run, replace(case, results=results), title=side.name)))
+        with column:
+            show_card(side.run, replace(case, results=results), title=side.name)
 
 
 def _metrics(comparison: JudgeComparison) -> tuple[list[str], list[str]]:

@@ -19,8 +19,9 @@ from evalcore.store.keys import lacks_answer
 from evalcore.store.runs import RunEntry
 from evalcore.ui import cache, session
 from evalcore.ui.address import FINGERPRINT_LENGTH
-from evalcore.ui.elements import plain
+from evalcore.ui.elements import plain, select_name
 from evalcore.ui.session import Pair
+from evalcore.ui.view import kept
 
 TWO_RUNS = "Two runs"
 TWO_VALUES = "Two values of a tag"
@@ -122,13 +123,11 @@ def choose_sides(pair: Pair) -> Choice:
         if len(modes := [mode for mode in MODES if len(_options(mode, pair.tag)) > 1]) > 1:
             st.segmented_control("Compare", modes, required=True, **_control(pair, "mode"))
         if pair.mode == TWO_VALUES:
-            st.selectbox("Tag", _tags(), width=200, **_control(pair, "tag"))
+            select_name("Tag", _tags(), **_control(pair, "tag"))
         names = _options(pair.mode, pair.tag)
-        width = min(max(280, 60 + 7 * max(map(len, names.values()))), 480)  # Names often differ at the end.
-        for side in ("base", "new"):
-            st.selectbox(
-                side.title(), names, format_func=names.__getitem__, width=width, **_control(pair, side)
-            )
+        with st.container(horizontal=True, width="content"):
+            for side in ("base", "new"):
+                select_name(side.title(), names, **_control(pair, side))
         if pair.mode == TWO_METRICS:
             before, after = (replace(Side.whole(run), name=name) for name in (pair.base, pair.new))
             return Choice(before, after, here, here, {pair.base: pair.new})
@@ -154,7 +153,13 @@ def _choose_counterparts(choice: Choice) -> dict[str, str]:
         return {}
     only = 0 if len(before) == len(after) == 1 else None
     chosen = {
-        name: st.selectbox(plain(f"In place of {name}"), come, only, placeholder="Nothing", width=220)
+        name: select_name(
+            plain(f"In place of {name}"),
+            come,
+            index=only,
+            placeholder="Nothing",
+            **kept(f"in place of {name}", None if only is None else come[only], come),
+        )
         for name in gone
     }
     return {name: new for name, new in chosen.items() if new}
@@ -165,9 +170,8 @@ def _ask_if_same(choice: Choice) -> bool | None:
         return None
     about = "The answers' texts are missing. If the answers are the same, it is the judge that changed."
     key = f"same answers {choice.base.name} {choice.new.name}"
-    return STATED[
-        st.selectbox("Their answers", STATED, help=about, width=170, key=key, persist_state="session")
-    ]
+    stated = list(STATED)
+    return STATED[select_name("Their answers", stated, help=about, **kept(key, stated[0], stated))]
 
 
 def compared(choice: Choice) -> tuple[Comparison, str]:
@@ -225,8 +229,8 @@ def _under(choice: Choice, decision: Decision) -> Comparison:
     base = choice.base
     new = choice.new
     key = (base.run, base.name, new.run, new.name, decision, (*choice.metrics.items(), choice.same_answers))
-    kept: dict[object, Comparison] = st.session_state.setdefault("comparisons", {})
-    if key not in kept:
+    known: dict[object, Comparison] = st.session_state.setdefault("comparisons", {})
+    if key not in known:
         comparison = compare_sides(
             base,
             new,
@@ -235,5 +239,5 @@ def _under(choice: Choice, decision: Decision) -> Comparison:
             same_answers=choice.same_answers,
             leave_out_missing=True,
         )
-        kept = st.session_state["comparisons"] = dict([*kept.items()][-1:]) | {key: of_judges(comparison)}
-    return kept[key]
+        known = st.session_state["comparisons"] = dict([*known.items()][-1:]) | {key: of_judges(comparison)}
+    return known[key]

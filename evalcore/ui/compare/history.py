@@ -7,7 +7,7 @@ import streamlit as st
 
 from evalcore.analysis.history import LATEST, History, history_of
 from evalcore.analysis.timeline import Timeline, latest_entries
-from evalcore.charts.history import MOST_METRICS, PICKED, metric_history_chart, rate_history_chart
+from evalcore.charts.history import PICKED, metric_history_chart, rate_history_chart
 from evalcore.errors import EvalcoreError
 from evalcore.policy.decision import Decision
 from evalcore.run import Run
@@ -18,6 +18,7 @@ from evalcore.ui import session
 from evalcore.ui.cases import current_page, show_pages
 from evalcore.ui.compare.choice import TWO_RUNS, run_key
 from evalcore.ui.elements import STATUS_SIGNS, bullets, explained, plain, show_chart, show_warnings
+from evalcore.ui.view import kept
 from evalcore.wording import counted
 
 FIRST_CLICK = "first run clicked"
@@ -68,9 +69,7 @@ def show_history(pair: session.Pair) -> None:
         return
     title = f"History of {counted(len(entries), 'run')}"
     has_trend = len(entries) >= FEWEST_RUNS
-    box = st.expander(
-        title, has_trend, key=f"history {has_trend}", icon=":material/timeline:", on_change="rerun"
-    )
+    box = st.expander(title, has_trend, icon=":material/timeline:", **kept(f"history {has_trend}", has_trend))
     if not box.open:
         return
     with box, explained():
@@ -104,12 +103,12 @@ def _pick(entries: list[RunEntry], key: str) -> None:
 def _show_charts(history: History, entries: list[RunEntry], pair: session.Pair) -> None:
     positions = {run_key(entry): at for at, entry in enumerate(entries)}
     chosen = [positions.get(pair.base), positions.get(pair.new)] if pair.mode == TWO_RUNS else []
-    hint = "Click two runs to compare them. The band is a 95% interval."
+    hint = "Click two runs to compare them. Shaded: the likely range."
     hint += " The orange line is the decline." * bool(history.decline)
     if (first := st.session_state.get(FIRST_CLICK)) in entries:
         chosen = [entries.index(first)]
         hint = f"Now click the run to compare {first.name} with."
-    st.caption(plain(f"Under {history.verdicts[-1].policy.summary}. {hint}"))
+    st.caption(plain(f"To pass: {history.verdicts[-1].policy.summary}. {hint}"))
     rates, metrics = st.columns([3, 2], gap="large")
     key = f"history chart {st.session_state.get(CLICKS, 0)}"
     with rates:
@@ -118,12 +117,10 @@ def _show_charts(history: History, entries: list[RunEntry], pair: session.Pair) 
         show_chart(figure, "The pass rate of each run", key=key, on_select=on_select, selection_mode=PICKED)
     with metrics:
         show_chart(metric_history_chart(history), "Each metric in each run")
-        if (count := len(history.metrics["metric"].cat.categories)) > MOST_METRICS:
-            st.caption(f"The first {MOST_METRICS} of {count:,} metrics. `evalcore history --json` has all.")
 
 
 def _show_lists(history: History) -> None:
-    if flipping := len(history.flipping_rows):
+    if not session.presenting() and (flipping := len(history.flipping_rows)):
         with st.expander(history.flipping_title, type="compact", key="flipping"):
             table = history.flipping_table(current_page(flipping, "flipping cases"), input_length=90)
             shown = table.map(plain).assign(**{LATEST: table[LATEST].str.translate(COLORED)})

@@ -1,6 +1,5 @@
 """Compare, when the answers are the same: two judges against the labels, and the policy carried over."""
 
-import pandas as pd
 import streamlit as st
 
 from evalcore.analysis.gate import decide
@@ -10,17 +9,19 @@ from evalcore.policy.decision import Decision, policy_text
 from evalcore.ui import navigation, session
 from evalcore.ui.compare.cases import show_broken_answers, show_differing_cases
 from evalcore.ui.compare.choice import Choice, remember_carried_from
-from evalcore.ui.elements import plain, show_chart, show_title, show_warnings
+from evalcore.ui.elements import plain, select_name, show_chart, show_table, show_title, show_warnings
 from evalcore.ui.internals import download_button
+from evalcore.ui.view import kept
 
 
 def show_judges(comparison: JudgeComparison, choice: Choice, under: str) -> None:
     st.header(plain(comparison.headline), anchor=False)
-    st.markdown(plain(comparison.finding))
+    st.markdown(plain(comparison.describe(auroc=not session.presenting())))
     st.caption(plain(" ".join([under, *comparison.notes, *comparison.cost_sentences])))
     show_warnings(comparison.warnings)
-    _show_table(comparison.gate_table())
-    _show_table(comparison.metric_table())
+    show_table(comparison.gate_table())
+    if not session.presenting():  # Each metric has its own count of bad answers, which is not the gate's.
+        show_table(comparison.metric_table())
     show_broken_answers(comparison)
     if comparison.offers_carry_over:
         with st.container(border=True):
@@ -28,12 +29,6 @@ def show_judges(comparison: JudgeComparison, choice: Choice, under: str) -> None
     if comparison.rescored:
         _show_charts(comparison)
     show_differing_cases(comparison)
-
-
-def _show_table(table: pd.DataFrame) -> None:
-    st.dataframe(
-        table, hide_index=True, column_config={table.columns[0]: st.column_config.Column(pinned=True)}
-    )
 
 
 def _show_carry_over(comparison: JudgeComparison, choice: Choice) -> None:
@@ -50,10 +45,10 @@ def _show_carry_over(comparison: JudgeComparison, choice: Choice) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Use it on Tune", type="primary", icon=":material/tune:"):
             _use(comparison, choice)
-        if session.may_download():
+        if session.may_download() and not session.presenting():
             text = policy_text(_whole_policy(comparison, choice))
             download_button("Download the policy", text, "policy.toml", icon=":material/download:")
-        st.caption("Chosen from the old verdicts, without labels. It is not certified.", width="content")
+        st.caption("Chosen from the old verdicts, without labels. It carries no guarantee.", width="content")
 
 
 def _whole_policy(comparison: JudgeComparison, choice: Choice) -> Decision:
@@ -81,12 +76,14 @@ def _show_charts(comparison: JudgeComparison) -> None:
     names = [name for name in comparison.metrics_shown if name in comparison.rescored]
     if not (names := [name for name in names if name in comparison.aurocs or name in carried]):
         return
-    metric = st.selectbox("Metric", names, width=280) if len(names) > 1 else names[0]
+    metric = names[0]
+    if len(names) > 1:
+        metric = select_name("Metric", names, **kept("judged metric", metric, names))
     columns = iter(st.columns(2, gap="large"))
     if metric in comparison.aurocs:
         with next(columns):
             show_title(
-                "Both errors at every threshold",
+                "Both mistakes at every threshold",
                 "Lower and further left is fewer mistakes. Leniency only moves a judge along its curve.",
             )
             figure = tradeoff_chart(

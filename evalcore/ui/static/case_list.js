@@ -2,6 +2,18 @@
 
 const FIELDS = ["verdict", "title", "scores", "was", "detail", "note"];
 
+/** The chosen case is beside the list or below it. Either way it may be out of sight. */
+function bringIntoView(list) {
+  const host = list.getRootNode().host ?? list;
+  const opened = [...document.querySelectorAll('[class*="st-key-opened-"]')].find(
+    (place) => host.compareDocumentPosition(place) & Node.DOCUMENT_POSITION_FOLLOWING,
+  );
+  if (!opened) return;
+  const { top, bottom, height } = opened.getBoundingClientRect();
+  const seen = Math.min(bottom, innerHeight) - Math.max(top, 0);
+  if (seen < Math.min(height, innerHeight) / 2) opened.scrollIntoView({ block: "start" });
+}
+
 export default function ({ data, parentElement, setStateValue }) {
   const list = parentElement.querySelector(".cases");
   const mark = (row) =>
@@ -24,7 +36,7 @@ export default function ({ data, parentElement, setStateValue }) {
     option.replaceChildren(
       ...FIELDS.map((field) => Object.assign(document.createElement("span"), { className: field, textContent: item[field] })),
     );
-    option.onclick = () => choose(index);
+    option.onclick = () => (choose(index), bringIntoView(list));
     option.onkeydown = (event) => {
       const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
       if (step) event.preventDefault(), choose(index + step);

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from evalcore.calibration.confusion import (
+    ERROR_NAMES,
     Confusion,
     agreement_words,
     bad_share,
@@ -23,17 +24,30 @@ from evalcore.policy.verdicts import Counts
 from evalcore.run import OVERALL
 from evalcore.ui import session
 from evalcore.ui.cases import show_cases
-from evalcore.ui.elements import bullets, plain, show_chart, show_title
+from evalcore.ui.elements import (
+    bullets,
+    plain,
+    select_name,
+    show_chart,
+    show_table,
+    show_title,
+    show_warnings,
+)
 from evalcore.ui.rubric_link import show_rubric_link
 from evalcore.ui.tune.advice import show_advice, show_forms, show_label_link
 from evalcore.ui.tune.metric_table import show_metric_table
+from evalcore.ui.view import keep, kept, value
 from evalcore.wording import percent
+
+MOST_TAG_VALUES = 30
 
 
 def show_calibration() -> None:
     run = session.run()
     scopes = [scope for scope in [OVERALL, *run.metrics] if run.labels_for(scope)]
-    if len(run.metrics) == 1:
+    if session.presenting() and OVERALL in scopes:
+        scopes = [OVERALL]  # A metric's own labels would put a second count of bad answers under the board's.
+    elif len(run.metrics) == 1:
         scopes = scopes[-1:]  # One metric is the whole gate.
     with st.container():
         if scopes:
@@ -59,61 +73,78 @@ def _choose_scope(scopes: list[str]) -> str:
         st.subheader("What the labels say", anchor=False)
         if len(scopes) == 1:
             return scopes[0]
-        return st.selectbox(
-            "Labels against",
-            scopes,
-            format_func=lambda name: name or "The whole gate",
-            key="calibration scope",
-            label_visibility="collapsed",
-            width=280,
-            persist_state="session",
-        )
+        names = {scope: scope or "The whole gate" for scope in scopes}
+        control = kept("calibration scope", scopes[0], scopes)
+        return str(select_name("Labels against", names, label_visibility="collapsed", **control))
 
 
 def _show_scope(scope: str) -> None:
     run = session.run()
     policy = session.policy()
     cells = confusion(run, policy, scope or None)
+    used = label_scope(run, scope) or OVERALL
     doubt = sampling_warning(run, scope)
-    subject = f"{scope} ({policy.rule(scope)})" if scope else "The gate"
-    idle = f"{scope} is score-only, so it makes no errors yet." if scope else "No metric gates yet."
     with st.container():
-        st.markdown(f"**{plain(cells.sentence(subject) if cells else idle)}**")
-        if scope and (share := bad_share(run, policy, scope)):  # The board has the whole gate's.
-            st.markdown(plain(share.sentence))
-        if doubt:
-            st.warning(plain(doubt), icon=":material/warning:")
-
-    left, middle, right = st.columns([5, 4, 5], gap="medium")
+        _show_finding(scope, cells)
+        show_warnings([doubt] * bool(doubt) + _weak_metrics(scope))
+    left, right = st.columns(2, gap="large")
     with left:
-        _show_errors(scope)
-    with middle:
         if cells:
-            show_title("Verdicts against labels", "Click a cell to read its cases.")
+            show_title("Verdicts against labels", "Click a number to read its cases.")
             show_matrix(cells)
-        _show_true_pass_rate(scope)
-    with right:
-        show_title("Recommended threshold" if scope else "Recommended gate", "Choose what matters most.")
-        aim, advice = show_advice(scope)
-    with st.container():
-        if cells:
-            show_cell_cases(cells, label_scope(run, scope) or OVERALL)
-    with st.container():
-        show_forms(aim, advice)
-    with st.container():
-        if scope:
-            _show_judge(scope)
-        else:
-            show_metric_table()
-        with st.container(horizontal=True):
-            for name in [scope] if scope else run.scored_metrics:
-                show_rubric_link(name)
-    if not session.presenting():
-        if cells:
-            show_errors_by_tag(cells)
-        used = label_scope(run, scope) or OVERALL
+        if not session.presenting():
+            _show_true_pass_rate(scope)
         notes = [label_count(run, used).sentence(used), *label_caveats(run, scope)]
         st.caption(plain(" ".join(note for note in notes if note != doubt)))
+    with right:
+        _show_errors(scope)
+    with st.container():
+        if cells:
+            show_cell_cases(cells, used)
+    with st.container():
+        if session.presenting():
+            show_advice(scope)
+        else:
+            _show_details(scope, cells)
+
+
+def _show_finding(scope: str, cells: Confusion | None) -> None:
+    """The board has the whole gate's figures."""
+    policy = session.policy()
+    if cells is None:
+        idle = f"{scope} blocks nothing, so it makes no mistakes yet." if scope else "No metric gates yet."
+        st.markdown(f"**{plain(idle)}**")
+    elif scope:
+        st.markdown(f"**{plain(cells.sentence(f'{scope} ({policy.rule(scope)})'))}**")
+        if not session.presenting() and (share := bad_share(session.run(), policy, scope)):
+            st.markdown(plain(share.sentence))
+
+
+def _weak_metrics(scope: str) -> list[str]:
+    """The rest of a judge's rating is folded away, but a gate that rests on such a metric may be wrong."""
+    run = session.run()
+    names = [scope] if scope else session.verdicts().gating_metrics
+    judges = filter(None, (judge_quality(run, name, name) for name in names))
+    weak = [judge for judge in judges if not judge.too_early and not judge.auroc.beats_chance]
+    return [f"By the labels, {judge.metric} {judge.verdict}." for judge in weak]
+
+
+def _show_details(scope: str, cells: Confusion | None) -> None:
+    # Drawn when it is closed too, since it also fills in the recommendation beside the counts.
+    with st.expander("Why this recommendation, and other goals", **kept("advice", False)):
+        show_forms(*show_advice(scope))
+    title = "How good is the judge?" if scope else "How good is each metric?"
+    with st.expander(title, **kept("judge quality", False)) as box:
+        if box.open:
+            if cells and cells.kappa is not None:
+                st.write(f"Verdicts and labels agree {agreement_words(cells.kappa)}.")
+            _show_judge(scope) if scope else show_metric_table()
+    with st.container():
+        if cells:
+            show_errors_by_tag(cells)
+        with st.container(horizontal=True):
+            for name in [scope] if scope else session.run().scored_metrics:
+                show_rubric_link(name)
 
 
 def _show_errors(scope: str) -> None:
@@ -130,16 +161,20 @@ def _show_errors(scope: str) -> None:
         about += "" if best.low is None else " Grey: the best balance."
     else:
         figure = error_chart(error_curve(run, metric, policy), rule.graded_threshold, strict=strict)
-        about = f"The whole gate, as {metric} moves and the others stay."
-    show_title("Both errors against the threshold", about)
-    show_chart(figure, "False passes and false blocks at every threshold, with 95% intervals")
+        about = f"The whole gate, as {metric} moves and the others stay. Shaded: the likely range."
+    show_title("Both mistakes at every threshold", about)
+    show_chart(
+        figure, "Bad answers passed and good answers blocked at every threshold, with their likely ranges"
+    )
 
 
 def _show_judge(metric: str) -> None:
     run = session.run()
     if judge := judge_quality(run, metric, metric):
         sentences = filter(None, [judge.sentence, strict_against_best(run, metric)])
-        st.markdown(f"**How good is the judge?**\n{bullets(sentences)}")
+        st.markdown(bullets(sentences))
+    else:
+        st.write("Rating a judge takes both good and bad answers with a label and a score.")
 
 
 def _last_moved() -> str:
@@ -168,15 +203,19 @@ def _show_true_pass_rate(scope: str) -> None:
 OPEN_CELL = "open cell"
 CELLS = {
     "good_passed": ("good, passed", ":material/check:", "Good answers that pass"),
-    "good_blocked": ("good, blocked", ":material/warning:", "False blocks: good answers that fail"),
-    "bad_passed": ("bad, passed", ":material/warning:", "False passes: bad answers that pass"),
-    "bad_blocked": ("bad, blocked", ":material/check:", "Bad answers that fail"),
+    "good_blocked": ("good, blocked", ":material/warning:", "Good answers that are blocked"),
+    "bad_passed": ("bad, passed", ":material/warning:", "Bad answers that pass"),
+    "bad_blocked": ("bad, blocked", ":material/check:", "Bad answers that are blocked"),
     "unscored": ("labelled, but unscored", ":material/help:", "Labelled cases that have no verdict"),
 }
 
 
+def _open_cell() -> str:
+    return value(OPEN_CELL, "", CELLS)
+
+
 def _toggle(cell: str) -> None:
-    st.session_state[OPEN_CELL] = None if st.session_state.get(OPEN_CELL) == cell else cell
+    keep(OPEN_CELL, None if _open_cell() == cell else cell)
 
 
 def _cell_button(cells: Confusion, cell: str) -> None:
@@ -185,7 +224,7 @@ def _cell_button(cells: Confusion, cell: str) -> None:
         f"**{len(getattr(cells, cell)):,}** {words}",
         key=f"cell-{cell}",
         icon=icon,
-        type="primary" if st.session_state.get(OPEN_CELL) == cell else "secondary",
+        type="primary" if _open_cell() == cell else "secondary",
         width="stretch",
         wrap=True,
         on_click=_toggle,
@@ -194,18 +233,15 @@ def _cell_button(cells: Confusion, cell: str) -> None:
 
 
 def show_matrix(cells: Confusion) -> None:
-    for pair in (("good_passed", "good_blocked"), ("bad_passed", "bad_blocked")):
-        for column, cell in zip(st.columns(2, gap="small"), pair, strict=True):
-            with column:
-                _cell_button(cells, cell)
+    with st.container(key="matrix"):
+        for cell in ("good_passed", "good_blocked", "bad_passed", "bad_blocked"):
+            _cell_button(cells, cell)
     if len(cells.unscored):
         _cell_button(cells, "unscored")
-    if cells.kappa is not None:
-        st.write(f"Verdicts and labels agree {agreement_words(cells.kappa)}.")
 
 
 def show_cell_cases(cells: Confusion, scope: str) -> None:
-    if cell := st.session_state.get(OPEN_CELL):
+    if cell := _open_cell():
         st.markdown(f"**{CELLS[cell][2]}**")
         show_cases(getattr(cells, cell), f"cell {cell}", scope=scope)
 
@@ -215,17 +251,18 @@ def show_errors_by_tag(cells: Confusion) -> None:
     if run.tags.empty:
         return
     with st.expander(
-        "Errors by tag: does one threshold suit them all?", key="errors by tag", on_change="rerun"
+        "Errors by tag: does one threshold suit them all?", **kept("errors by tag", False)
     ) as box:
         if box.open:
-            tag = st.selectbox("Tag", list(run.tags.columns), key="error tag", width=280)
+            tags = list(run.tags.columns)
+            tag = select_name("Tag", tags, **kept("error tag", tags[0], tags))
             rows = [
-                (value, part.false_pass.text(), part.false_block.text())
-                for value, part in confusion_by_tag(run, cells, tag).items()
+                (name, part.false_pass.text(), part.false_block.text())
+                for name, part in confusion_by_tag(run, cells, tag, MOST_TAG_VALUES + 1).items()
             ]
-            st.dataframe(
-                pd.DataFrame(rows, columns=["Value", "False passes", "False blocks"]), hide_index=True
-            )
+            show_table(pd.DataFrame(rows[:MOST_TAG_VALUES], columns=[tag, *ERROR_NAMES]))
+            if len(rows) > MOST_TAG_VALUES:
+                st.caption(f"Only the {MOST_TAG_VALUES} values with the most labels are shown.")
 
 
 def show_noise() -> None:
@@ -236,8 +273,10 @@ def show_noise() -> None:
     st.subheader("How steady is the judge?", anchor=False)
     finding, *detail = noise.sentences
     st.markdown(f"**{plain(finding)}**\n{bullets(detail)}")
+    if session.presenting():
+        return
     title = "The chance of failing at every threshold, and the cases that change"
-    with st.expander(title, key="noise", on_change="rerun") as box:
+    with st.expander(title, **kept("noise", False)) as box:
         if box.open:
             # A gate that fails whatever the judge says would give a flat line.
             _show_noise_curve(noise.safe_pass_rate if noise.gate_fails > 0.999 else policy.min_pass_rate)
@@ -248,8 +287,12 @@ def _show_noise_curve(pass_rate: float) -> None:
     run = session.run()
     policy = session.policy()
     with st.container(horizontal=True):
-        metric = st.selectbox("Metric", repeated_metrics(run), key="noisy metric", width=280)
-        needed = st.number_input("If the gate needs (%)", 0.0, 100.0, pass_rate * 100.0, 1.0, "%g", width=200)
+        names = repeated_metrics(run)
+        metric = select_name("Metric", names, **kept("noisy metric", names[0], names))
+        control = kept("noise need", pass_rate * 100.0, between=(0, 100))
+        needed = st.number_input(
+            "If the gate needs (%)", 0.0, 100.0, step=1.0, format="%g", width=200, **control
+        )
     curve = failure_curve(run, replace(policy, min_pass_rate=needed / 100), metric)
     figure = noise_chart(curve, policy.rule(metric).graded_threshold)
     show_chart(figure, "The chance that an unchanged application fails the gate, at every threshold")

@@ -9,11 +9,15 @@ from evalcore.policy.verdicts import Verdict
 from evalcore.run import Rows, Run
 from evalcore.ui import session
 from evalcore.ui.cases import show_cases
+from evalcore.ui.elements import select_name
+from evalcore.ui.view import keep, kept
 from evalcore.wording import counted
 
 NEAREST = "Nearest the line"
 FLIPPED = "Flipped since the pin"
 ALL = "All"
+VIEWS = (NEAREST, FLIPPED, ALL)
+IN_A_MEETING = {NEAREST: "Closest calls", FLIPPED: "Changed since the start"}
 
 
 @st.cache_resource(max_entries=8, show_spinner="Searching…")
@@ -22,40 +26,41 @@ def _search(fingerprint: str, phrase: str, _run: Run) -> Rows:
 
 
 def _first_page() -> None:
-    st.session_state["tune cases page"] = 1
+    keep("tune cases page", None)
 
 
 def show_case_section() -> None:
     run = session.run()
     now = session.verdicts()
     moved = cases.flipped(now, session.verdicts(session.pinned()))
-    st.subheader(_finding(moved), anchor=False)
+    words = IN_A_MEETING if session.presenting() else {}
+    changed = "changed verdict since the start" if session.presenting() else "flipped since the pin"
+    st.subheader(_finding(moved, changed), anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         view = st.segmented_control(
             "Cases to list",
-            [NEAREST, FLIPPED, ALL],
-            default=NEAREST,
+            VIEWS,
+            format_func=lambda view: words.get(view, view),
             required=True,
-            key="case view",
-            on_change=_first_page,
             label_visibility="collapsed",
+            **kept("case view", NEAREST, VIEWS, on_change=_first_page),
         )
         rows = _narrowed(moved if view == FLIPPED else np.arange(len(run)))
         st.caption(counted(len(rows), "case"), width="content")
     rank = np.abs(now.margins) if view == NEAREST else None
     empty = "No case matches. Clear the search or a filter."
     if view == FLIPPED and not len(moved):
-        empty = "No case has flipped since the pin. Move a slider, and those that do are listed here."
+        empty = f"No case has {changed}. Move a slider, and those that do are listed here."
     show_cases(rows, "tune cases", rank=rank, empty=empty, before=session.pinned())
 
 
-def _finding(moved: Rows) -> str:
+def _finding(moved: Rows, changed: str) -> str:
     if not len(moved):
         return "The cases"
     states = session.verdicts().cases[moved]
     tallies = [(int(np.count_nonzero(states == verdict.value)), verdict.word) for verdict in Verdict]
     parts = ", ".join(f"{number:,} to {word}" for number, word in tallies if number)
-    return f"{counted(len(moved), 'case')} flipped since the pin: {parts}"
+    return f"{counted(len(moved), 'case')} {changed}: {parts}"
 
 
 def _narrowed(rows: Rows) -> Rows:
@@ -66,15 +71,15 @@ def _narrowed(rows: Rows) -> Rows:
         "Search",
         type="search",
         placeholder="Search texts, notes and ids",
-        on_change=_first_page,
         label_visibility="collapsed",
+        **kept("search", "", on_change=_first_page),
     ).strip()
     if phrase and entry:
         found = np.union1d(_search(entry.fingerprint, phrase, run), cases.with_note(run, phrase))
         rows = np.intersect1d(rows, found, assume_unique=True)
 
     verdicts = {verdict.word: verdict for verdict in (Verdict.PASS, Verdict.FAIL, Verdict.UNSCORED)}
-    blockers = {f"blocked by {name} alone": name for name in run.metrics}
+    blockers = {f"fails only on {name}": name for name in run.metrics}
     verdict = _filter("Any verdict", [*verdicts, *blockers])
     if verdict in verdicts:
         rows = rows[now.cases[rows] == verdicts[verdict].value]
@@ -88,13 +93,8 @@ def _narrowed(rows: Rows) -> Rows:
 
 
 def _filter(label: str, options: list[str]) -> str:
-    choice = st.selectbox(
-        label,
-        options,
-        None,
-        placeholder=label,
-        on_change=_first_page,
-        label_visibility="collapsed",
-        width=210,
+    control = kept(label, None, options, on_change=_first_page)
+    return (
+        select_name(label, options, index=None, placeholder=label, label_visibility="collapsed", **control)
+        or ""
     )
-    return choice or ""

@@ -3,17 +3,19 @@
 import streamlit as st
 
 from evalcore.calibration.judge_quality import AUROC_MEANING, metric_table
+from evalcore.charts.names import short_names
 from evalcore.run import OVERALL
 from evalcore.ui import session
-from evalcore.ui.elements import show_title
 
 ROW_HEIGHT = 35
 MOST_ROWS = 12
+NAME_LETTERS = 34
 
 
 def show_metric_table() -> None:
     table = metric_table(session.run(), session.policy())
     if table.empty:
+        st.write("Rating a metric takes both good and bad answers with a label and a score.")
         return
     more = f", and scroll for all {len(table):,}" if len(table) > MOST_ROWS else ""
     labels = session.run().labels
@@ -22,7 +24,8 @@ def show_metric_table() -> None:
         if OVERALL in labels and len(labels) > 1
         else ""
     )
-    show_title("How good is each metric?", f"{AUROC_MEANING}{mixed} Click a heading to sort{more}.")
+    st.caption(f"{AUROC_MEANING}{mixed} Click a heading to sort{more}.")
+    table["metric"] = table["metric"].map(short_names(table["metric"], NAME_LETTERS))
     table[["false_pass", "false_block"]] *= 100
     table["full_marks"] = 100 * table["bad_with_full_marks"] / table["bad"]
     table["labels"] = table["good"] + table["bad"]
