@@ -9,7 +9,16 @@ from evalcore.store.workspace import Workspace
 from tests.app.conftest import write_steps
 from tests.app.test_decide_and_compare import save_as
 from tests.app.test_report import repeats
-from tests.support.board import choose, download, go_to, headline, open_board, press, type_threshold
+from tests.support.board import (
+    choose,
+    download,
+    go_to,
+    headline,
+    open_advice,
+    open_board,
+    press,
+    type_threshold,
+)
 from tests.support.browser import running_app, settle
 from tests.support.command import evalcore
 from tests.support.team import choose_queue, label
@@ -36,6 +45,7 @@ def guarantees(page, folder):
 
 
 def apply_limit(page):
+    open_advice(page)
     page.get_by_text("Certified limit").click()
     expect(page.get_by_text(GUARANTEE)).to_be_visible()
     press(page, "Apply")
@@ -46,6 +56,7 @@ def test_a_guarantee_outlasts_a_reload_a_skip_a_restart_and_a_later_decision(pag
         open_board(page, address)
         apply_limit(page)
         page.reload()
+        open_advice(page)
         expect(page.get_by_role("button", name="Applied")).to_be_disabled()
         go_to(page, "Label")
         choose_queue(page, "Second opinion")
@@ -92,7 +103,7 @@ def test_a_guarantee_lapses_when_new_labels_speak_against_it(page, serve, steps,
 
 
 def test_a_policy_file_keeps_its_guarantee_when_it_is_saved_in_the_log(page, serve, steps, tmp_path):
-    evalcore("tune", steps, "--max-false-pass", 0.2, "-o", tmp_path / "tuned.toml")
+    evalcore("tune", steps, "--metric", "a", "--max-false-pass", 0.2, "-o", tmp_path / "tuned.toml")
     page.goto(f"{serve(steps, '--policy', tmp_path / 'tuned.toml')}/decide")
     expect(page.get_by_text("No decision is saved for this run yet")).to_be_visible()
     for fold in ("The labels, and each metric's errors", "How the thresholds were chosen"):
@@ -135,7 +146,7 @@ def test_twin_decisions_stay_apart_and_can_be_renamed_and_withdrawn(page, serve,
     entry(page, 2).get_by_role("button", name="Withdraw").first.click()
     expect(page.get_by_text("49 of 100 cases pass").first).to_be_visible()
     page.goto(link)
-    expect(page.get_by_text("Under a ≥ 0.50")).to_be_visible()
+    expect(page.get_by_text("An answer passes with a ≥ 0.50")).to_be_visible()
 
 
 def test_each_run_opens_under_its_own_decision(page, serve, steps, better):

@@ -39,28 +39,32 @@ def show() -> None:
 
     st.header(f"{STATUS_SIGNS[check.status]} {check.status.words}", anchor=False)
     with st.container():
-        st.markdown(plain(" ".join([f"Under {policy.summary}: {check.reason}", *blend_sentences(policy)])))
+        rules = [f"An answer passes with {policy.summary}."] if policy.gating else []
+        st.markdown(plain(" ".join([check.reason, *rules, *blend_sentences(policy)])))
         show_decision_in_force()
         show_warnings([*check.warnings, *advice.lapsed, *filter(None, [why_outdated(check)])])
-    needs, facts = st.columns(2, gap="large")
+        _show_findings(found)
+    needs, saving = st.columns(2, gap="large")
     with needs:
         show_needs(check)
+    with saving:
+        _show_details(found)
         if session.is_owner():
             _show_save_form(fresh, advice.aims)
-    with facts:
-        _show_findings(found)
     show_handover(check)
     show_log()
 
 
 def _show_findings(found: Findings) -> None:
-    st.subheader("The evidence", anchor=False)
     if found.cards:
         st.html(str(render("cards.html", cards=found.cards)))
         st.caption(plain(found.cards_note))
     for guarantee in found.guarantees:
         st.markdown(f":material/verified: {plain(guarantee)}")
     show_warnings(found.doubts)
+
+
+def _show_details(found: Findings) -> None:
     if sentences := found.labelled.details:
         st.expander("The labels, and each metric's errors").markdown(bullets(sentences))
     if found.tuning:
