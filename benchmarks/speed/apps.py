@@ -25,6 +25,12 @@ PLAIN = [
     "--runner.magicEnabled=false",
     "--runner.postScriptGC=false",
 ]
+# Streamlit with the start-up work left out that evalcore leaves out. No setting does that.
+WITH_OUR_SHORTCUTS = (
+    "-c",
+    "from evalcore.ui.internals import skip_needless_start_up; skip_needless_start_up()\n"
+    "from streamlit.web.cli import main; main(prog_name='streamlit')",
+)
 
 
 @dataclass
@@ -44,9 +50,9 @@ def our_server(*files):
         yield server
 
 
-def streamlit_server(script, *arguments):
+def streamlit_server(script, *arguments, launcher=("-m", "streamlit")):
     port = free_port()
-    command = [sys.executable, "-m", "streamlit", "run", script, "--server.port", port, *PLAIN]
+    command = [sys.executable, *launcher, "run", script, "--server.port", port, *PLAIN]
     return running([*command, "--", *arguments], port, script.parent)  # Away from our own .streamlit/.
 
 

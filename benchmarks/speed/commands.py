@@ -6,7 +6,13 @@ import sys
 from statistics import median
 from time import perf_counter
 
-from benchmarks.speed.apps import baseline_server, new_window, our_server, streamlit_server
+from benchmarks.speed.apps import (
+    WITH_OUR_SHORTCUTS,
+    baseline_server,
+    new_window,
+    our_server,
+    streamlit_server,
+)
 from benchmarks.speed.data import SIZES, scores_file
 from benchmarks.speed.findings import Finding
 from tests.support.browser import EVALCORE
@@ -66,12 +72,15 @@ def start(browser, folder, rounds=ROUNDS):
         (
             *_seconds_until(browser, our_server(), ".headline strong", CHART),
             *_seconds_until(browser, streamlit_server(script), "h1"),
+            *_seconds_until(browser, streamlit_server(script, launcher=WITH_OUR_SHORTCUTS), "h1"),
         )
         for _ in range(rounds + 1)
     ]
-    usable, drawn, theirs = map(median, zip(*times[1:], strict=True))
+    usable, drawn, theirs, hurried = map(median, zip(*times[1:], strict=True))
     peer = "a one-line app"
     yield Finding("Command to the sample's working sliders", "s", usable, peer, theirs, 1.5, rounds)
+    patched = "a one-line app, patched to skip what evalcore skips"
+    yield Finding("Command to the sample's working sliders", "s", usable, patched, hurried, None, rounds)
     yield Finding("Command to the sample's first chart", "s", drawn, peer, theirs, None, rounds)
 
 

@@ -1,11 +1,14 @@
 """What one server was started with and is doing. It is the same for every browser tab."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event, Lock
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
+
+import streamlit as st
 
 from evalcore.calibration.open_cases import OpenCases
 from evalcore.errors import InputError
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from evalcore.scoring.runners import BackgroundJob
 
 FIRST_FETCH_SECONDS = 2
+DRAWING_SECONDS = 0.15  # What the browser takes to draw the board from its scores.
 FIRST_SAMPLE = "technest_v1"
 
 
@@ -80,8 +84,11 @@ class ServerState:
 
     def let_the_first_board_mount(self) -> None:
         """Loading Altair and SciPy here, and Vega in the browser, would hold up the sliders by a second."""
-        self.first_fetch.wait(FIRST_FETCH_SECONDS)
-        self.first_fetch.set()
+        if not self.first_fetch.is_set():
+            if self.first_fetch.wait(FIRST_FETCH_SECONDS):
+                time.sleep(DRAWING_SECONDS)
+            self.first_fetch.set()
+            st.rerun()  # Now with the header.
 
 
 def bundled(name: str) -> Path:

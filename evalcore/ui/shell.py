@@ -13,6 +13,8 @@ from evalcore.ui.internals import STATIC, outlive_callback_errors, script, stati
 from evalcore.ui.invitation import Role
 from evalcore.ui.server_state import ServerState
 
+HEADER_PIXELS = 40
+
 
 @cache
 def _style(presenting: bool) -> str:
@@ -50,12 +52,20 @@ def show(server: ServerState) -> None:
         # An address without a run is a fresh start, and not a reload.
         reloaded = arriving and "run" in st.query_params and session.entry() is not None
         browser.keep_for_tab(session.tunings_to_store(), session.recall_tunings, ask=reloaded)
-    _header(screen.url_path or navigation.HOME)
-    if server.invitation and (role is Role.OWNER or screen.url_path != "label"):  # Label watches for itself.
+    name = screen.url_path or navigation.HOME
+    # The run picker alone makes the browser fetch twenty files, so the server's first board goes ahead of it.
+    board_first = arriving and name == navigation.HOME and not server.first_fetch.is_set()
+    if board_first:
+        st.container(height=HEADER_PIXELS, border=False)
+    else:
+        _header(name)
+    if server.invitation and (role is Role.OWNER or name != "label"):  # Label watches for itself.
         with st.container(key="session-watch"):
             hosting.watch()
     with explained():
         screen.run()
+    if board_first:
+        st.rerun()
     write_address()
     browser.write_cookies()
 

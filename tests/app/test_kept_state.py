@@ -12,7 +12,7 @@ from evalcore.store.runs import list_runs
 from evalcore.store.waiting import add_path, add_upload, save_options, waiting_files
 from evalcore.store.workspace import Workspace
 from evalcore.ui.data.pending import decode_options, encode_options
-from evalcore.ui.server_state import ServerState
+from evalcore.ui.server_state import ServerState, bundled
 from tests.importers.test_data_screen import drop, names
 from tests.support.board import choose, download, go_to, headline, open_board, press, type_threshold
 from tests.support.browser import free_port, running, running_app, settle
@@ -103,15 +103,18 @@ def test_an_export_under_other_thresholds_is_known_and_they_are_offered(page, se
 
 
 def test_a_deleted_sample_stays_away_until_it_is_asked_for(page, serve):
-    first, second = ServerState().launched_run_ids()
+    first, *others = ServerState().launched_run_ids()
+    assert "v1" in names()[0]
     evalcore("runs", "delete", first)
-    assert ServerState().launched_run_ids() == [second]
-    evalcore("runs", "delete", second)
+    assert ServerState().launched_run_ids() == others
+    for run_id in others:
+        evalcore("runs", "delete", run_id)
     page.goto(serve())
     expect(page.get_by_role("heading", name="No run is open yet")).to_be_visible()
     press(page, "Open the sample")
     expect(headline(page)).to_contain_text("of 110 pass")
-    assert len(ServerState().launched_run_ids()) == len(list_runs(Workspace())) == 2
+    files = list(bundled("sample_cases").glob("technest_*.jsonl"))
+    assert len(ServerState().launched_run_ids()) == len(list_runs(Workspace())) == len(files)
 
 
 @pytest.mark.parametrize(

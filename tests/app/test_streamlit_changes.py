@@ -1,6 +1,7 @@
 """A later Streamlit may rename anything that is private. The app must go on, and its guards must hold."""
 
 import re
+import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -56,7 +57,7 @@ def test_the_app_works_and_downloads_stay_guarded_under_other_names(browser, ste
                 expect(headline(page)).to_have_text("9 of 100 pass")
                 expect(page).to_have_url(re.compile("pin="))
 
-                decision = Decision(Policy({"a": Rule(number / 10)}), f"Number {number}")
+                decision = Decision(Policy({"a": Rule(number / 10), "b": Rule(0.5)}), f"Number {number}")
                 save_decision(Workspace(), list_runs(Workspace())[0].fingerprint, decision, Grounds())
                 expect(page.get_by_text(f"Number {number} is in force")).to_be_visible()  # By the timer.
 
@@ -100,3 +101,15 @@ def test_no_style_hides_whatever_lacks_one_of_streamlits_names():
     hiding = re.findall(r"([^{}]*)\{[^{}]*(?:display: none|visibility: hidden)", rules)
     assert hiding
     assert [rule for rule in hiding if re.search(r":not\(.*(data-test|\.st[A-Z])", rule)] == []
+
+
+def test_the_first_board_waits_for_no_heavy_import_and_no_scan_of_packages():
+    script = (
+        "import sys; from evalcore.ui import internals, server, server_state\n"
+        "from streamlit.components.v2.component_manager import BidiComponentManager\n"
+        "server._load_ahead(server_state.ServerState()); internals.skip_needless_start_up()\n"
+        "BidiComponentManager().discover_and_register_components(); print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "evalcore.ui.tune.board" in loaded
+    assert not loaded & {"altair", "scipy", "openai", "anywidget", "streamlit.components.v2.manifest_scanner"}

@@ -7,6 +7,8 @@ from pathlib import Path
 RENAMED = {
     "_run_callback_and_record_rerun": "_dispatch_callback",
     "handle_user_script_exception": "handle_script_error",
+    "discover_and_register_components": "find_components",
+    "_use_warning_has_been_displayed": "_has_warned",
     "runner.postScriptGC": "runner.collectGarbage",
     '"/media"': '"/files"',
     'BASE_ROUTE_MEDIA: Final = "media"': 'BASE_ROUTE_MEDIA: Final = "files"',
