@@ -12,14 +12,14 @@ def metric_names(count):
     return [*METRICS, *(f"rubric {number}" for number in range(len(METRICS) + 1, count + 1))]
 
 
-def scores_file(folder, size, text_bytes=0, metrics=METRICS):
-    path = folder / f"scores-{size}-{text_bytes}-{len(metrics)}.csv"
+def scores_file(folder, size, text_bytes=0, metrics=METRICS, topics=TOPICS):
+    path = folder / f"scores-{size}-{text_bytes}-{len(metrics)}-{len(topics)}.csv"
     if path.exists():
         return path
     chance = np.random.default_rng(0)
     good = chance.random(size) < 0.7
     table = pd.DataFrame({"id": np.char.add("case-", np.arange(size).astype(str))})
-    table["topic"] = chance.choice(TOPICS, size)
+    table["topic"] = chance.choice(topics, size)
     if text_bytes:
         words = np.array([f"word{number:03} " for number in range(1000)])
         for field in ("input", "actual_output"):

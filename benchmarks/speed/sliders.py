@@ -92,6 +92,18 @@ def sliders(browser, folder, presses=PRESSES):
     yield _medians(f"Press to paint, {what}", wordy.paints, "no text", bare.paints)
     yield _medians(f"Release to settled, {what}", wordy.settlings, "no text", bare.settlings, 1.2)
     yield from blend(browser, folder)
+    yield from tag_values(browser, folder)
+
+
+def tag_values(browser, folder, count=1_000):
+    """Every run here has a tag whose bars follow the key. This one's values are also ranked on each step."""
+    file = scores_file(folder, 1_000_000, topics=[f"topic {number}" for number in range(count)])
+    with our_server(file) as server, new_window(browser) as window:
+        tab = open_tab(window, server)
+        tab.page.get_by_text(f"of {count:,} values are shown").wait_for()
+        slow = np.percentile(_held_steps(tab), 95)
+    what = f"Held key to paint, 1,000,000 cases with {count:,} tag values, 95th percentile"
+    yield Finding(what, "ms", slow, "3 frame(s)", 3 * FRAME_MS, 1, HELD_STEPS)
 
 
 def blend(browser, folder):

@@ -207,9 +207,11 @@ class Board {
   }
 
   drawErrors() {
+    const labelled = countsOf(this.tally, [GOOD, BAD]).some(Boolean);
     errorsOf(this.tally).forEach((error, index) => {
       const { count, of, kind, fate } = error;
       const [finding, interval] = this.part(".errors").children[index + 1].children;
+      finding.parentElement.hidden = !labelled;
       setText(finding, of ? `${whole(count)} of ${whole(of)} ${kind} answers ${fate}` : "");
       setText(interval, of ? `${percent(count / of)}, ${this.words.interval} ${intervalText(error)}` : "");
     });

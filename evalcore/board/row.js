@@ -112,30 +112,39 @@ class MetricRow {
 
   /**
    * A browser moves a slider to a finger as it lands, even one that is about to scroll the page. So the slider's
-   * own moves are undone while it is touched, and it follows only a finger that goes sideways. A tap arrives
-   * afterwards as a click.
+   * own moves are undone while it is touched, and it follows only a finger that goes sideways, or taps.
    */
   followTouch(set, commit) {
-    const on = (kind, hear) => this.slider.addEventListener(kind, hear, { passive: true });
-    on("touchstart", ({ targetTouches: [{ clientX, clientY }] }) => {
-      this.touch = { clientX, clientY, rule: this.tally.rule, sideways: null };
-    });
-    on("touchmove", ({ targetTouches: [{ clientX, clientY }] }) => {
-      const { touch } = this;
-      if (!touch || this.slider.disabled) return;
-      const [across, down] = [Math.abs(clientX - touch.clientX), Math.abs(clientY - touch.clientY)];
-      if (Math.max(across, down) >= SWIPE_PIXELS) touch.sideways ??= across > down;
-      if (!touch.sideways) return;
+    const moveTo = ({ clientX }) => {
       const { left, width } = this.part(".plot").getBoundingClientRect();
       const step = Math.round((((clientX - left) / width) * STEPS * BINS) / (BINS - 1));
-      set({ threshold: Math.min(Math.max(step, 0), STEPS) / STEPS });
+      if (!this.slider.disabled) set({ threshold: Math.min(Math.max(step, 0), STEPS) / STEPS });
+    };
+    const on = (kind, hear) => this.slider.addEventListener(kind, hear, { passive: false });
+    on("touchstart", ({ changedTouches: [{ clientX, clientY }], touches, cancelable }) => {
+      // A touch that stops a coasting page cannot be cancelled, and a second finger zooms.
+      const gesture = cancelable && touches.length === 1 ? "tap" : "scroll";
+      this.touch = { clientX, clientY, gesture, rule: this.tally.rule };
     });
-    // The browser has taken the gesture for a scroll after all.
+    on("touchmove", ({ changedTouches: [finger] }) => {
+      const { touch } = this;
+      if (!touch) return;
+      const [across, down] = [Math.abs(finger.clientX - touch.clientX), Math.abs(finger.clientY - touch.clientY)];
+      if (touch.gesture === "tap" && Math.max(across, down) >= SWIPE_PIXELS) touch.gesture = across > down ? "drag" : "scroll";
+      if (touch.gesture === "drag") moveTo(finger);
+    });
+    // The browser has taken the gesture for a scroll, whatever it looked like at first.
     on("pointercancel", () => {
-      if (this.touch?.sideways) set(this.touch.rule);
-      if (this.touch) this.touch.sideways = false;
+      if (this.touch?.gesture === "drag") set(this.touch.rule);
+      if (this.touch) this.touch.gesture = "scroll";
     });
-    for (const end of ["touchend", "touchcancel"]) on(end, () => ((this.touch = null), commit()));
+    const end = ({ type }) => {
+      if (type === "touchend" && this.touch?.gesture === "tap") moveTo(this.touch);
+      this.touch = null;
+      commit();
+    };
+    on("touchend", end);
+    on("touchcancel", end);
   }
 
   draw() {

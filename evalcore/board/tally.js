@@ -12,7 +12,7 @@ const effectiveThreshold = (rule) => (rule.strict ? 1 : rule.threshold);
 const gates = (rule) => effectiveThreshold(rule) !== null && !rule.flaky;
 const binOf = (score) => (score < 0 ? NO_BIN : (score / (ONE / 20)) | 0);
 const cell = (label, state) => label * 4 + state;
-const countsOf = (tally) => [PASS, FAIL, UNSCORED].map((state) => tally.count(state));
+const countsOf = (tally, labels) => [PASS, FAIL, UNSCORED].map((state) => tally.count(state, labels));
 const sumOf = (weights) => weights.reduce((sum, weight) => sum + weight, 0);
 const sameWeights = ({ weights }, other) => !weights || weights.every((weight, part) => weight === other.weights?.[part]);
 

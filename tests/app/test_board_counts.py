@@ -8,11 +8,12 @@ import pandas as pd
 
 from evalcore.analysis.gate import summarize_metrics
 from evalcore.analysis.held_out import held_out, seen_digests
+from evalcore.analysis.rates import current_points, rates_by_tag, threshold_curves
 from evalcore.board import board_layout, board_policy, board_scores, board_script
 from evalcore.calibration.confusion import bad_share, confusion
 from evalcore.policy.rules import Policy
 from evalcore.policy.verdicts import apply_policy, billionths
-from evalcore.run import OVERALL, MetricInfo, MetricScores
+from evalcore.run import OVERALL, TAG_LIST, TAG_SEPARATOR, MetricInfo, MetricScores
 from evalcore.wording import percent
 from tests.support.runs import make_run
 from tests.support.strategies import GRID, NAMES, NOISY, random_run
@@ -22,7 +23,8 @@ COUNT_EACH = """([bytes, layout, policies]) => {
     const counts = (of) => [PASS, FAIL, UNSCORED].map((state) => of.count(state));
     const figures = (rate) => [rate.count, rate.of, ...wilson(rate)];
     const errors = (part) => errorsOf(part).map(figures);
-    return policies.map(({ rules, gap }) => {
+    return policies.map(({ rules, gap }, step) => {
+        if (step % 10 === 0) tally.setTag(tally.tags[(step / 10) % tally.tags.length]?.name);
         tally.setRules(rules, gap);
         return {
             counts: [tally, ...tally.metrics].map(counts),
@@ -30,6 +32,10 @@ COUNT_EACH = """([bytes, layout, policies]) => {
             errors: [tally, ...tally.metrics].map(errors),
             badShare: Object.values(badShareOf(tally)).map(figures),
             blend: [...tally.metrics.at(-1).graded],
+            tag: tally.tag?.name,
+            byTag: Object.fromEntries(tally.byTag().map(({ value, counts }) => [value, counts])),
+            curves: tally.metrics.map((metric) => metric.curve),
+            points: tally.metrics.flatMap(({ point }) => (point ? [[point.threshold, point.rate]] : [])),
         };
     });
 }"""
@@ -59,11 +65,29 @@ def assert_same_rates(counted, *rates):
         assert not rate.total or np.allclose(figures[2:], [rate.low, rate.high])
 
 
+def with_tags(run, seed):
+    """Gaps, several values to a case, two spellings of one value, and too many values for one byte."""
+    chance = np.random.default_rng(seed)
+    lists = ["x", f"x{TAG_SEPARATOR}y", f"Y{TAG_SEPARATOR}z", None]
+    more = {TAG_LIST: chance.choice(lists, len(run)), "user": [f"u{row % 280}" for row in range(len(run))]}
+    return replace(run, tags=run.tags.assign(**more).astype("category"))
+
+
+def assert_same_charts(counted, verdicts):
+    run = verdicts.run
+    names = list(run.metrics)
+    by_tag = rates_by_tag(verdicts, counted["tag"]).itertuples()
+    assert counted["byTag"] == {row.value: [row.passed, row.failed, row.unscored] for row in by_tag}
+    assert np.allclose(np.ravel(counted["curves"]), threshold_curves(run, names)["rate"], atol=1e-12)
+    points = current_points(run, verdicts.policy, names)[["threshold", "rate"]].to_numpy(float)
+    assert np.allclose(np.reshape(counted["points"], (-1, 2)), points, atol=1e-12)
+
+
 def test_the_browser_counts_what_python_counts(page):
     page.add_script_tag(content=board_script())
     for seed in range(4):
-        run = random_run(seed, size=300)
-        picked = np.random.default_rng(seed).random(300) < 0.3 if seed % 2 else None
+        run = with_tags(random_run(seed, size=301), seed)
+        picked = np.random.default_rng(seed).random(301) < 0.3 if seed % 2 else None
         run = replace(run, labels={OVERALL: replace(run.labels[OVERALL], picked=picked)})
         if seed >= 2:
             alike = [f"{label} {row // 20}" for row, label in enumerate(run.labels[OVERALL].values)]
@@ -80,6 +104,7 @@ def test_the_browser_counts_what_python_counts(page):
             metrics = summarize_metrics(verdicts)
             assert counted["counts"][0] == list(vars(verdicts.counts).values())
             assert counted["aloneBlocks"] == [metric.alone_blocks for metric in metrics]
+            assert_same_charts(counted, verdicts)
             blend = billionths(verdicts.run.metrics["blend"].scores)
             assert np.array_equal(np.maximum(counted["blend"], -1), np.nan_to_num(blend, nan=-1))
             if share := bad_share(run, policy):

@@ -4,8 +4,17 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.support.board import go_to, headline, metric_row, open_board, slider_point, type_threshold
-from tests.support.browser import free_port, running, settle
+from tests.support.board import (
+    go_to,
+    headline,
+    metric_row,
+    open_board,
+    open_more_controls,
+    press,
+    slider_point,
+    type_threshold,
+)
+from tests.support.browser import EVALCORE, free_port, running, settle
 from tests.support.fake_judge import FakeJudge
 
 
@@ -23,6 +32,8 @@ def test_counts_follow_a_held_thumb_and_the_judge_hears_nothing(page, serve, ste
             expect(headline(page)).to_have_text(f"{passing} of 100 pass")
         expect(page.locator(".change")).to_contain_text("30 fewer than at the pinned policy")
         expect(page.locator(".errors")).to_contain_text("21 of 40 good answers blocked")
+        expect(page.locator(".by-tag li")).to_have_text(["prices18%9 of 50", "refunds20%10 of 50"])
+        expect(page.locator(".curves li").first).to_have_text("a20%")
         assert bars.get_attribute("d") != before
         assert page.url == address, "Python has yet to hear of it"
 
@@ -62,7 +73,8 @@ def test_the_keyboard_a_finger_and_the_box_all_move_the_line(page, serve, steps)
     expect(metric_row(page, "a").get_by_role("spinbutton")).to_have_value("0.705")
 
     expect(metric_row(page, "b")).to_contain_text("the slider has nothing to move")
-    expect(metric_row(page, "b")).to_contain_text("alone blocks 1")
+    open_more_controls(page)
+    expect(metric_row(page, "b").get_by_text("alone blocks 1")).to_be_visible()
     metric_row(page, "b").get_by_label("flaky").check()
     expect(headline(page)).to_have_text("29 of 100 pass")
     metric_row(page, "a").get_by_label("score-only").check()
@@ -163,3 +175,78 @@ def test_among_thirty_metrics_one_can_be_found_and_moved(page, serve, tmp_path):
     expect(page.get_by_role("slider")).to_have_count(1)
     type_threshold(page, "m17", "0.7")
     expect(page.get_by_text("1 case flipped since the pin")).to_be_visible()
+
+
+def test_the_recommendation_is_on_the_first_screen_and_moves_nothing_when_it_comes(page, serve, steps):
+    page.goto(serve(steps))
+    plot = metric_row(page, "a").locator(".plot")
+    card = page.locator(".advice")
+    before = [part.bounding_box() for part in (plot, card)]
+    use = card.get_by_role("button", name="Use these thresholds")
+    expect(use).to_be_in_viewport(ratio=1)
+    expect(card).to_contain_text("Require only a at 0.60.")
+    assert [part.bounding_box() for part in (plot, card)] == before
+    expect(page.locator(".curves")).to_be_in_viewport(ratio=1)
+
+    use.click()
+    expect(headline(page)).to_have_text("40 of 100 pass")
+    expect(card.get_by_text("The sliders are set to this")).to_be_visible()
+    card.get_by_role("button", name=re.compile("Details|Caveats")).click()
+    expect(page.get_by_role("button", name="Applied")).to_be_in_viewport()
+    type_threshold(page, "a", "0.9")
+    expect(use).to_be_visible()
+
+    expect(page.get_by_text("Strict costs a the most")).to_have_count(0)
+    page.get_by_text("Graded against strict").click()
+    expect(page.get_by_text("Strict costs a the most: 10 fewer pass.")).to_be_visible()
+
+
+def test_without_labels_the_card_leads_to_label_and_the_chosen_view_is_kept(page, serve, tmp_path):
+    (tmp_path / "bare.csv").write_text("topic,language,score.a\nprices,en,0.2\nprices,fr,0.9\nrefunds,en,0.7")
+    open_board(page, serve(tmp_path / "bare.csv"))
+    page.get_by_label("Tag to chart").select_option("language")
+    open_more_controls(page)
+    settle(page)
+    open_board(page, page.url)
+    expect(page.locator(".by-tag .value")).to_have_text(["en", "fr"])
+    expect(page.get_by_label("flaky")).to_be_visible()
+    press(page, "Start labelling")
+    expect(page).to_have_url(re.compile("/label"))
+
+
+def test_present_names_every_tag_value_and_keeps_its_sliders_when_none_gates(page, serve, tmp_path):
+    names = [f"customer support, region {number}" for number in range(1, 15)]
+    rows = [
+        f'"{names[row % 14]}",{row / 140},{row / 140},{"pass" if row > 50 else "fail"}' for row in range(140)
+    ]
+    (tmp_path / "regions.csv").write_text("\n".join(["topic,score.a,score.b,label", *rows]))
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    open_board(page, serve(tmp_path / "regions.csv"))
+    usual = page.locator(".curves .area").bounding_box()["height"]
+    for name in "ab":
+        metric_row(page, name).get_by_label("score-only").check()
+    press(page, "Present")
+    expect(page.get_by_role("slider")).to_have_count(2)
+    type_threshold(page, "a", "0.75")
+    expect(page.locator(".change")).to_have_text("▼ 35 fewer than at the start")
+    expect(metric_row(page, "b")).to_be_visible()
+    values = page.locator(".by-tag .value")
+    expect(values).to_have_text(names)
+    assert values.evaluate_all("(names) => names.every((name) => name.scrollWidth <= name.clientWidth)")
+    assert page.locator(".curves .area").bounding_box()["height"] > 1.5 * usual
+
+
+def test_a_threshold_typed_while_the_server_is_away_holds_everywhere_when_it_is_back(page, steps):
+    port = free_port()
+    command = [*EVALCORE, steps, "--no-browser", "--port", port]
+    with running(command, port) as app:
+        open_board(page, app.address)
+    type_threshold(page, "a", "0.8")
+    with running(command, port):
+        expect(page.get_by_text("30 cases flipped since the pin")).to_be_visible()
+        expect(headline(page)).to_have_text("19 of 100 pass")
+        settle(page)
+        open_board(page, page.url)
+        expect(headline(page)).to_have_text("19 of 100 pass")
+        go_to(page, "Decide")
+        expect(page.get_by_text(re.compile("19 of 100")).first).to_be_visible()

@@ -26,7 +26,7 @@ def slider_point(page, name, threshold):
 
 
 def type_threshold(page, name, text):
-    box = metric_row(page, name).get_by_role("spinbutton")
+    box = metric_row(page, name).get_by_role("spinbutton").first
     box.fill(text)
     box.press("Enter")
 

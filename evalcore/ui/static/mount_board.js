@@ -8,9 +8,9 @@ const PRESENTING = { plain: true, pinName: "the start", restoreText: "Back to th
 const AT_REST = "Drag a slider to see what passes.";
 
 const ADVICE = `
-  <div class="title">What the labels suggest</div>
+  <div class="title">Recommendation</div>
   <div class="text"><strong></strong> <span></span></div>
-  <div class="choices"><button type="button" class="primary"></button><span class="done pass-text">✓ The sliders stand there</span><button type="button" class="why"></button></div>`;
+  <div class="choices"><button type="button" class="primary"></button><span class="done pass-text">✓ The sliders are set to this</span><button type="button" class="why"></button></div>`;
 
 /** The card has one size from the start, so that nothing moves when the recommendation arrives. */
 function drawAdvice({ card, board, data }) {

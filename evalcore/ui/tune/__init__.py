@@ -42,7 +42,7 @@ def show() -> None:
 
 def _ask_for_labels() -> None:
     card = AdviceCard(
-        "Nothing yet, since no answer has a label.",
+        "None yet, since no answer has a label.",
         "Once ten or more answers are marked good or bad, a recommended threshold appears here.",
         "Start labelling" if session.may_label() and not session.presenting() else "",
     )

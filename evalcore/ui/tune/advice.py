@@ -136,33 +136,34 @@ def _is_applied(aim: Aim, advice: Recommendation) -> bool:
 
 def _card(aim: Aim, advice: Recommendation) -> AdviceCard:
     if not advice.tuned:
-        return AdviceCard("They support no threshold yet.", link="" if session.presenting() else "See why")
-    card = AdviceCard(_setting(advice), button="Use these thresholds", applied=_is_applied(aim, advice))
-    if session.presenting():  # A meeting sees one figure on bad answers, which is the board's.
-        return card
-    return replace(card, detail=_outlook(advice), link="Caveats" if advice.caveats else "Details")
+        return AdviceCard("The labels support none yet.", link="" if session.presenting() else "See why")
+    link = "" if session.presenting() else "Caveats" if advice.caveats else "Details"
+    return AdviceCard(
+        _setting(advice), _outlook(advice), "Use these thresholds", link, _is_applied(aim, advice)
+    )
 
 
 def _setting(advice: Recommendation) -> str:
     if advice.weights and advice.threshold is not None:
         parts = sum(weight > 0 for weight in advice.weights.values())
         threshold = threshold_text(advice.run.metric(advice.metrics[0]), advice.threshold)
-        return f"A blend of {counted(parts, 'metric')} at {threshold.removeprefix('at ')}"
+        return f"Require a blend of {counted(parts, 'metric')} at {threshold.removeprefix('at ')}."
     settings = [
         setting_text(advice.run.metric(name), threshold)
         for name, threshold in advice.thresholds.items()
         if threshold is not None
     ]
     if len(settings) > MOST_NAMED:
-        return f"A threshold on each of {len(settings):,} metrics"
+        return f"Set a threshold on each of {len(settings):,} metrics."
     dropped = any(at is None and session.policy().rule(name).gates for name, at in advice.thresholds.items())
-    return listed(settings) + (", with the rest score-only" if dropped else "")
+    return f"Require {'only ' if dropped else ''}{listed(settings)}."
 
 
 def _outlook(advice: Recommendation) -> str:
     if advice.current_note:
-        return "On these labels, though, the sliders do better where they stand."
-    if (expected := advice.expected) is None:
+        return "On these labels, though, your setting does better."
+    # A meeting sees one figure on bad answers, which is the board's.
+    if (expected := advice.expected) is None or session.presenting():
         return ""
     bad = f"{percent(expected.false_pass)} of bad answers to pass"
     if expected.bad_share is not None:

@@ -1,21 +1,15 @@
 """The live board in the app. The browser counts during a drag, and tells Python on release."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from secrets import token_hex
 from zlib import crc32
 
 import numpy as np
 import streamlit as st
 
-from evalcore.board import (
-    board_layout,
-    board_policy,
-    board_scores,
-    board_script,
-    board_style,
-    with_board_rules,
-)
+from evalcore.board import board_layout, board_policy, board_scores, board_script, board_style
+from evalcore.board.hosting import after_edit
 from evalcore.policy.blends import blend_name
 from evalcore.run import OVERALL
 from evalcore.ui import session
@@ -68,12 +62,9 @@ def show_board() -> None:
     def take_edit() -> None:
         edit = st.session_state[key].edit
         st.session_state["board heard"] = edit["id"]  # First, so that the board gives up an edit that fails.
-        if edit["pin"]:
-            session.pin(with_board_rules(session.policy(), run, edit["pin"]))
-        policy = with_board_rules(session.policy(), run, edit["rules"])
-        if edit.get("restore"):  # The pin has other blends, and so other rows than the board could send.
-            policy = replace(policy, rules=session.pinned().rules, blends=session.pinned().blends)
-        session.set_policy(policy.without([edit["remove"]]) if "remove" in edit else policy)
+        policy, pin = after_edit(session.policy(), session.pinned(), run, edit)
+        session.pin(pin)
+        session.set_policy(policy)
 
     def take_view() -> None:
         view = st.session_state[key].view
