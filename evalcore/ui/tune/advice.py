@@ -25,7 +25,7 @@ FALSE_PASSES, BAD_SHARE = LIMITS = (
     "Of the bad answers, how many pass",
     "Of those that pass, how many are bad",
 )
-MOST_NAMED = 3  # Thresholds, on the card beside the counts.
+CARD_LETTERS = 55  # Of thresholds, that fit on the card beside the counts.
 FIGURES = {
     forms.FALSE_PASS: "**{}** of bad answers pass",
     forms.FALSE_BLOCK: "**{}** of good answers are blocked",
@@ -153,7 +153,7 @@ def _setting(advice: Recommendation) -> str:
         for name, threshold in advice.thresholds.items()
         if threshold is not None
     ]
-    if len(settings) > MOST_NAMED:
+    if len(settings) > 1 and len(listed(settings)) > CARD_LETTERS:
         return f"Set a threshold on each of {len(settings):,} metrics."
     dropped = any(at is None and session.policy().rule(name).gates for name, at in advice.thresholds.items())
     return f"Require {'only ' if dropped else ''}{listed(settings)}."
@@ -167,7 +167,7 @@ def _outlook(advice: Recommendation) -> str:
         return ""
     bad = f"{percent(expected.false_pass)} of bad answers to pass"
     if expected.bad_share is not None:
-        bad = f"{percent(expected.bad_share)} of new answers that pass to be bad"
+        bad = f"{percent(expected.bad_share)} of passing answers to be bad"
     return f"Expect about {bad}, and {percent(expected.false_block)} of good ones to be blocked."
 
 
