@@ -6,7 +6,7 @@ import streamlit as st
 
 from evalcore.ui import session
 from evalcore.ui.invitation import Role
-from evalcore.ui.server_state import save_sample
+from evalcore.ui.sample import save_sample
 
 # In the order of the work, which is that of the top bar.
 ICONS = {

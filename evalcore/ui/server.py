@@ -26,7 +26,8 @@ from evalcore.errors import EvalcoreError
 from evalcore.ui.guard import Guard
 from evalcore.ui.internals import known_settings, skip_needless_start_up
 from evalcore.ui.invitation import NO_TLS, Role, network_address
-from evalcore.ui.server_state import ServerState, bundled
+from evalcore.ui.sample import bundled
+from evalcore.ui.server_state import ServerState
 
 SWITCH_SECONDS = 0.0005
 

@@ -13,6 +13,7 @@ import streamlit as st
 from evalcore.calibration.open_cases import OpenCases
 from evalcore.errors import InputError
 from evalcore.ui.invitation import Invitation, Role
+from evalcore.ui.sample import save_sample
 
 if TYPE_CHECKING:
     from evalcore.board import BoardScores
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 FIRST_FETCH_SECONDS = 2
 DRAWING_SECONDS = 0.15  # What the browser takes to draw the board from its scores.
-FIRST_SAMPLE = "technest_v1"
 
 
 @dataclass
@@ -89,21 +89,3 @@ class ServerState:
                 time.sleep(DRAWING_SECONDS)
             self.first_fetch.set()
             st.rerun()  # Now with the header.
-
-
-def bundled(name: str) -> Path:
-    """A top-level folder of the checkout, which a wheel carries inside the package."""
-    package = Path(__file__).parents[1]
-    return package / name if (package / name).exists() else package.parent / name
-
-
-def save_sample(even_if_deleted: bool = False) -> list[int]:
-    from evalcore.importers import ImportOptions, read_run
-    from evalcore.store.runs import save_runs, without_deleted
-    from evalcore.store.workspace import Workspace
-
-    # In the order of their names, except that the one which opens is first.
-    files = sorted(bundled("sample_cases").glob("technest_*.jsonl"))
-    files.sort(key=lambda path: path.stem != FIRST_SAMPLE)
-    runs = [read_run(path, ImportOptions(encoding="utf-8")) for path in files]
-    return save_runs(Workspace(), runs if even_if_deleted else without_deleted(Workspace(), runs))

@@ -8,11 +8,13 @@ from playwright.sync_api import expect
 from evalcore.errors import InputError
 from evalcore.importers import ImportOptions
 from evalcore.scale import Scale
+from evalcore.store.decisions import list_decisions, withdraw_decision
 from evalcore.store.runs import list_runs
 from evalcore.store.waiting import add_path, add_upload, save_options, waiting_files
 from evalcore.store.workspace import Workspace
 from evalcore.ui.data.pending import decode_options, encode_options
-from evalcore.ui.server_state import ServerState, bundled
+from evalcore.ui.sample import bundled
+from evalcore.ui.server_state import ServerState
 from tests.importers.test_data_screen import drop, names
 from tests.support.board import choose, download, go_to, headline, open_board, press, type_threshold
 from tests.support.browser import free_port, running, running_app, settle
@@ -102,9 +104,18 @@ def test_an_export_under_other_thresholds_is_known_and_they_are_offered(page, se
     expect(headline(page)).to_have_text("9 of 100 pass")
 
 
+def test_the_samples_blend_is_put_in_force_once_and_on_its_own_run():
+    first, second, *_ = ServerState().launched_run_ids()
+    assert names()[:2] == ["TechNest v1", "TechNest v2"]
+    (entry,) = list_decisions(Workspace())
+    assert (entry.run_id, list(entry.decision.policy.blends)) == (second, ["Blend"])
+    withdraw_decision(Workspace(), entry)
+    assert ServerState().launched_run_ids()[0] == first
+    assert [each.withdrawn for each in list_decisions(Workspace())] == [True]
+
+
 def test_a_deleted_sample_stays_away_until_it_is_asked_for(page, serve):
     first, *others = ServerState().launched_run_ids()
-    assert "v1" in names()[0]
     evalcore("runs", "delete", first)
     assert ServerState().launched_run_ids() == others
     for run_id in others:

@@ -24,7 +24,7 @@ from evalcore.store.runs import (
     save_runs,
 )
 from evalcore.store.workspace import Workspace
-from evalcore.ui.server_state import bundled
+from evalcore.ui.sample import bundled
 from tests.importers.given import FIXTURES, everything, upload
 from tests.support.command import evalcore
 from tests.support.runs import floats, make_run

@@ -15,7 +15,7 @@ from evalcore.metrics.catalogue import CLASS_NAMES
 from evalcore.run import TEXT_FIELDS, MetricScores, Run
 from evalcore.scoring.rescoring import metrics_of
 from evalcore.scoring.suite import metric_from
-from evalcore.ui.server_state import bundled
+from evalcore.ui.sample import bundled
 
 # The first is half right, so that a threshold passes it and strict does not.
 EXAMPLES = {"Battery answer": "products-01", "Warranty email": "warranty-01"}
