@@ -79,7 +79,7 @@ def _restoring(part: str, lost: set[str]) -> Iterator[None]:
 
 
 def _ends_in_a_name(given: Mapping[str, str]) -> bool:
-    last = next(reversed(given), None)
+    last = next(reversed(list(given)), None)
     return last is not None and not given[last] and any(part.startswith(last) for part in PARTS)
 
 
@@ -143,7 +143,7 @@ def _restore_tuning(given: Mapping[str, str], lost: set[str]) -> None:
         elif given.keys() & {"follow", "decision", "pin", "aims"} or (is_cut and CASE not in given):
             lost.add("policy")
     own = [entry for entry in session.logged_decisions() if entry.run_id == session.run_id()]
-    followed = "follow" in given and policy in map(session.policy_under, [None, *own])
+    followed = "follow" in given and any(policy == session.policy_under(entry) for entry in [None, *own])
     if followed and policy != session.policy_under(session.decision_in_force()):
         return  # It showed what was in force then, so it shows what is in force now.
     if "policy" in given and "decision" in given:

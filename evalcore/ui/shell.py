@@ -1,6 +1,7 @@
 """What surrounds every screen: navigation, the open run, and the count of judge calls."""
 
 from functools import cache
+from typing import Any
 
 import streamlit as st
 
@@ -89,7 +90,7 @@ def _launched_files_wait() -> bool:
 
 
 def _header(screen: str) -> None:
-    entries = {entry.id: entry for entry in reversed(session.runs()) if entry.metrics}
+    titles: dict[Any, str] = {entry.id: entry.title for entry in reversed(session.runs()) if entry.metrics}
     with st.container(key="header", horizontal=True, vertical_alignment="center"):
         if (opened := session.entry()) and session.presenting():
             st.subheader(plain(opened.name), anchor=False, width="content")
@@ -97,7 +98,7 @@ def _header(screen: str) -> None:
             st.session_state["run picker"] = opened.id
             select_name(
                 "Run",
-                {run_id: entry.title for run_id, entry in entries.items()},
+                titles,
                 key="run picker",
                 on_change=lambda: session.open_run(st.session_state["run picker"]),
                 label_visibility="collapsed",

@@ -106,7 +106,7 @@ def stored_tunings(tab: Tab) -> str:
             )
             for of, tuning in changed
         ],
-        {run_id: entry and entry.id for run_id, entry in tab.followed.items()},
+        {run_id: entry.id if entry else None for run_id, entry in tab.followed.items()},
         aims,
         tab.pairs,
     )

@@ -33,7 +33,7 @@ def value(
     between: tuple[float, float] | None = None,
 ) -> Value:
     """What was kept, if it is among the `options` or else of the default's type, and within `between`."""
-    chosen: Any = choices().get(key, default)
+    chosen = cast(Any, choices().get(key, default))
     if isinstance(default, list) or isinstance(chosen, list):
         fits = type(chosen) is type(default) and all(options is None or each in options for each in chosen)
     elif options is not None:
