@@ -33,13 +33,15 @@ def value(
     between: tuple[float, float] | None = None,
 ) -> Value:
     """What was kept, if it is among the `options` or else of the default's type, and within `between`."""
-    chosen = cast(Any, choices().get(key, default))
+    given: dict[str, Any] = choices()
+    chosen = given.get(key, default)
+    same_type = type(chosen) is type(default)
     if isinstance(default, list) or isinstance(chosen, list):
-        fits = type(chosen) is type(default) and all(options is None or each in options for each in chosen)
+        fits = same_type and all(options is None or each in options for each in chosen)
     elif options is not None:
         return cast(Value, next((option for option in options if option == chosen), default))
     else:
-        fits = type(chosen) is type(default) and (between is None or between[0] <= chosen <= between[1])
+        fits = same_type and (between is None or between[0] <= chosen <= between[1])
     return cast(Value, chosen) if fits else default
 
 
