@@ -4,8 +4,8 @@ import altair as alt
 import pandas as pd
 
 from evalcore.calibration.confusion import ERROR_NAMES, Confusion
-from evalcore.charts.rates import HEIGHT, RATE_AXIS, RATE_SCALE, THRESHOLD, slider_marks, threshold_frame
-from evalcore.charts.theme import INK, SERIES_COLORS, Figure, layout, name_legend
+from evalcore.charts.rates import RATE_AXIS, RATE_SCALE, THRESHOLD, slider_marks, threshold_frame
+from evalcore.charts.theme import HEIGHT, INK, SERIES_COLORS, Figure, layout, name_legend
 
 ERROR_COLORS = [SERIES_COLORS[3], SERIES_COLORS[2]]
 

@@ -3,8 +3,8 @@
 import altair as alt
 import pandas as pd
 
+from evalcore.calibration.confusion import ERROR_NAMES
 from evalcore.charts.rates import (
-    HEIGHT,
     MOST_TAG_VALUES,
     RATE_AXIS,
     RATE_SCALE,
@@ -13,6 +13,7 @@ from evalcore.charts.rates import (
     threshold_frame,
 )
 from evalcore.charts.theme import (
+    HEIGHT,
     INK,
     SERIES_COLORS,
     VERDICT_COLORS,
@@ -90,10 +91,11 @@ def tag_change_chart(rates: pd.DataFrame, base: str, new: str) -> Figure:
 @layout
 def _tradeoff_layout(base: str, new: str) -> alt.TopLevelMixin:
     judges = [base, new]
+    passed, blocked = ERROR_NAMES
     legend = name_legend(judges, symbolStrokeWidth=0)
     curves = alt.Chart(alt.NamedData("errors")).encode(
-        x=alt.X("false_pass:Q", title="Bad answers passed", scale=RATE_SCALE, axis=RATE_AXIS),
-        y=alt.Y("false_block:Q", title="Good answers blocked", scale=RATE_SCALE, axis=RATE_AXIS),
+        x=alt.X("false_pass:Q", title=passed, scale=RATE_SCALE, axis=RATE_AXIS),
+        y=alt.Y("false_block:Q", title=blocked, scale=RATE_SCALE, axis=RATE_AXIS),
         color=alt.Color(
             "judge:N", scale=alt.Scale(domain=judges, range=[BASE_COLOR, NEW_COLOR]), legend=legend
         ),
@@ -101,8 +103,8 @@ def _tradeoff_layout(base: str, new: str) -> alt.TopLevelMixin:
         tooltip=[
             "judge:N",
             "threshold:Q",
-            alt.Tooltip("false_pass:Q", title="bad answers passed", format=".1%"),
-            alt.Tooltip("false_block:Q", title="good answers blocked", format=".1%"),
+            alt.Tooltip("false_pass:Q", title=passed.lower(), format=".1%"),
+            alt.Tooltip("false_block:Q", title=blocked.lower(), format=".1%"),
         ],
     )
     # Dashed, so that it does not hide a curve that is the same.

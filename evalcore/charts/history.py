@@ -13,6 +13,7 @@ from evalcore.charts.comparison import BASE_COLOR, NEW_COLOR
 from evalcore.charts.names import short_names, width
 from evalcore.charts.theme import (
     FAIL,
+    HEIGHT,
     INK,
     PASS,
     SERIES_COLORS,
@@ -23,7 +24,6 @@ from evalcore.charts.theme import (
     name_legend,
 )
 
-HEIGHT = 200
 MOST_METRICS = len(SERIES_COLORS)
 MOST_LABELS = 16
 LABEL_LETTERS = 16

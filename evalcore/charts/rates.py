@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from evalcore.charts.theme import (
+    HEIGHT,
     INK,
     SERIES_COLORS,
     VERDICT_COLORS,
@@ -14,7 +15,6 @@ from evalcore.charts.theme import (
     rows_height,
 )
 
-HEIGHT = 210
 MOST_TAG_VALUES = 15
 RATE_SCALE = alt.Scale(domain=[0, 1])
 RATE_AXIS = alt.Axis(format="%", tickCount=5)

@@ -28,7 +28,8 @@ VERDICT_COLORS = {"pass": PASS, "fail": FAIL, "unscored": UNSCORED}
 SERIES_COLORS = ["#7c5ce0", "#12a58a", "#c79a12", "#d2559b", "#6f8296", "#8aa832", "#9a6b4f", "#39b3cf"]
 INK = "#7d8796"  # Text and rules inside a chart.
 
-TYPE_SIZE = 13  # In pixels, as are all sizes in a layout, before `zoom`.
+HEIGHT = 210  # In pixels, as are all sizes in a layout, before `zoom`.
+TYPE_SIZE = 13
 LINE_HEIGHT = 15
 AXIS_LETTERS = 26  # On one line. A name may take two lines before it is shortened.
 LEGEND_LETTERS = 34
@@ -125,7 +126,8 @@ def name_axis(names: Sequence[str]) -> Spec:
 def rows_height(names: Sequence[str]) -> int:
     """The height that `name_axis` needs."""
     lines = max(map(len, _labels(names, AXIS_LETTERS)), default=1)
-    return max(len(names) * (lines * LINE_HEIGHT + 7), 120)
+    needed = len(names) * (lines * LINE_HEIGHT + 7)
+    return max(needed, min(40 * (len(names) + 1), HEIGHT))
 
 
 def name_legend(names: Sequence[str], **look: Any) -> Spec:

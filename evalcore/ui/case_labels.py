@@ -43,6 +43,7 @@ def show_scopes(key: str) -> str:
         format_func=lambda metric: plain(metric or "The whole answer"),
         key=key,
         persist_state="session",
+        wrap=True,
     )
     return scope or OVERALL
 

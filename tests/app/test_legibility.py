@@ -214,7 +214,13 @@ def test_a_phone_shows_whole_questions_and_the_case_that_is_opened(page, address
     expect_legible(page)
     open_second_case()
 
-    page.goto(page.url.replace("/?", "/compare?"))
+    tuned = page.url
+    page.get_by_role("link", name="Open this case").tap()
+    expect(page.get_by_role("heading", name="One case")).to_be_visible()
+    settle(page)
+    expect_legible(page)
+
+    page.goto(tuned.replace("/?", "/compare?"))
     charts(page, 4)
     expect_legible(page)
     open_second_case()

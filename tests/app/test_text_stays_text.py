@@ -31,6 +31,8 @@ def test_on_every_screen(page, serve, tmp_path, assert_inert):
     open_board(
         page, serve(write_hostile_results(tmp_path), write_hostile_results(tmp_path, name="new", shift=5))
     )
+    page.get_by_text("Errors by tag").click()
+    expect(page.locator(".ec-table")).to_contain_text("<img src=/leak")
     assert_inert()
     for screen in ("Label", "Compare", "Data", "Decide"):
         go_to(page, screen)
