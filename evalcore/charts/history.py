@@ -26,7 +26,7 @@ from evalcore.charts.theme import (
 
 MOST_METRICS = len(SERIES_COLORS)
 MOST_LABELS = 16
-LABEL_LETTERS = 16
+LABEL_LETTERS = 18
 MOST_POINTS = 60  # Past this many runs the line alone is clearer.
 MOST_CAPTIONS = 6
 PICKED = "picked"  # The selection that a click on a run makes.
@@ -42,7 +42,7 @@ def _run_axis(names: tuple[str, ...], field: str = "position") -> alt.X:
     short = short_names(names, LABEL_LETTERS)
     labels = [short[name] for name in names]
     ticks = _named_runs(len(names))
-    needed = (max(width(labels[at]) for at in ticks) + 1) * TYPE_SIZE * 0.56 * len(ticks)
+    needed = (max(width(labels[at]) for at in ticks) + 1) * TYPE_SIZE * 0.5 * len(ticks)
     level = f"width > {needed:.0f} * zoom"
     return alt.X(
         f"{field}:Q",
@@ -52,6 +52,7 @@ def _run_axis(names: tuple[str, ...], field: str = "position") -> alt.X:
             values=ticks,
             labelExpr=f"{literal(labels)}[datum.value]",
             labelAngle=alt.ExprRef(f"{level} ? 0 : width > {len(ticks) * 2 * TYPE_SIZE} * zoom ? -45 : -90"),
+            labelAlign=alt.ExprRef(f"{level} ? 'center' : 'right'"),
             labelFlush=False,
             labelLimit=0,
             labelOverlap=False,

@@ -86,3 +86,10 @@ def test_a_chart_says_what_it_leaves_out():
     assert [text for text in drawn(figure) if "night" in text] == [f"night {at}" for at in range(1, 20, 2)]
     assert figure.note.startswith("All 20 runs are drawn, and 10 are named.")
     assert metric_history_chart(history).note.startswith("The first 8 of 10 metrics are shown")
+
+
+def test_a_run_is_named_under_its_point():
+    runs = [make_run({"a": [0.2, 0.9]}, name=f"v{number}") for number in range(3)]
+    figure = rate_history_chart(history_of(runs, Decision(Policy.of(runs[0]))), [])
+    texts = ElementTree.fromstring(to_svg(figure)).iter("{http://www.w3.org/2000/svg}text")
+    assert [text.get("text-anchor") for text in texts if text.text in ("v0", "v1", "v2")] == ["middle"] * 3
