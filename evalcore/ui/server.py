@@ -30,6 +30,9 @@ from evalcore.ui.sample import bundled
 from evalcore.ui.server_state import ServerState
 
 SWITCH_SECONDS = 0.0005
+# Altair loads these if they are installed, as they are beside Jupyter. That takes two seconds, for a
+# notebook widget and a check of web addresses that the app never uses.
+UNUSED_BY_THE_APP = ("anywidget", "rfc3987_syntax")
 
 
 def app_arguments(server: ServerState) -> dict[str, Any]:
@@ -101,6 +104,11 @@ def _explain(error: Exception) -> bool:
     return isinstance(error, EvalcoreError)
 
 
+def _hide_unused_packages() -> None:
+    for name in UNUSED_BY_THE_APP:
+        sys.modules.setdefault(name, None)  # type: ignore[arg-type]  # Python's sign for "not installed".
+
+
 def _dotted(tables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in tables.items():
         if isinstance(value, dict):
@@ -112,6 +120,7 @@ def _dotted(tables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 def serve(server: ServerState, overrides: dict[str, Any]) -> None:
     settings = tomllib.loads((bundled(".streamlit") / "config.toml").read_text(encoding="utf-8"))
     skip_needless_start_up()
+    _hide_unused_packages()
     st.App(**app_arguments(server)).run(config=known_settings(dict(_dotted(settings))) | overrides)
 
 

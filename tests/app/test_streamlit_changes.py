@@ -113,3 +113,12 @@ def test_the_first_board_waits_for_no_heavy_import_and_no_scan_of_packages():
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "evalcore.ui.tune.board" in loaded
     assert not loaded & {"altair", "scipy", "openai", "anywidget", "streamlit.components.v2.manifest_scanner"}
+
+
+def test_the_app_draws_charts_without_loading_what_only_a_notebook_needs():
+    script = (
+        "import sys; from evalcore.ui import server; server._hide_unused_packages()\n"
+        "import altair; altair.Chart({'values': []}).mark_bar().to_dict(); print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert not loaded & {"IPython", "ipywidgets", "lark"}
