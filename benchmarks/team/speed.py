@@ -14,7 +14,7 @@ from evalcore import load
 from evalcore.importers.label_table import labels_csv
 from evalcore.store.run_labels import RunLabels
 from evalcore.store.workspace import Workspace
-from tests.support.browser import chromium_path
+from tests.support.browser import launch_chromium
 from tests.support.team import hosted, join
 
 LABELLER = Path(__file__).with_name("labeller.js").read_text(encoding="utf-8")
@@ -62,7 +62,7 @@ def main():
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         file = scores_file(Path(folder), options.cases, text_bytes=400)
-        browser = playwright.chromium.launch(executable_path=chromium_path())
+        browser = launch_chromium(playwright)
         for seconds in options.seconds:
             most = None
             for people in (1, 10):

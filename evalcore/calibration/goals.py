@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from math import inf
 
-from evalcore.policy.decision import ExpectedErrors
+from evalcore.policy.evidence import ExpectedErrors
 from evalcore.policy.rules import Policy
 from evalcore.stats.certificate import Bound
 from evalcore.stats.lowest_loss import BestThreshold

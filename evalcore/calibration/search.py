@@ -11,7 +11,7 @@ from evalcore.calibration.confusion import confusion
 from evalcore.calibration.goals import Goal, SearchResult
 from evalcore.calibration.labels import random_values, rubric_tries, speaking_labels
 from evalcore.policy.blends import blend_scores
-from evalcore.policy.decision import ExpectedErrors
+from evalcore.policy.evidence import ExpectedErrors
 from evalcore.policy.rules import Policy, Rule
 from evalcore.policy.thresholds import plain_threshold
 from evalcore.policy.verdicts import apply_policy

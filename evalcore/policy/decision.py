@@ -13,7 +13,6 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 from evalcore.errors import InputError
 from evalcore.files import write_file
 from evalcore.policy.evidence import Count, Evidence, Share, checksum_of
-from evalcore.policy.evidence import ExpectedErrors as ExpectedErrors
 from evalcore.policy.rules import Policy, Rule, TagNeed
 from evalcore.reading import Reading
 from evalcore.run import MetricInfo, Run
