@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from evalcore import evaluate, load
+from evalcore.calibration.recorded import guarantees
 from evalcore.policy.decision import read_policy
 from evalcore.run import OVERALL
 from evalcore.scoring.suite import read_suite
@@ -15,16 +17,21 @@ from evalcore.store.run_labels import with_workspace_labels
 from evalcore.store.runs import list_runs, load_run
 from evalcore.store.workspace import Workspace
 from evalcore.ui.address import decode_policy
-from tests.releases.write import CASES, GRADED, POLICY, FakeJudge, metrics
+from tests.releases.write import CASES, GRADED, POLICY, FakeJudge, metrics, write
+from tests.support.board import headline, open_board
 from tests.support.command import evalcore
 
-RELEASES = ["0.1.0"]
+RELEASES = ["0.1.0", "0.2.0"]
+CALIBRATIONS = [Path(__file__).parent / release for release in RELEASES[1:]]
 
 
-@pytest.fixture(params=RELEASES)
+@pytest.fixture(params=[*RELEASES, "the next release"])
 def kept(request, tmp_path, monkeypatch):
-    folder = shutil.copytree(Path(__file__).parent / request.param, tmp_path / "kept")
-    monkeypatch.setenv("EVALCORE_HOME", str(folder))
+    monkeypatch.setenv("EVALCORE_HOME", str(folder := tmp_path / "kept"))
+    if request.param in RELEASES:
+        shutil.copytree(Path(__file__).parent / request.param, folder)
+    else:
+        write(folder)
     return folder
 
 
@@ -78,3 +85,24 @@ def test_exported_labels_import_into_a_new_workspace(kept, tmp_path, monkeypatch
     monkeypatch.setenv("EVALCORE_HOME", str(tmp_path / "new"))
     assert evalcore("labels", "import", kept / "results.jsonl", kept / "labels.csv").code == 0
     assert_whole(load(kept / "results.jsonl"))
+
+
+@pytest.mark.parametrize("folder", CALIBRATIONS, ids=lambda folder: folder.name)
+def test_a_certified_blend_keeps_its_verdicts_and_its_guarantee(folder):
+    ran = evalcore("check", folder / "steps.csv", "--policy", folder / "certified.toml", "--json")
+    assert (ran.code, ran.json["passed"], ran.json["stale"]) == (1, 45, [])
+    decision = read_policy(folder / "certified.toml")
+    assert decision.policy.blends == {"Blend": {"a": 0.26, "b": 0.74}}
+    assert decision.evidence.expected.false_pass == 0.123333
+    (guarantee,) = guarantees(decision)
+    assert "95%" in guarantee
+    assert "at most 20%" in guarantee
+
+
+@pytest.mark.parametrize("folder", CALIBRATIONS, ids=lambda folder: folder.name)
+def test_a_whole_address_shows_what_its_sender_saw(folder, page, serve):
+    open_board(page, f"{serve(folder / 'steps.csv')}/?{(folder / 'address.txt').read_text()}")
+    expect(headline(page)).to_have_text("10 of 100 pass")
+    expect(page.get_by_text("39 fewer than at the pinned policy")).to_be_visible()
+    expect(page.get_by_text("41 cases", exact=True)).to_be_visible()
+    expect(page.get_by_text("cut off or damaged")).to_have_count(0)

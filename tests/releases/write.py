@@ -4,6 +4,10 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect, sync_playwright
 
 from evalcore import evaluate
 from evalcore.analysis.gate import decide
@@ -21,6 +25,9 @@ from evalcore.store.runs import list_runs
 from evalcore.store.workspace import Workspace
 from evalcore.test_case import LLMTestCase
 from evalcore.ui.address import encode_policy
+from tests.app.conftest import write_steps
+from tests.support.board import open_board, press, type_threshold
+from tests.support.browser import launch_chromium, running_app, settle
 from tests.support.command import evalcore
 
 CASES = [
@@ -70,13 +77,33 @@ def write(folder):
     save_decision(Workspace(), list_runs(Workspace())[-1].fingerprint, decision, Grounds())
     (folder / "policy.toml").write_text(policy_text(decision), "utf-8")
     (folder / "link.txt").write_text(encode_policy(POLICY))
-    assignments = [replace(metric.assignment(), model=None) for metric in metrics(FakeJudge())]
-    (folder / "suite.toml").write_text(suite_text(assignments), "utf-8")
+    configs = [replace(metric.config(), model=None) for metric in metrics(FakeJudge())]
+    (folder / "suite.toml").write_text(suite_text(configs), "utf-8")
     write_results(run, folder / "results.jsonl")
     for kind in ("csv", "xlsx"):
         assert evalcore("export", "graded", "-o", folder / f"results.{kind}").code == 0
     assert evalcore("labels", "export", folder / "results.jsonl", "-o", folder / "labels.csv").code == 0
 
 
+def write_calibration(folder):
+    """A certified blend's policy, and the whole address of a tuning. Release 0.1.0 had neither."""
+    steps = write_steps(folder)
+    tuned = evalcore("tune", steps, "--blend", "--max-false-pass", "0.2", "-o", folder / "certified.toml")
+    assert tuned.code == 0
+    with (
+        TemporaryDirectory() as home,
+        running_app(steps, EVALCORE_HOME=home) as address,
+        sync_playwright() as playwright,
+    ):
+        open_board(page := launch_chromium(playwright).new_page(), address)
+        press(page, "Use these thresholds")
+        type_threshold(page, "a", "0.9")
+        expect(page.get_by_text("41 cases flipped since the pin")).to_be_visible()
+        page.get_by_text("Flipped since the pin", exact=True).click()
+        settle(page)
+        (folder / "address.txt").write_text(urlsplit(page.url).query)
+
+
 if __name__ == "__main__":
-    write(Path(__file__).parent / sys.argv[1])
+    write(kept := Path(__file__).parent / sys.argv[1])
+    write_calibration(kept)
