@@ -30,6 +30,8 @@ LABEL_LETTERS = 18
 MOST_POINTS = 60  # Past this many runs the line alone is clearer.
 MOST_CAPTIONS = 6
 PICKED = "picked"  # The selection that a click on a run makes.
+# Vega narrows `width` after it has made room for the names, so names that turned only then would be cut off.
+PLOT_WIDTH = "(containerSize()[0] ? containerSize()[0] - 80 * zoom : width)"
 
 
 def _named_runs(runs: int) -> list[int]:
@@ -43,7 +45,8 @@ def _run_axis(names: tuple[str, ...], field: str = "position") -> alt.X:
     labels = [short[name] for name in names]
     ticks = _named_runs(len(names))
     needed = (max(width(labels[at]) for at in ticks) + 1) * TYPE_SIZE * 0.5 * len(ticks)
-    level = f"width > {needed:.0f} * zoom"
+    level = f"{PLOT_WIDTH} > {needed:.0f} * zoom"
+    slanted = f"{PLOT_WIDTH} > {len(ticks) * 2 * TYPE_SIZE} * zoom"
     return alt.X(
         f"{field}:Q",
         title=None,
@@ -51,7 +54,7 @@ def _run_axis(names: tuple[str, ...], field: str = "position") -> alt.X:
         axis=alt.Axis(
             values=ticks,
             labelExpr=f"{literal(labels)}[datum.value]",
-            labelAngle=alt.ExprRef(f"{level} ? 0 : width > {len(ticks) * 2 * TYPE_SIZE} * zoom ? -45 : -90"),
+            labelAngle=alt.ExprRef(f"{level} ? 0 : {slanted} ? -45 : -90"),
             labelAlign=alt.ExprRef(f"{level} ? 'center' : 'right'"),
             labelFlush=False,
             labelLimit=0,

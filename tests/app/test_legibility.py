@@ -247,3 +247,19 @@ def test_a_meeting_keeps_the_warnings_on_its_labels(page, serve, tmp_path):
     present(page, serve(tmp_path / "results.csv"))
     expect(page.get_by_text("By the labels, Tone runs backwards.")).to_be_visible()
     expect(page.get_by_text("Not drawn at random: 10 of the 60 labels.").first).to_be_visible()
+
+
+def test_run_names_have_room_at_the_width_where_they_turn(page, serve, tmp_path):
+    """Level, these names would fit the chart's whole width, but not that of its plot."""
+    files = [write_night(tmp_path, f"night {night}", night, night) for night in range(1, 13)]
+    page.set_viewport_size({"width": 1280, "height": 900})
+    open_board(page, serve(*files))
+    go_to(page, "Compare")
+    history = charts(page, 4).first
+    narrower = history.get_attribute("width")
+    page.set_viewport_size({"width": 1360, "height": 900})
+    expect(history).not_to_have_attribute("width", narrower)
+    expect(history.locator(".role-axis-label text").first).to_have_attribute(
+        "transform", re.compile("rotate")
+    )
+    expect_legible(page)
