@@ -52,6 +52,10 @@ def test_the_second_judge_scored_the_answers_of_the_third_version():
     for metric in read_suite(SAMPLE / "second_judge.toml"):
         assert second.metrics[metric.name].info.definition == metric.scorer.definition
     assert (check(scored(3)).counts.passed, check(second).counts.passed) == (84, 58)
+    stale = check(second, SAMPLE / "blend.toml").to_dict()["stale"]
+    assert [sentence.endswith("is now cross-encoder/nli-deberta-v3-small.") for sentence in stale] == [
+        True
+    ] * 2
 
 
 def test_the_blend_is_the_one_that_the_labels_of_the_second_version_give():

@@ -69,6 +69,8 @@ class ScoringSetup:
             changes.append(f"the scale was {scale} and is now {now.scale}")
         if self.definition and (definition := _plain(now.definition)):
             keys = dict.fromkeys([*self.definition, *definition])
+            if self.judge and now.judge and self.judge != now.judge:
+                keys.pop("entailment_model", None)  # It is the judge, whose change is named above.
             if edited := [key for key in keys if self.definition.get(key) != definition.get(key)]:
                 changes.append(f"its {' and '.join(key.replace('_', ' ') for key in edited)} changed")
         return changes
