@@ -47,7 +47,7 @@ def open_run(name: str | int) -> Run:
         The run with its labels as they are now. Open it again to see later ones.
 
     Raises:
-        InputError: There is no such run.
+        InputError: There is no such run, or later runs were saved under its name too.
     """
     from evalcore.store import lookup
 
@@ -59,9 +59,9 @@ def open_run(name: str | int) -> Run:
         if os.path.isfile(str(name)):  # noqa: PTH113 Path.is_file raises on a name that is too long.
             error.args = (f"{error} To read the file of that name, use evalcore.load.",)
         raise
-    run = lookup.with_saved_labels(lookup.open_entry(entry))
-    doubt = lookup.doubt_about_name(str(name), entry, lookup.saved_entries())
-    return replace(run, warnings=(*run.warnings, doubt)) if doubt else run
+    if doubt := lookup.doubt_about_name(str(name), entry, lookup.saved_entries()):
+        raise InputError(doubt)
+    return lookup.with_saved_labels(lookup.open_entry(entry))
 
 
 def tuner(run: Run, policy: PolicyOrPath = None) -> "Tuner":

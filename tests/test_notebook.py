@@ -217,7 +217,8 @@ def test_looking_for_a_run_or_its_labels_makes_no_workspace():
     assert not workspace_path().exists()
 
 
-def test_a_name_that_later_runs_took_too_is_a_warning_on_the_verdict():
+def test_a_name_that_later_runs_took_too_is_refused():
     first, _ = (save_run(Workspace(), make_run({"a": [score]}, name="night")) for score in (1, 0))
-    assert "such as 'night (2)'" in evalcore.check(evalcore.open_run("night")).warnings[0]
+    with pytest.raises(InputError, match=r"such as 'night \(2\)'"):
+        evalcore.open_run("night")
     assert not evalcore.check(evalcore.open_run(first)).warnings
