@@ -32,7 +32,7 @@ def report(
     strict: StrictOption = None,
     min_pass_rate: MinPassRateOption = None,
     no_texts: Annotated[
-        bool, typer.Option("--no-texts", help="Leave out all case texts, ids and reasons. Tags stay.")
+        bool, typer.Option("--no-texts", help="Leave out case texts, ids, reasons and tags with many values.")
     ] = False,
     allow_incomplete: AllowIncompleteOption = False,
 ) -> None:

@@ -1,7 +1,7 @@
 """The stakeholder report: one HTML file that asks nothing of any host."""
 
 from base64 import b64encode
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from hashlib import sha256
 
@@ -23,6 +23,7 @@ from evalcore.report.rendering import VERDICT_VARIABLES, asset, case_card, rende
 from evalcore.run import MetricScores, Rows, Run
 from evalcore.wording import listed
 
+MOST_TAG_VALUES = 20  # In a report without texts.
 EXAMPLES_EACH = 2
 NARROW_MARGIN = 0.1
 
@@ -98,6 +99,12 @@ def _examples(check: Check, labelled: LabelEvidence) -> list[_Examples]:
     return examples
 
 
+def _telling_tags(run: Run) -> list[str]:
+    """Any short column becomes a tag, and one with many values can tell whose case a row is."""
+    most = min(MOST_TAG_VALUES, len(run) // 2)
+    return [tag for tag in run.tags.columns if len(run.tag_codes(tag)) > most]
+
+
 def report_html(check: Check, *, texts: bool = True) -> str:
     run = check.run
     policy = check.policy
@@ -105,9 +112,11 @@ def report_html(check: Check, *, texts: bool = True) -> str:
     charts = [*error_charts(check), modes_chart(check)]  # The board draws the others.
     script = f"{script_for_packed_scores()}\n{asset('templates/report.js')}"
     styles = [asset("templates/report.css"), board_style(), asset("templates/case.css")]
+    left_out = [] if texts else _telling_tags(run)
+    shown = replace(run, tags=run.tags.drop(columns=left_out)) if left_out else run
     board = {
-        "scores": packed_scores(run),
-        "layout": board_layout(board_scores(run), run),
+        "scores": packed_scores(shown),
+        "layout": board_layout(board_scores(shown), shown),
         "policy": board_policy(check.verdicts),
         "passed": check.counts.passed,
     }
@@ -121,6 +130,7 @@ def report_html(check: Check, *, texts: bool = True) -> str:
         charts=[(title, _image(figure), figure.note) for title, figure in charts],
         examples=_examples(check, found.labelled) if texts else [],
         texts=texts,
+        tags_left_out=listed(left_out) if left_out else "",
         examples_each=EXAMPLES_EACH,
         blends=blend_sentences(policy),
         needs=_needs,

@@ -1,4 +1,6 @@
+import gzip
 import re
+from base64 import b64decode
 from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
@@ -74,6 +76,20 @@ def test_the_report_can_leave_out_all_case_texts(steps, tmp_path):
         evalcore("report", steps, *flags, "-o", tmp_path / "report.html")
         html = (tmp_path / "report.html").read_text("utf-8")
         assert [text in html for text in ("question 50", "answer 50", "reason 50", ">c50<")] == [present] * 4
+
+
+def test_without_texts_it_holds_no_tag_that_could_identify_a_case(page, tmp_path):
+    rows = [
+        f"{row / 100},{('prices', 'refunds')[row % 2]},client{row % 30}@example.com" for row in range(100)
+    ]
+    (file := tmp_path / "clients.csv").write_text("\n".join(["score.a,topic,client", *rows]))
+    for flags, present in [([], True), (["--no-texts"], False)]:
+        open_report(page, tmp_path, file, *flags)
+        packed = re.search(r'"scores": "(.*?)"', content := page.content())[1]
+        unpacked = gzip.decompress(b64decode(packed))
+        assert (b"refunds" in unpacked, b"@example.com" in unpacked) == (True, present)
+    assert "@example.com" not in content
+    expect(page.get_by_text("So are the tags with many values: client.")).to_be_visible()
 
 
 def test_any_name_can_be_drawn(tmp_path):

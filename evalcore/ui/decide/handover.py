@@ -40,9 +40,7 @@ def show_handover(check: Check) -> None:
 def _show_report(check: Check) -> None:
     st.markdown("**The report**")
     st.caption("One HTML file to mail: the decision, its evidence, examples, and sliders that work offline.")
-    no_texts = st.checkbox(
-        "Leave out all case texts", help="Scores, labels and the values of every tag stay."
-    )
+    no_texts = st.checkbox("Leave out all case texts", help="Scores, labels and tags with few values stay.")
 
     def build() -> str:
         from evalcore.report.page import report_html
