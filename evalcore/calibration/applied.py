@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from evalcore.analysis.gate import Check
 from evalcore.calibration.findings import is_guarantee
 from evalcore.calibration.recommendation import Recommendation, recommend
-from evalcore.calibration.recorded import dated, describes_policy
+from evalcore.calibration.recorded import dated, describes_policy, is_chosen_here
 from evalcore.policy.decision import Decision
 from evalcore.policy.evidence import ExpectedErrors, Tuning
 from evalcore.policy.rules import Policy
+from evalcore.policy.verdicts import apply_policy
 from evalcore.run import Run
 from evalcore.store.decisions import Aim
 from evalcore.wording import exact_percent, listed
@@ -67,10 +69,10 @@ def _setting(policy: Policy, metric: str) -> object:
     return policy.rule(metric), policy.blends.get(metric)
 
 
-def earlier_guarantees(run: Run, policy: Policy, earlier: Decision | None) -> list[Tuning | str]:
+def earlier_grounds(run: Run, policy: Policy, earlier: Decision | None) -> list[Tuning | str]:
     """Those of a decision from a file or another run, while its thresholds and its judges are unchanged.
 
-    One from before format 3 is a sentence.
+    Only guarantees carry over to other labels. One from before format 3 is a sentence.
     """
     if earlier is None or (evidence := earlier.evidence) is None or earlier.stale_on(run):
         return []
@@ -79,10 +81,12 @@ def earlier_guarantees(run: Run, policy: Policy, earlier: Decision | None) -> li
     )
     if not same or not describes_policy(earlier):
         return []
+    sentences = (dated(finding, evidence.run) for finding in filter(is_guarantee, evidence.findings))
+    if is_chosen_here(Check(apply_policy(run, earlier))):
+        return [*evidence.tuning, *sentences]
     certified = (
         replace(tuning, run=tuning.run or evidence.run, labels=tuning.labels or evidence.labels)
         for tuning in evidence.tuning
         if tuning.certificate
     )
-    sentences = (dated(finding, evidence.run) for finding in filter(is_guarantee, evidence.findings))
     return [*certified, *sentences]

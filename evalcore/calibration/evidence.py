@@ -9,6 +9,7 @@ from evalcore.analysis.label_rates import BadShare
 from evalcore.cache import cache_per_object
 from evalcore.calibration import recorded
 from evalcore.calibration.confusion import Confusion, bad_share, confusion
+from evalcore.calibration.findings import is_guarantee
 from evalcore.calibration.headline import Card, cards, cards_of, expected_errors
 from evalcore.calibration.judge_quality import (
     JudgeQuality,
@@ -177,7 +178,8 @@ def findings_on(check: Check) -> Findings:
         tuning = [*guarantees, *tuning]
     else:
         tuning = [*guarantees, *recorded.gate_sentences(decision), *tuning]
-    return replace(found, tuning=[*tuning, UNCHECKED] if tuning and not record.has_numbers else tuning)
+    in_sentences = not record.has_numbers or any(map(is_guarantee, record.findings))
+    return replace(found, tuning=[*tuning, UNCHECKED] if tuning and in_sentences else tuning)
 
 
 def why_outdated(check: Check) -> str:

@@ -201,14 +201,18 @@ def guarantees(decision: Decision) -> list[str]:
 
 
 def own_guarantees(decision: Decision) -> list[str]:
-    """Without those that were carried over from other labels."""
+    """Without those that were carried over from other labels, or from a file in sentences.
+
+    Such a file may have been edited, and the counts that could show that are not carried over.
+    """
     if (evidence := decision.evidence) is None:
         return []
     same_run = f"{EARLIER}{evidence.run}: "
+    sentences = (each for each in evidence.findings if dated(each, evidence.run).startswith(same_run))
     own = replace(
         evidence,
         tuning=tuple(tuning for tuning in evidence.tuning if tuning.run is None or tuning.labels is None),
-        findings=tuple(each for each in evidence.findings if dated(each, evidence.run).startswith(same_run)),
+        findings=() if evidence.has_numbers else tuple(sentences),
     )
     return guarantees(replace(decision, evidence=own))
 

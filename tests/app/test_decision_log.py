@@ -112,7 +112,7 @@ def test_a_policy_file_keeps_its_guarantee_when_it_is_saved_in_the_log(page, ser
     text = page.get_by_test_id("stMain").inner_text()
     assert repeats(text.partition("Show it and enforce it")[0]) == {}
     save_as(page, "March")
-    assert guarantees(page, tmp_path)[0].startswith("When it was chosen, on steps: With this threshold")
+    assert guarantees(page, tmp_path)[0].startswith("With this threshold, at most 20%")
 
 
 def test_twin_decisions_stay_apart_and_can_be_renamed_and_withdrawn(page, serve, steps, tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evalcore as library
-from evalcore.calibration.applied import advise, applied, earlier_guarantees
+from evalcore.calibration.applied import advise, applied, earlier_grounds
 from evalcore.calibration.recommendation import recommend
 from evalcore.errors import InputError
 from evalcore.policy.rules import Policy, Rule
@@ -180,8 +180,8 @@ def test_every_form_does_what_it_says_despite_gaps_and_ties(seed, goal, form):
 def test_a_loaded_guarantee_ends_when_a_weight_is_edited():
     run = judged(WEAK, labelled=150)
     decision = library.recommend(run, blend=True, max_false_pass=0.3).policy
-    assert earlier_guarantees(run, decision.policy, decision)
-    assert not earlier_guarantees(run, decision.policy.with_blend("Blend", {"a": 1, "b": 9}), decision)
+    assert earlier_grounds(run, decision.policy, decision)
+    assert not earlier_grounds(run, decision.policy.with_blend("Blend", {"a": 1, "b": 9}), decision)
 
 
 def test_weights_from_a_third_of_the_labels_are_not_certified_by_all_of_them():

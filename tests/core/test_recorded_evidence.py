@@ -12,8 +12,8 @@ import evalcore as library
 from evalcore.analysis.gate import Check, decide
 from evalcore.analysis.record import recorded_status
 from evalcore.calibration import recorded
-from evalcore.calibration.applied import earlier_guarantees
-from evalcore.calibration.evidence import findings_on
+from evalcore.calibration.applied import earlier_grounds
+from evalcore.calibration.evidence import UNCHECKED, findings_on
 from evalcore.errors import InputError
 from evalcore.policy.decision import parse_policy, policy_text
 from evalcore.policy.rules import Policy, Rule, TagNeed
@@ -162,13 +162,22 @@ def test_either_format_is_shown_in_the_report(either, report, labelled):
 
 def test_a_guarantee_is_carried_into_a_new_decision_with_its_run(either):
     other = replace(steps(), name="later", labels={})
-    earlier = parsed(either)
-    grounds = earlier_guarantees(other, earlier.policy, earlier)
-    carried = parsed(policy_text(recorded.with_grounds(decide(other, earlier.policy), other, grounds)))
+    carried = saved_again(other, parsed(either))
     (guarantee,) = recorded.guarantees(carried)
     assert guarantee.startswith("When it was chosen, on steps: With")
     found = findings_on(library.check(other, carried))
     assert (found.guarantees, found.tuning[0]) == ([], guarantee)
+
+
+def saved_again(run, earlier):
+    grounds = earlier_grounds(run, earlier.policy, earlier)
+    return parsed(policy_text(recorded.with_grounds(decide(run, earlier.policy), run, grounds)))
+
+
+def test_saving_an_edited_file_in_sentences_does_not_certify_it():
+    edited = parsed(IN_SENTENCES.replace("threshold = 0.54", "threshold = 0.54\nflaky = true"))
+    found = findings_on(library.check(steps(), saved_again(steps(), edited)))
+    assert (found.guarantees, found.tuning[-1]) == ([], UNCHECKED)
 
 
 @pytest.mark.parametrize("setting", ["0.3", "0.541", '"none"', "0.54\nstrict = true"])
@@ -177,7 +186,7 @@ def test_evidence_for_other_thresholds_is_not_shown(either, report, setting):
     text = report(edited)
     assert "The policy has changed since the thresholds were chosen on steps" in text
     assert not any(words in text for words in (PROMISE, "of new answers that pass", "6 of 60"))
-    assert earlier_guarantees(steps(), parsed(edited).policy, parsed(edited)) == []
+    assert earlier_grounds(steps(), parsed(edited).policy, parsed(edited)) == []
     assert not recorded.describes_policy(parsed(policy_text(parsed(edited))))
 
 
@@ -216,7 +225,8 @@ def test_a_guarantee_for_other_labels_is_not_put_beside_the_new_figures(in_numbe
 def test_a_gate_chosen_on_a_metrics_own_labels_leads_with_the_errors_to_expect():
     run = replace(steps(), labels={"a": steps().labels[OVERALL]})
     decision = parsed(policy_text(library.recommend(run, max_false_pass=0.2).policy))
-    assert [card.figure for card in findings_on(library.check(run, decision)).cards] == ["16%", "12%", "1%"]
+    for each in (decision, saved_again(run, decision)):
+        assert [card.figure for card in findings_on(library.check(run, each)).cards] == ["16%", "12%", "1%"]
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,12 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import evalcore as library
+from evalcore.calibration.evidence import NO_LABELS
 from evalcore.errors import EvalcoreError
 from evalcore.policy.decision import read_policy
 from evalcore.store.runs import save_run
 from evalcore.store.workspace import Workspace
+from evalcore.ui.elements import plain
 from tests.support.command import evalcore
 
 FILE = Path("results.csv")
@@ -151,4 +153,6 @@ def test_the_gate_never_comes_to_hold_in_silence(seed, tmp_path, monkeypatch):
     ).run()
     assert not app.exception
     assert app.header[0].value.endswith(check.status.words)
-    assert len(app.warning) == bool(check.warnings)
+    shown = [box.value for box in app.warning if box.value != plain(NO_LABELS)]
+    assert len(shown) == bool(check.warnings)
+    assert all(plain(warning) in shown[0] for warning in check.warnings)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.analysis.gate import Check, decide
-from evalcore.calibration.applied import applied, earlier_guarantees
+from evalcore.calibration.applied import applied, earlier_grounds
 from evalcore.calibration.evidence import Findings, findings_on, why_outdated
 from evalcore.calibration.progress import credit
 from evalcore.calibration.recorded import with_grounds
@@ -32,10 +32,10 @@ def show() -> None:
     policy = session.policy()
     advice = applied(run, policy, session.aims())
     expected = advice.expected or _expected_before()
-    grounds = advice.tunings if session.aims() else earlier_guarantees(run, policy, session.last_decision())
+    grounds = advice.tunings if session.aims() else earlier_grounds(run, policy, session.last_decision())
     fresh = with_grounds(decide(run, policy, expected=expected), run, grounds)
     check = Check(apply_policy(run, session.decision() or fresh))
-    found = findings_on(Check(apply_policy(run, fresh)))
+    found = findings_on(Check(apply_policy(run, fresh)) if session.aims() else check)
 
     st.header(f"{STATUS_SIGNS[check.status]} {check.status.words}", anchor=False)
     with st.container():
