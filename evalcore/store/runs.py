@@ -188,13 +188,17 @@ def linked_run_ids(workspace: Workspace, fingerprint_start: str) -> set[int]:
         return {run_id for (run_id,) in db.execute(query, (fingerprint_start,))}
 
 
-def without_deleted(workspace: Workspace, runs: Sequence[Run]) -> list[Run]:
-    """Leaves out those that were in the workspace once, and that someone deleted."""
+def without_unwanted(workspace: Workspace, runs: Sequence[Run]) -> list[Run]:
+    """Of a set that is saved unasked. Once someone has deleted from it or added to it, it gets no more."""
     with workspace.connect() as db:
-        deleted = {found for (found,) in db.execute("SELECT fingerprint FROM fingerprints WHERE run IS NULL")}
-    if not deleted:
+        ids: dict[str, int | None] = dict(db.execute("SELECT fingerprint, run FROM fingerprints"))
+    if not ids:
         return list(runs)
-    return [each.run for each in packed_runs(runs) if each.fingerprint not in deleted]
+    met = [(each.run, ids[each.fingerprint]) for each in packed_runs(runs) if each.fingerprint in ids]
+    own = {run_id for _, run_id in met}
+    if met and (None in own or set(ids.values()) - own):
+        return [run for run, run_id in met if run_id is not None]
+    return list(runs)
 
 
 def packed_runs(runs: Sequence[Run]) -> list[PackedRun]:

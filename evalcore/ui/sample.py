@@ -17,7 +17,7 @@ def save_sample(even_if_deleted: bool = False) -> list[int]:
     from evalcore.importers import ImportOptions, read_run
     from evalcore.policy.decision import read_policy
     from evalcore.store.decisions import Grounds, list_decisions, save_decision
-    from evalcore.store.runs import list_runs, save_runs, without_deleted
+    from evalcore.store.runs import list_runs, save_runs, without_unwanted
     from evalcore.store.workspace import Workspace
 
     workspace = Workspace()
@@ -25,13 +25,14 @@ def save_sample(even_if_deleted: bool = False) -> list[int]:
     files = sorted(folder.glob("technest_*.jsonl"), key=lambda path: (path.stem != FIRST, path.name))
     runs = [read_run(path, ImportOptions(encoding="utf-8")) for path in files]
     if not even_if_deleted:
-        runs = without_deleted(workspace, runs)
+        runs = without_unwanted(workspace, runs)
+    earlier = {entry.id for entry in list_runs(workspace)}
     run_ids = save_runs(workspace, runs)
 
     blend = read_policy(folder / "blend.toml")
     decided = {entry.run_id for entry in list_decisions(workspace)}  # One that was withdrawn stays so.
     fingerprints = {entry.id: entry.fingerprint for entry in list_runs(workspace)}
     for run, run_id in zip(runs, run_ids, strict=True):
-        if blend.evidence and run.name == blend.evidence.run and run_id not in decided:
+        if blend.evidence and run.name == blend.evidence.run and run_id not in decided | earlier:
             save_decision(workspace, fingerprints[run_id], blend, Grounds())
     return run_ids

@@ -311,6 +311,9 @@ def _follow_decision() -> None:
     if current == before or (arriving and server().decision and run_id() in server().run_ids):
         return
     if arriving or policy() in (policy_under(before), policy_under(current)):
+        if arriving and current and len(tab.followed) > 1 and policy() != policy_under(current):
+            # Merely looking at this run must not move the sliders of those that were open before.
+            tab.apart[run_id()] = Tuning(policy(), policy())
         _take_up(current)
     else:
         _tuning().decision = None

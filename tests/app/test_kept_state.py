@@ -5,11 +5,12 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from evalcore import load
 from evalcore.errors import InputError
 from evalcore.importers import ImportOptions
 from evalcore.scale import Scale
 from evalcore.store.decisions import list_decisions, withdraw_decision
-from evalcore.store.runs import list_runs
+from evalcore.store.runs import list_runs, save_run
 from evalcore.store.waiting import add_path, add_upload, save_options, waiting_files
 from evalcore.store.workspace import Workspace
 from evalcore.ui.data.pending import decode_options, encode_options
@@ -112,6 +113,25 @@ def test_the_samples_blend_is_put_in_force_once_and_on_its_own_run():
     withdraw_decision(Workspace(), entry)
     assert ServerState().launched_run_ids()[0] == first
     assert [each.withdrawn for each in list_decisions(Workspace())] == [True]
+
+
+@pytest.mark.parametrize(("since", "runs"), [("nothing", 4), ("an own run", 2), ("a deletion", 1)])
+def test_an_earlier_releases_sample_grows_only_in_a_workspace_that_was_left_alone(steps, since, runs):
+    for version in (1, 2):
+        save_run(Workspace(), load(bundled("sample_cases") / f"technest_v{version}.jsonl"))
+    if since == "an own run":
+        save_run(Workspace(), load(steps))
+    elif since == "a deletion":
+        evalcore("runs", "delete", "TechNest v1")
+    assert len(ServerState().launched_run_ids()) == runs
+    assert list_decisions(Workspace()) == []
+
+
+def test_looking_at_a_run_with_a_decision_leaves_the_others_sliders_alone(page, serve):
+    open_board(page, serve())
+    for run, passing in [("v2", 77), ("v3", 84), ("v1", 56), ("v2", 77)]:
+        choose(page, "Run", f"TechNest {run}")
+        expect(headline(page)).to_have_text(f"{passing} of 110 pass")
 
 
 def test_a_deleted_sample_stays_away_until_it_is_asked_for(page, serve):
