@@ -25,6 +25,7 @@ from evalcore.cli.reading import ReadingFlags, with_reading_options
 from evalcore.cli.saved import require_newest_of_their_names
 from evalcore.errors import EvalcoreError, InputError
 from evalcore.files import write_file
+from evalcore.store.lookup import with_saved_labels
 
 if TYPE_CHECKING:
     from evalcore.analysis.gate import Check
@@ -73,6 +74,8 @@ def check(
     decision = read_decision(policy)
     reading = replace(reading, print_warnings=as_json)
     run, *bases = reading.files(given, decision, one_run=True)
+    with suppress(EvalcoreError):  # Labels decide no verdict, so a damaged workspace must not stop the gate.
+        run = with_saved_labels(run)
     verdicts = under_flags(run, decision, threshold, strict, min_pass_rate, max_drop)
     result = Check(verdicts, fail_on_stale, allow_incomplete, *bases)
     if junit:

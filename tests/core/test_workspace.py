@@ -13,10 +13,13 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 
+from evalcore import load
 from evalcore.errors import InputError, WorkspaceError
+from evalcore.run import OVERALL
 from evalcore.store import migrations
 from evalcore.store.draft import ScoringDraft, load_draft, save_draft
 from evalcore.store.keys import content_keys
+from evalcore.store.labels import Label, add_labels
 from evalcore.store.runs import delete_run, list_runs, load_run, rename_run, save_run, save_runs
 from evalcore.store.workspace import Workspace
 from tests.support.command import evalcore
@@ -135,6 +138,17 @@ def test_an_unusable_workspace_is_explained_and_left_as_it_was(scores, command, 
     ran = evalcore(*command, scores)
     assert (ran.code, message in ran.err) == (2, True)
     assert workspace.path.read_bytes() == before
+
+
+def test_check_counts_the_workspaces_labels_and_does_not_depend_on_them(tmp_path):
+    (file := tmp_path / "few.csv").write_text("input,actual_output,score.a\nq,one,0.9\nq,two,0.8\n")
+    verdicts = zip(content_keys(load(file)).tolist(), ["pass", "fail"], strict=True)
+    add_labels(
+        workspace := Workspace(), [Label(key, OVERALL, "Kim", word, "random") for key, word in verdicts]
+    )
+    assert "1 of 2 labelled" in evalcore("check", file, "--threshold", "a=0.5").out
+    workspace.path.write_bytes(b"not a database" * 99)
+    assert evalcore("check", file, "--threshold", "a=0.5").code == 0
 
 
 def test_damage_inside_a_runs_scores_is_noticed():
