@@ -1,6 +1,7 @@
 """Takes the pictures in docs/images again, from the sample in a new workspace: python -m docs.screenshots"""
 
 import json
+import re
 import shutil
 from io import BytesIO
 from pathlib import Path
@@ -47,7 +48,7 @@ def shoot(page, name, height, top=None, width=WIDTH):
 
 def animate_a_drag(page):
     """One frame for each step of a real drag, which ends where it began."""
-    page.set_viewport_size({"width": 1280, "height": 800})
+    page.set_viewport_size({"width": WIDTH, "height": 730})
     page.evaluate(SHOW_POINTER)
     settle(page)
     page.mouse.move(*slider_point(page, FACTS, 0.7))
@@ -67,7 +68,7 @@ def animate_a_drag(page):
 def walk_through(page, folder):
     shoot(page, "tune", 900)
     go_to(page, "Try")
-    shoot(page, "try", 1000)
+    shoot(page, "try", 860)
     go_to(page, "Data")
     page.locator("input[type=file]").set_input_files(ROOT / "sample_cases/technest_v2.jsonl")
     shoot(page, "data", 860)
@@ -80,21 +81,20 @@ def walk_through(page, folder):
     go_to(page, "Tune")
     open_advice(page)
     page.get_by_text("Certified limit").click()
-    shoot(page, "calibrate", 700, top=page.locator(".st-key-advice"))
+    shoot(page, "calibrate", 830, top=page.locator(".st-key-advice"))
     press(page, "Apply")
 
     go_to(page, "Decide")
-    page.get_by_label("Percent of all cases that must pass").fill("60")
-    page.keyboard.press("Enter")
-    settle(page)
+    press(page, re.compile(r"Require \d+%"))
+    press(page, "Require them")
     page.get_by_label("Name", exact=True).fill("Support bot release")
     page.get_by_label("Note", exact=True).fill("At most one bad answer in five may pass.")
     press(page, "Save the decision")
-    shoot(page, "decide", 1700)
+    shoot(page, "decide", 1540)
     report = download(page, "Download the report", folder / "report.html")
 
     go_to(page, "Compare")
-    shoot(page, "compare", 1130)
+    shoot(page, "compare", 1480)
     go_to(page, "Tune")
     press(page, "Present")
     shoot(page, "present", 1080, width=1920)
@@ -113,7 +113,7 @@ def notebook(page, folder):
         run_cell(page, "old = evalcore.load")
         view = run_cell(page, "tuner = evalcore.tuner(old)")
         expect(metric_row(view, FACTS)).to_be_visible()
-        shoot(page, "notebook", 800, top=page.locator(".jp-CodeCell").filter(has=headline(page)))
+        shoot(page, "notebook", 710, top=page.locator(".jp-CodeCell").filter(has=headline(page)))
 
 
 def label_together(browser, folder):
@@ -149,15 +149,16 @@ def nights(browser, folder):
         shoot(page, "history", 800)
 
 
-with TemporaryDirectory() as home, sync_playwright() as playwright:
-    expect.set_options(timeout=PATIENCE_MS)
-    chromium = launch_chromium(playwright)
-    with running_app(EVALCORE_HOME=home, USER="you") as address:
-        with chromium.new_page() as tab:
-            open_board(tab, address)
-            animate_a_drag(tab)
-        open_board(tab := chromium.new_page(), address)
-        walk_through(tab, Path(home))
-    notebook(chromium.new_page(), Path(home) / "lab")
-    label_together(chromium, Path(home))
-    nights(chromium, Path(home))
+if __name__ == "__main__":
+    with TemporaryDirectory() as home, sync_playwright() as playwright:
+        expect.set_options(timeout=PATIENCE_MS)
+        chromium = launch_chromium(playwright)
+        with running_app(EVALCORE_HOME=home, USER="you") as address:
+            with chromium.new_page() as tab:
+                open_board(tab, address)
+                animate_a_drag(tab)
+            open_board(tab := chromium.new_page(), address)
+            walk_through(tab, Path(home))
+        notebook(chromium.new_page(), Path(home) / "lab")
+        label_together(chromium, Path(home))
+        nights(chromium, Path(home))
