@@ -170,6 +170,8 @@ class History:
             if max(map(len, self._stretches)) < FEWEST_RUNS:
                 return f"A trend takes {FEWEST_RUNS} whole runs with the same cases, judge and rubric."
             finding = f"No lasting decline stands out from the noise in {counted(len(self.runs), 'run')}."
+            if len(self._stretches) > 1:
+                finding += " Only runs with the same judge and rubric are compared."
             if unscored := self.verdicts[-1].counts.unscored:
                 finding += f" That leaves out {counted(unscored, 'unscored case')} of {self.runs[-1].name}."
             return finding

@@ -33,7 +33,7 @@ TUNED_ON_THESE = (
 )
 CROSS_VALIDATED = (
     "The figures for new answers come from choosing the gate on some of the labels and testing it on the"
-    ' others. Its counts on the labels flatter it. "Likely" ranges are 95% intervals.'
+    ' others. Its counts on the labels tend to flatter it. "Likely" ranges are 95% intervals.'
 )
 UNCHECKED = (
     "An earlier evalcore stored these as sentences. They hold only if no rule of the policy was edited since."

@@ -17,6 +17,8 @@ ANSWER_FRAME = 'The answer to "{question}" is: '
 
 Probabilities = tuple[float, float]  # The probabilities of entailment and of contradiction.
 
+INSTALL_EXTRA = "add evalcore's entailment extra, or run: pip install torch transformers sentencex"
+
 
 def extra_is_installed() -> bool:
     return all(map(find_spec, ("sentencex", "torch", "transformers")))
@@ -27,8 +29,7 @@ def from_extra(module: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise InputError(
-            f"The entailment judge needs {error.name or module}, which is not installed; add evalcore's "
-            "entailment extra, or run: pip install torch transformers sentencex"
+            f"The entailment judge needs {error.name or module}, which is not installed; {INSTALL_EXTRA}"
         ) from None
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 FIRST = "technest_v1"
+ABOUT_THE_SAMPLE = "A sample: an invented shop's support bot, with model-labelled answers."
 
 
 def bundled(name: str) -> Path:

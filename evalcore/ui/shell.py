@@ -12,6 +12,7 @@ from evalcore.ui.address import restore_from_address, show_link_problem, write_a
 from evalcore.ui.elements import announce, explained, plain, select_name, show_why_started_over, start_over
 from evalcore.ui.internals import STATIC, outlive_callback_errors, script, static_text
 from evalcore.ui.invitation import Role
+from evalcore.ui.sample import ABOUT_THE_SAMPLE
 from evalcore.ui.server_state import ServerState
 
 HEADER_PIXELS = 40
@@ -104,6 +105,9 @@ def _header(screen: str) -> None:
                 label_visibility="collapsed",
                 icon=":material/dataset:",
             )
+        is_sample = session.server().wants_sample and session.run_id() in session.server().run_ids
+        if is_sample and screen == navigation.HOME and not session.presenting():
+            st.caption(ABOUT_THE_SAMPLE, width="content")
         scripts = script("history.js", "downloads.js", "reconnect.js")
         st.html(f"<script>{{{scripts}}}</script>", unsafe_allow_javascript=True, width="content")
         st.button("Refresh", key="refresh")  # Hidden. The scripts press it for a rerun.

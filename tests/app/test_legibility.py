@@ -120,6 +120,8 @@ def test_tune_and_a_case_on_a_projector(page, address):
 def test_compare_on_a_projector(page, address):
     present(page, address)
     go_to(page, "Compare")
+    expect(page.get_by_role("heading", name="matched cases")).to_be_in_viewport()
+    page.get_by_text("History of 8 runs").click()
     history, by_metric, _, by_topic = charts(page, 4).all()
     expect_legible(page)
     expect_plain(page)
@@ -192,7 +194,7 @@ def test_a_toolbar_covers_no_text(page, address):
     page.get_by_role("button", name="Close fullscreen").click()
 
     press(page, "Present")
-    charts(page, 4).first.hover()
+    charts(page, 2).first.hover()
     expect(page.get_by_test_id("stElementToolbar").filter(visible=True)).to_have_count(0)
 
 
@@ -228,6 +230,21 @@ def test_a_phone_shows_whole_questions_and_the_case_that_is_opened(page, address
     charts(page, 4)
     expect(page.locator(".ec-table td[data-heading='Verdicts changed']").last).to_be_visible()
     expect_legible(page)
+
+
+def test_on_a_phone_decides_boxes_stand_under_their_headings(page, address):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{address}/decide")
+    for heading, label in [
+        ("Pass rate (%)", "Percent of all cases"),
+        ("Fewest cases", "Fewest cases in all"),
+    ]:
+        expect(box := page.get_by_role("spinbutton", name=label)).to_be_visible()
+        settle(page)
+        above, below = page.get_by_text(heading, exact=True).bounding_box(), box.bounding_box()
+        assert above["x"] == pytest.approx(below["x"], abs=4)
+        assert below["x"] + below["width"] <= PHONE["width"]
+        assert below["x"] > PHONE["width"] / 4
 
 
 def test_the_recommendation_is_not_said_again_below_the_board(page, address):

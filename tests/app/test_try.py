@@ -137,7 +137,7 @@ def expect_verdicts(page, *words):
 
 def test_with_no_key_and_no_sample_in_the_workspace(page, serve, steps, tmp_path, capsys):
     (tmp_path / "no_extra").mkdir()
-    (tmp_path / "no_extra/sentencex.py").write_text("raise ImportError(name='sentencex')")
+    (tmp_path / "no_extra/sitecustomize.py").write_text("import sys; sys.modules['sentencex'] = None")
     address = serve(steps, PYTHONPATH=str(tmp_path / "no_extra"))
     open_try(page, address)
     stored = in_the_sample("products-01")["score.Expected Facts"]
@@ -168,6 +168,7 @@ def test_with_no_key_and_no_sample_in_the_workspace(page, serve, steps, tmp_path
         }"""
     )
     expect(page.get_by_text("add evalcore's entailment extra")).to_be_visible()
+    expect(page.get_by_role("button", name="Use Word Overlap")).to_be_visible()
     expect_verdicts(page, "Unscored", "No verdict", "Unscored")
     expect(score(page)).to_have_count(0)
     choose(page, "Metric", "Correctness")

@@ -78,7 +78,7 @@ def test_the_report_starts_with_them_and_marks_the_figures_that_flatter():
     assert "<strong>31%</strong> of new answers that pass are bad, against 60% with no gate" in top
     assert "On the labels: 10 of 60 (17%, likely" in top
     assert re.findall("(On the labels: )?10 of [56]0", html) == ["On the labels: "] * 2
-    assert "Its counts on the labels flatter it" in top
+    assert "Its counts on the labels tend to flatter it" in top
 
 
 def test_an_expected_error_that_is_no_share_is_refused():

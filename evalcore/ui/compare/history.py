@@ -68,8 +68,9 @@ def show_history(pair: session.Pair) -> None:
     if len(entries) < 2:
         return
     title = f"History of {counted(len(entries), 'run')}"
-    has_trend = len(entries) >= FEWEST_RUNS
-    box = st.expander(title, has_trend, icon=":material/timeline:", **kept(f"history {has_trend}", has_trend))
+    # On a projector it would push the comparison off the screen.
+    is_open = len(entries) >= FEWEST_RUNS and not session.presenting()
+    box = st.expander(title, is_open, icon=":material/timeline:", **kept(f"history {is_open}", is_open))
     if not box.open:
         return
     with box, explained():

@@ -1,9 +1,11 @@
 """Setting what a run needs: a pass rate and a number of cases, overall and for a tag."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from evalcore.analysis.gate import Check
 from evalcore.analysis.needs import NeedResult
@@ -25,7 +27,7 @@ BASELINE_HELP = (
 def show_needs(check: Check) -> None:
     st.subheader("What a run needs", anchor=False)
     with st.container(gap="small"):
-        for column, heading in zip(st.columns(WIDTHS)[1:], ("Pass rate (%)", "Fewest cases"), strict=False):
+        for column, heading in zip(_row()[1:], ("Pass rate (%)", "Fewest cases"), strict=False):
             column.caption(heading)
         for position, need in enumerate(check.needs):
             _show_need(position, need, told=need.sentence in check.reason)
@@ -33,6 +35,11 @@ def show_needs(check: Check) -> None:
     _offer_tags()
     _propose_pass_rate(check)
     _propose_min_cases(check)
+
+
+def _row() -> Sequence[DeltaGenerator]:
+    """Stacked on a phone, the boxes would part from their headings."""
+    return st.columns(WIDTHS, vertical_alignment="center", wrap=False)
 
 
 def _change(position: int, **changes: Any) -> None:
@@ -57,7 +64,7 @@ def _show_need(position: int, need: NeedResult, *, told: bool) -> None:
     cases_key = f"fewest cases {position} {need.scope}"
     st.session_state[rate_key] = round(need.min_pass_rate * 100, 7)
     st.session_state[cases_key] = need.min_cases or None
-    about, rate, cases, cross = st.columns(WIDTHS, vertical_alignment="center")
+    about, rate, cases, cross = _row()
     counts = need.counts
     now = "no such case"
     if counts.pass_rate is not None:
@@ -97,7 +104,7 @@ def _show_need(position: int, need: NeedResult, *, told: bool) -> None:
 def _show_max_drop() -> None:
     key = "max drop"
     st.session_state[key] = round(session.policy().max_drop * 100, 7)
-    about, fall, *_ = st.columns(WIDTHS, vertical_alignment="center")
+    about, fall, *_ = _row()
     about.markdown("**Against a baseline**  \nPoints it may fall by", help=BASELINE_HELP)
     fall.number_input(
         "Points by which the pass rate may fall from a baseline",

@@ -7,6 +7,7 @@ import streamlit as st
 
 from evalcore.errors import InputError
 from evalcore.judge.endpoint import Endpoint
+from evalcore.judge.entailment_model import INSTALL_EXTRA, extra_is_installed
 from evalcore.judge.threads import run_sync
 from evalcore.metrics.base import MetricConfig
 from evalcore.run import Run
@@ -89,6 +90,8 @@ def offer_judging(metric: MetricConfig, texts: Texts) -> Scored | None:
                 endpoint = choose_judge()
             if endpoint is None:
                 raise InputError(NO_JUDGE)
+        elif not extra_is_installed():
+            raise InputError(f"To score your own text with {metric.name}, {INSTALL_EXTRA}")
         with buttons:
             return _offer(one_case_job(metric, texts, endpoint), messages)
     except InputError as lacking:  # The right, a key or the entailment extra.
