@@ -53,6 +53,6 @@ def test_from_disagreements_to_a_run_that_is_scored_by_a_better_rubric(page, ser
 
 def test_a_visitor_cannot_reach_it(page, serve, judge, tmp_path):
     open_board(page, f"{serve(score_labelled_cases(judge, tmp_path), '--share')}/rubric")
-    expect(page.get_by_text("Recommended").first).to_be_visible()
+    expect(page.get_by_text("Why this recommendation")).to_be_visible()
     settle(page)
     expect(page.get_by_text("Improve the rubric")).to_have_count(0)
