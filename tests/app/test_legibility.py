@@ -243,7 +243,11 @@ def test_on_a_phone_decides_boxes_stand_under_their_headings(page, address):
         settle(page)
         above, below = page.get_by_text(heading, exact=True).bounding_box(), box.bounding_box()
         assert above["x"] == pytest.approx(below["x"], abs=4)
-        assert below["x"] + below["width"] <= PHONE["width"]
+        box.evaluate(
+            "box => box.closest('[data-testid=stMain]').scrollBy(0, box.getBoundingClientRect().y - 300)"
+        )
+        expect(page.get_by_text(heading, exact=True)).to_be_in_viewport(ratio=1)
+        expect(box).to_be_in_viewport(ratio=1)
         assert below["x"] > PHONE["width"] / 4
 
 

@@ -26,7 +26,7 @@ BASELINE_HELP = (
 
 def show_needs(check: Check) -> None:
     st.subheader("What a run needs", anchor=False)
-    with st.container(gap="small"):
+    with st.container(gap="small", key="needs"):
         for column, heading in zip(_row()[1:], ("Pass rate (%)", "Fewest cases"), strict=False):
             column.caption(heading)
         for position, need in enumerate(check.needs):
