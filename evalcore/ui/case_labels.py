@@ -1,12 +1,14 @@
 """What a person can say of a case wherever it is shown: a verdict, a note, and the host's final verdict."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import streamlit as st
 
 from evalcore.calibration.labelling import Labelling
 from evalcore.run import OVERALL
 from evalcore.store.labels import Label, LabelValue
+from evalcore.store.run_labels import RunLabels
 from evalcore.ui import labeller, session
 from evalcore.ui.elements import plain
 
@@ -19,6 +21,14 @@ def labelling(scope: str = OVERALL) -> Labelling | None:
     scope = scope if scope in session.labels().saved.metrics else OVERALL
     name = labeller.name()
     return Labelling(session.labels(), name, scope, session.label_settings()) if name else None
+
+
+def for_callback(view: Labelling) -> Labelling:
+    """A view that can save a label, but holds none.
+
+    Each case has its own controls, and Streamlit keeps their callbacks for as long as the tab is open.
+    """
+    return replace(view, labels=RunLabels(view.labels.saved, view.labels.keys))
 
 
 def save(view: Labelling, label: Label) -> None:
@@ -59,7 +69,7 @@ def show_verdict_buttons(view: Labelling, row: int, place: str) -> None:
             icon=icon,
             type="primary" if given else "secondary",
             on_click=None if given else save,
-            args=[view, view.label(row, verdict)],
+            args=[for_callback(view), view.label(row, verdict)],
         )
 
 
@@ -67,10 +77,11 @@ def show_note_box(view: Labelling, row: int, hint: str) -> None:
     """A note is saved as soon as it is typed, with its own case, whatever is done next."""
     key = widget_key(view, row, "note")
     earlier = view.said.note(row, view.labeller)
+    writer = for_callback(view)
 
     def keep() -> None:
         if (text := st.session_state[key][:MAX_NOTE_LENGTH]) != earlier:
-            save(view, view.note(row, text))
+            save(writer, writer.note(row, text))
 
     with st.container(key="label-note"):
         st.text_input(
@@ -88,7 +99,7 @@ def show_settling(view: Labelling, row: int, then: Callable[[], None] = lambda: 
     if view.said.votes.at(row).final:
         st.caption("It is settled, so only the final verdict counts.")
         if session.is_owner():
-            reopening = [view, view.reopen(row)]
+            reopening = [for_callback(view), view.reopen(row)]
             st.button("Open it again", key=widget_key(view, row, "reopen"), on_click=save, args=reopening)
         return
     if not view.labels.in_conflict(view.scope)[row]:
@@ -99,9 +110,10 @@ def show_settling(view: Labelling, row: int, then: Callable[[], None] = lambda: 
         st.info(f"{for_now} The host gives the final verdict.", icon=":material/forum:")
         return
     key = widget_key(view, row, "reason")
+    writer = for_callback(view)
 
     def settle(verdict: LabelValue) -> None:
-        save(view, view.settle(row, verdict, st.session_state[key][:MAX_NOTE_LENGTH]))
+        save(writer, writer.settle(row, verdict, st.session_state[key][:MAX_NOTE_LENGTH]))
         then()
 
     with st.form(widget_key(view, row, "settle"), enter_to_submit=False):

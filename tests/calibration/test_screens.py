@@ -1,10 +1,17 @@
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
+from streamlit.testing.v1 import AppTest
 
+from evalcore.calibration.labelling import Labelling
+from evalcore.store.run_labels import RunLabels
 from evalcore.store.workspace import Workspace
 from tests.support.board import choose, download, open_advice, press
 from tests.support.browser import running_app, settle
+from tests.support.strategies import random_run
 from tests.support.team import case_id, choose_queue, label
 
 
@@ -206,3 +213,25 @@ def test_a_form_is_taken_and_a_limit_out_of_reach_gives_way_to_the_bad_share(pag
     page.get_by_text("How the thresholds were chosen").click()
     expect(page.get_by_text("It holds through the choice of a form")).to_be_visible()
     expect(page.get_by_text(claim)).to_be_visible()
+
+
+def test_a_tab_does_not_keep_the_labels_that_earlier_cases_were_shown_with():
+    def controls():
+        import streamlit as st
+
+        from evalcore.calibration.labelling import Queue
+        from evalcore.ui.case_labels import show_verdict_buttons
+        from evalcore.ui.label.controls import show_keys
+
+        view, row = st.session_state.pop("turn")
+        show_keys(view, row, Queue.RANDOM)
+        show_verdict_buttons(view, row, "case")
+
+    tab, run, shown = AppTest.from_function(controls, default_timeout=60), random_run(1), []
+    for row in range(5):
+        labels = RunLabels.read(Workspace(), run)
+        shown.append(weakref.ref(labels))
+        tab.session_state["turn"] = (Labelling(labels, "Ana"), row)
+        assert not tab.run().exception
+    gc.collect()
+    assert [labels() for labels in shown[:-1]] == [None] * 4

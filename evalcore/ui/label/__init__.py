@@ -1,6 +1,7 @@
 """Label: one case at a time, by keyboard or on a phone, with the judge's score hidden."""
 
 import time
+from functools import partial
 
 import streamlit as st
 
@@ -104,7 +105,8 @@ def _show_turn(view: Labelling, queue: Queue, turn: NextCase) -> None:
         st.caption(":material/info: This run has no texts, so look each case up by its id.")
     if not queue.blind:
         with st.container(key="label-settling"):
-            case_labels.show_settling(view, turn.row, lambda: close_case(view, queue))
+            close = partial(close_case, case_labels.for_callback(view), queue)
+            case_labels.show_settling(view, turn.row, close)
     show_case(turn.row, scores=False, opinions=not queue.blind)
 
 

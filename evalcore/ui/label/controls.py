@@ -5,9 +5,9 @@ import time
 import streamlit as st
 
 from evalcore.calibration.labelling import Labelling, Queue
-from evalcore.store.labels import LabelValue
+from evalcore.store.labels import Label, LabelValue
 from evalcore.ui import session
-from evalcore.ui.case_labels import VERDICT_ICONS, save, show_note_box, widget_key
+from evalcore.ui.case_labels import VERDICT_ICONS, for_callback, save, show_note_box, widget_key
 from evalcore.ui.internals import static_text
 
 ICONS: dict[LabelValue, str] = VERDICT_ICONS | {"skip": ":material/skip_next:"}
@@ -19,9 +19,9 @@ def close_case(view: Labelling, queue: Queue) -> None:
     session.open_cases().hold(view.seat(queue), None, time.monotonic())
 
 
-def _give(view: Labelling, row: int, verdict: LabelValue, queue: Queue) -> None:
-    if queue is not Queue.CONFLICTS or verdict not in ("skip", view.verdict(row)):
-        save(view, view.label(row, verdict, queue))
+def _give(view: Labelling, label: Label | None, queue: Queue) -> None:
+    if label:
+        save(view, label)
     close_case(view, queue)
 
 
@@ -39,13 +39,15 @@ def show_keys(view: Labelling, row: int | None, queue: Queue) -> None:
         with st.container(key="label-buttons", horizontal=True, width="content"):
             if row is not None:
                 for verdict, icon in ICONS.items():
+                    is_news = queue is not Queue.CONFLICTS or verdict not in ("skip", view.verdict(row))
+                    label = view.label(row, verdict, queue) if is_news else None
                     st.button(
                         verdict.title(),
                         key=widget_key(view, row, verdict),
                         shortcut=verdict[0].upper(),
                         icon=icon,
                         on_click=_give,
-                        args=[view, row, verdict, queue],
+                        args=[for_callback(view), label, queue],
                     )
             st.button(
                 "Undo",
