@@ -14,8 +14,10 @@ from pathlib import Path
 
 import pytest
 
+from evalcore.judge.entailment_model import INSTALL_EXTRA
 from tests.support.command import Ran, evalcore
 from tests.support.fake_judge import FakeJudge
+from tests.support.needs import skip_outside_ci
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "sample_cases/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -41,6 +43,8 @@ def run_commands(block):
     for program, line in re.findall(r"^\$ (evalcore|pytest) (.*)", block, re.MULTILINE):
         expected = re.search(r"# exits (\d)$", line)
         ran = (evalcore if program == "evalcore" else run_pytest)(*shlex.split(line, comments=True))
+        if INSTALL_EXTRA in ran.err:
+            skip_outside_ci(f"the entailment extra is not installed, and this needs it: {line}")
         assert ran.code == (int(expected[1]) if expected else 0), f"{line}\n{ran.out}{ran.err}"
 
 
